@@ -1,0 +1,1 @@
+"""Do an observer's pupils tell genuine anger from acted anger?"""

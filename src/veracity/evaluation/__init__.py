@@ -1,0 +1,1 @@
+"""Splits, cross-validation, statistics and the audit."""

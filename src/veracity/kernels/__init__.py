@@ -1,0 +1,1 @@
+"""The networks' training epochs, compiled for the CPU with Numba."""

@@ -1,0 +1,1 @@
+"""The models that params.yaml can name, one file each."""

@@ -1,0 +1,1 @@
+"""The networks: their torch modules, and their weights as plain arrays."""

@@ -1,0 +1,1 @@
+"""Making a network narrower, and choosing how narrow."""

@@ -1,0 +1,1 @@
+"""Cutting, cleaning, scaling and reshaping of pupil traces."""

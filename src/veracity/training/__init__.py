@@ -1,0 +1,1 @@
+"""One training loop, over an epoch that torch or a compiled kernel runs."""
