@@ -1,0 +1,67 @@
+"""Find a study's files, whichever system its `study.yaml` was written on."""
+
+import re
+from pathlib import Path
+
+from veracity.errors import VeracityError
+from veracity.study import limits
+from veracity.study.names import natural
+
+
+def look_up(folder: Path, name: str) -> Path | None:
+    path = folder / name.replace("\\", "/")
+    if path.is_file():
+        return path
+    siblings = path.parent.iterdir() if path.parent.is_dir() else []
+    others = [other for other in siblings if other.name.casefold() == path.name.casefold()]
+    return others[0] if len(others) == 1 and others[0].is_file() else None
+
+
+def find_file(folder: Path, name: str) -> Path:
+    _require_inside(folder, name)
+    path = look_up(folder, name)
+    if path is None:
+        raise VeracityError(f"{folder / name}: no such file, though study.yaml names it")
+    return path
+
+
+def find_files(folder: Path, patterns: list[str]) -> list[Path]:
+    paths: set[Path] = set()
+    for pattern in patterns:
+        _require_inside(folder, pattern)
+        named = look_up(folder, pattern)
+        found = [named] if named else _glob(folder, pattern)
+        if not found:
+            raise VeracityError(f"{folder}: no file matches {pattern!r}, which study.yaml names in `files`")
+        paths.update(found)
+    limits.refuse_above(limits.FILES, len(paths), "files", folder)
+    limits.refuse_above(limits.BYTES, sum(path.stat().st_size for path in paths), "bytes", folder)
+    return sorted(paths, key=lambda path: (natural(path.as_posix()), path))
+
+
+def _glob(folder: Path, pattern: str) -> list[Path]:
+    """Matching files, less the lock files and hidden copies that Excel and macOS leave."""
+    pattern = pattern.replace("\\", "/")
+    pattern = re.sub(r"(?<=\.)[A-Za-z]+$", lambda suffix: _in_any_case(suffix[0]), pattern)
+    try:
+        matches = list(folder.glob(pattern))
+    except (ValueError, IndexError):
+        raise VeracityError(f"{folder / 'study.yaml'}: {pattern!r} is not a pattern of files") from None
+    return [
+        path
+        for path in matches
+        if path.is_file()
+        and path.name != "study.yaml"
+        and not any(part.startswith(("~$", ".")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def _in_any_case(letters: str) -> str:
+    return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in letters)
+
+
+def _require_inside(folder: Path, name: str) -> None:
+    """The pipeline watches the folder alone, so it would miss a change to a file outside."""
+    path = Path(name.replace("\\", "/"))
+    if path.anchor or ".." in path.parts:
+        raise VeracityError(f"{folder / 'study.yaml'}: {name!r} must be a path within the study's folder")

@@ -1,0 +1,54 @@
+"""A folder in, one table of trials out."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from veracity.errors import VeracityError
+from veracity.study import limits
+from veracity.study.clock import resample
+from veracity.study.labels import require_two_classes
+from veracity.study.layout import Workbooks, read_layout
+from veracity.study.recording import Recording
+from veracity.study.trials import EYES, NAMES, SIMULATED_MARKER, Study
+from veracity.study.workbooks import read_workbooks
+
+
+def read_study(folder: Path, rate: float | None, *, labelled: bool = True) -> Study:
+    """Read the study in `folder` at `rate` frames a second, or at its own rate if that is None.
+
+    Unless `labelled`, trials need no label and the study needs no second class.
+    """
+    return on_clock(folder, read_recording(folder, labelled=labelled), rate)
+
+
+def read_recording(folder: Path, *, labelled: bool) -> Recording:
+    try:
+        if not folder.is_dir():
+            problem = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
+            raise VeracityError(f"{folder}: {problem}")
+        layout = read_layout(folder)
+        assert isinstance(layout, Workbooks)
+        recording = read_workbooks(folder, layout, labelled=labelled)
+    except OSError as error:
+        raise VeracityError(f"{error.filename or folder}: {error.strerror or error}") from None
+    if labelled:
+        require_two_classes(recording.trials["label"], folder)
+    return recording
+
+
+def on_clock(folder: Path, recording: Recording, rate: float | None) -> Study:
+    rate = float(recording.rate if rate is None else rate)
+    if not 0 < rate <= limits.FASTEST_HZ:
+        raise VeracityError(f"the rate is {rate:g} Hz, but must be above 0 and at most {limits.FASTEST_HZ:g}")
+    duration, period = (recording.trials[name].to_numpy() for name in ("duration", "period"))
+    frames = np.sum(duration * rate + 1)
+    limits.refuse_above(limits.FRAMES, frames, f"frames at {rate:g} Hz", folder, "Choose a lower rate")
+    trials = recording.trials[list(NAMES)].copy()
+    for eye in EYES:
+        trials[eye] = pd.Series(resample(recording.eyes[eye], duration, period, rate), dtype=object)
+    for eye in EYES:
+        trials[f"has_{eye}"] = recording.trials[f"has_{eye}"]
+    simulated = (folder / SIMULATED_MARKER).is_file()
+    return Study(folder.resolve().name, rate, trials, recording.features, simulated, recording.notes)
