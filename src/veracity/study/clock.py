@@ -85,7 +85,7 @@ def _low_pass(at: np.ndarray, pupil: np.ndarray, length: int) -> np.ndarray:
 
 
 def _mostly_seen(at: np.ndarray, until: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """Whether valid samples, each lasting from `at` to `until`, fill half of the frame's time in its trial."""
+    """Whether valid samples, each lasting from `at` to `until`, fill half of the frame's time."""
     lasted = np.cumsum(until - at)
     edges = np.column_stack([at, until]).ravel()
     seen = np.column_stack([lasted - (until - at), lasted]).ravel()

@@ -36,7 +36,7 @@ def read_features(path: Path, layout: Workbooks, trials: pd.DataFrame, *, labell
     stimuli = {key(name): name for name in trials["stimulus"]}
     table["stimulus"] = [stimuli.get(key(name), name) for name in table["stimulus"]]
     table["observer"] = table["observer"].map(unify(table["observer"]))
-    table["label"] = [_label(sheet, row, roles, layout, labelled) for row in rows]
+    table["label"] = [_label(sheet, int(row), roles, layout, labelled) for row in rows]
     table = table[list(HEADERS)]
     for column, values in zip(measures, sheet.numbers(header + 1, measures, layout.decimal).T, strict=True):
         values = values[rows - header - 1]

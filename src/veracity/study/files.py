@@ -5,7 +5,9 @@ from pathlib import Path
 
 from veracity.errors import VeracityError
 from veracity.study import limits
-from veracity.study.names import natural
+from veracity.study.names import natural, tidy
+
+PLACEHOLDER = r"\{(observer|trial|stimulus|label)\}"
 
 
 def look_up(folder: Path, name: str) -> Path | None:
@@ -25,18 +27,39 @@ def find_file(folder: Path, name: str) -> Path:
     return path
 
 
-def find_files(folder: Path, patterns: list[str]) -> list[Path]:
-    paths: set[Path] = set()
+def find_files(folder: Path, patterns: list[str]) -> dict[Path, dict[str, str]]:
+    """Each file, with the names that placeholders such as `{observer}` pick out of its path."""
+    paths: dict[Path, dict[str, str]] = {}
     for pattern in patterns:
         _require_inside(folder, pattern)
         named = look_up(folder, pattern)
-        found = [named] if named else _glob(folder, pattern)
+        found = [named] if named else _glob(folder, re.sub(PLACEHOLDER, "?*", pattern))
         if not found:
             raise VeracityError(f"{folder}: no file matches {pattern!r}, which study.yaml names in `files`")
-        paths.update(found)
+        paths |= {path: _names_in_path(folder, path, pattern) for path in found}
     limits.refuse_above(limits.FILES, len(paths), "files", folder)
     limits.refuse_above(limits.BYTES, sum(path.stat().st_size for path in paths), "bytes", folder)
-    return sorted(paths, key=lambda path: (natural(path.as_posix()), path))
+    return {path: paths[path] for path in sorted(paths, key=lambda path: (natural(path.as_posix()), path))}
+
+
+def _names_in_path(folder: Path, path: Path, pattern: str) -> dict[str, str]:
+    roles = re.findall(PLACEHOLDER, pattern)
+    if not roles:
+        return {}
+    tokens = re.findall(r"\{\w+\}|\*\*/|\[[^]]+\]|.", Path(pattern.replace("\\", "/")).as_posix())
+    wildcards = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+    readings = []
+    for name in ("([^/]+)", "([^/]+?)"):
+        meanings = wildcards | {f"{{{role}}}": name for role in roles}
+        parts = [
+            meanings.get(token, "[^/]" if token[1:].endswith("]") else re.escape(token)) for token in tokens
+        ]
+        match = re.fullmatch("".join(parts), path.relative_to(folder).as_posix(), re.IGNORECASE)
+        readings.append([tidy(part) for part in match.groups()] if match else [])
+    names = dict(zip(roles, readings[0], strict=False))
+    if not names or readings[0] != readings[1] or [names[role] for role in roles] != readings[0]:
+        raise VeracityError(f"{path}: {pattern!r} does not pick one {roles[0]} out of this path")
+    return names
 
 
 def _glob(folder: Path, pattern: str) -> list[Path]:

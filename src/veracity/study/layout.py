@@ -1,17 +1,14 @@
 """`study.yaml`: which files make up a study, and what is where in them."""
 
 import io
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-import yaml
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from veracity.errors import VeracityError
-from veracity.sections import Section, parse
+from veracity.sections import Section
 from veracity.study import limits
-from veracity.study.files import look_up
 from veracity.study.names import key
+from veracity.study.trials import NAMES
 
 SETTINGS = "study.yaml"
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -33,6 +30,10 @@ class Workbooks(Layout):
     rate: float = Field(ge=limits.SLOWEST_HZ, le=limits.FASTEST_HZ)
     features: Text | None = None
 
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels)
+
     @model_validator(mode="after")
     def _has_an_eye(self) -> Self:
         if not (self.left or self.right):
@@ -41,8 +42,8 @@ class Workbooks(Layout):
 
 
 class Columns(Section):
-    observer: Texts
-    trial: Texts
+    observer: Texts | None = None
+    trial: Texts | None = None
     time: Text
     stimulus: Texts | None = None
     label: Texts | None = None
@@ -50,14 +51,16 @@ class Columns(Section):
     right: Text | None = None
     eye: Text | None = None
     pupil: Text | None = None
+    confidence: Text | None = None
+
+    @property
+    def pupils(self) -> list[str]:
+        return [name for name in (self.left, self.right, self.pupil) if name]
 
     @model_validator(mode="after")
     def _has_pupils(self) -> Self:
         if bool(self.eye) != bool(self.pupil) or bool(self.pupil) == bool(self.left or self.right):
             raise ValueError("give `left`, `right` or both, or else `eye` and `pupil`")
-        numbers = [key(name) for name in (self.time, self.left, self.right, self.pupil) if name]
-        if len(set(numbers)) < len(numbers):
-            raise ValueError("the time and each eye need a column of their own")
         return self
 
 
@@ -70,6 +73,44 @@ class Table(Layout):
     encoding: Text = "utf-8"
     sheet: Text | None = None
     longest_gap: float = Field(default=10.0, gt=0)
+    min_confidence: float = 0.6
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name in (self.columns.time, *self.columns.pupils, self.columns.confidence) if name]
+
+    @property
+    def textual(self) -> list[str]:
+        columns = self.columns
+        groups = (columns.observer, columns.trial, columns.stimulus, [columns.eye], self.keep)
+        return [name for group in groups for name in group or () if name]
+
+    @property
+    def essential(self) -> set[str]:
+        """The columns without which a file cannot even be predicted."""
+        return {*self.textual, *self.numeric}
+
+    @property
+    def wanted(self) -> list[str]:
+        return list(dict.fromkeys([*self.textual, *self.numeric, *(self.columns.label or ())]))
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels or self.columns.label or "{label}" in self.files[0])
+
+    @model_validator(mode="after")
+    def _has_one_source_for_each(self) -> Self:
+        for role in NAMES:
+            column = getattr(self.columns, role)
+            in_paths = [f"{{{role}}}" in pattern for pattern in self.files]
+            if any(in_paths) and (column or not all(in_paths)):
+                raise ValueError(f"give the {role} either under `columns` or in every pattern of `files`")
+            if role in ("observer", "trial") and not (column or any(in_paths)):
+                raise ValueError(f"columns.{role} is missing. Name its column, or put {{{role}}} in `files`")
+        numeric = {key(name) for name in self.numeric}
+        if len(numeric) < len(self.numeric) or numeric & {key(name) for name in self.textual}:
+            raise ValueError("the time and each eye need a column of their own")
+        return self
 
     @field_validator("encoding")
     @classmethod
@@ -79,64 +120,3 @@ class Table(Layout):
         except LookupError:
             raise ValueError("no encoding has that name; try utf-8, utf-16 or cp1252") from None
         return encoding
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Keeps `007`, `No` and `1.10` as they were typed, and refuses a key that is given twice."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        seen = set()
-        for name, value in node.value:
-            if name.value in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{name.value} is given twice", name.start_mark)
-            seen.add(name.value)
-            if value.value in ("", "~", "null") and not value.style:
-                del mapping[name.value]
-        return mapping
-
-
-def read_layout(folder: Path) -> Workbooks | Table:
-    path = look_up(folder, SETTINGS)
-    if path is None:
-        return _anger_layout(folder)
-    settings = _load(path)
-    form = key(settings.pop("layout", "")) if isinstance(settings, dict) else ""
-    if form == "workbooks":
-        return parse(Workbooks, settings, str(path))
-    if form == "table":
-        return parse(Table, settings, str(path))
-    raise VeracityError(f"{path}: it needs a line `layout: workbooks` or `layout: table`")
-
-
-def _load(path: Path) -> Any:
-    limits.refuse_above(limits.SETTINGS_BYTES, path.stat().st_size, "bytes", path)
-    try:
-        return yaml.load(path.read_bytes(), _TextLoader)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        place = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
-        hint = '. Quote a pattern that starts with a star: "*.csv"' if "alias" in str(error) else ""
-        raise VeracityError(f"{place}: not valid YAML: {error.problem}{hint}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        reason = str(error).splitlines()[0]
-        raise VeracityError(f"{path}: not valid YAML: {reason}. Save it as plain UTF-8 text") from None
-
-
-def _anger_layout(folder: Path) -> Workbooks:
-    for misnamed in ("study.yml", f"{SETTINGS}.txt"):
-        if look_up(folder, misnamed):
-            raise VeracityError(f"{folder / misnamed}: rename it to {SETTINGS}")
-    left, right, features = "PDleft.xlsx", "PDright.xlsx", "Anger.xlsx"
-    if absent := [name for name in (left, right) if not look_up(folder, name)]:
-        raise VeracityError(
-            f"{folder} has no {' and no '.join(absent)}. "
-            f"A study is either {left} with {right}, or a {SETTINGS} that describes its files"
-        )
-    return Workbooks(
-        left=left,
-        right=right,
-        rate=60,
-        labels={"genuine": ["T*"], "posed": ["F*"]},
-        features=features if look_up(folder, features) else None,
-    )

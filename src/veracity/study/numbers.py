@@ -1,6 +1,7 @@
 """Numbers written as text: the ways to say "missing", decimal commas and grouped thousands."""
 
 from collections.abc import Callable, Iterable
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ MISSING = ("", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<n
 MARKS = {".": r"\.", ",": ","}
 
 Place = Callable[[int], str]
-Texts = pa.Array | pa.ChunkedArray
+Texts: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:

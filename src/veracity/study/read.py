@@ -9,8 +9,11 @@ from veracity.errors import VeracityError
 from veracity.study import limits
 from veracity.study.clock import resample
 from veracity.study.labels import require_two_classes
-from veracity.study.layout import Workbooks, read_layout
+from veracity.study.layout import Workbooks
+from veracity.study.names import printable
 from veracity.study.recording import Recording
+from veracity.study.settings import read_layout
+from veracity.study.tables import read_tables
 from veracity.study.trials import EYES, NAMES, SIMULATED_MARKER, Study
 from veracity.study.workbooks import read_workbooks
 
@@ -29,12 +32,17 @@ def read_recording(folder: Path, *, labelled: bool) -> Recording:
             problem = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
             raise VeracityError(f"{folder}: {problem}")
         layout = read_layout(folder)
-        assert isinstance(layout, Workbooks)
-        recording = read_workbooks(folder, layout, labelled=labelled)
+        if isinstance(layout, Workbooks):
+            recording = read_workbooks(folder, layout, labelled=labelled)
+        else:
+            recording = read_tables(folder, layout, labelled=labelled)
+        if labelled:
+            require_two_classes(recording.trials["label"], folder)
     except OSError as error:
-        raise VeracityError(f"{error.filename or folder}: {error.strerror or error}") from None
-    if labelled:
-        require_two_classes(recording.trials["label"], folder)
+        raise VeracityError(printable(f"{error.filename or folder}: {error.strerror or error}")) from None
+    except VeracityError as error:
+        # Messages quote the user's files, and go to a terminal.
+        raise type(error)(printable(str(error))) from None
     return recording
 
 
