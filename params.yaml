@@ -1,0 +1,106 @@
+seed: 0                     # folds, initial weights, batch orders and flips; not the demo study
+
+data:
+  dir: data/demo            # the study's folder: give your own as an absolute path
+
+# What is cross-validated and pruned. Also available: deep_lstm.
+models: [lstm, lstm_bdr, fcnn, linear]
+
+demo:                       # the simulated study in data/demo
+  seed: 0
+  effect: 0.15              # how much more the pupil dilates to genuine anger, in mm
+  length_leak: true         # true: a trial is as long as its video; false: lengths are random
+  observers: 20
+  videos: 20
+  frames: 120               # the mean length; trials run from half of it to one and a half times
+
+ingest:
+  rate: 60                  # Hz; every study is brought to it, and frames count at it
+
+strict:
+  frames: auto              # frames kept from each onset; auto is the shortest trial not aborted
+
+clean:
+  method: tukey             # tukey (Rong) or speed (Kret and Sjak-Shie 2019)
+  max_missing: 0.5          # an eye with more than this share missing is dropped
+  fence: 1.5                # tukey: interquartile ranges beyond the quartiles
+  mads: 16                  # speed: median absolute deviations above the median speed
+  min_gap_ms: 75            # speed: longer gaps are taken for blinks
+  padding_ms: 50            # speed: removed on both sides of a blink
+  low_pass_hz: 4            # speed
+
+normalize:
+  method: minmax            # minmax (per trace; Rong), observer (z-scores) or none
+  baseline_ms: 0            # after scaling, subtract the median of this first stretch; 0 is off
+
+reshape:
+  window: 25                # frames that the LSTM reads in a step (Rong)
+
+cv:
+  folds: 10                 # fewer if a class has fewer groups
+  repeats: 10
+  protocols: [strict, paper]
+  flip_labels: 0.0          # share of each fit's training labels made wrong on purpose
+
+lstm:                       # Rong
+  hidden: 32
+  learning_rate: 0.1        # Adam
+  batch: 64
+  epochs: 300
+
+bdr:                        # Rong, after Slade and Gedeon (1993)
+  alpha: 0.8                # remove errors from the candidates' mean + alpha * spread upwards
+  error: cross_entropy      # or absolute
+  spread: variance          # variance (Rong) or deviation (Slade and Gedeon)
+  warm_up: 5                # epochs in which nothing is removed and nothing halts
+  every: 50                 # epochs from one removal to the next, at least
+  trigger_variance: 0.1     # remove only when the errors' variance is down to this
+  halt_variance: 0.01       # halt when it is down to this
+  halt_check: every_epoch   # or at_removal
+
+fcnn:                       # Jiang
+  hidden: 16
+  learning_rate: 0.006      # Adam
+  batch: 80
+  epochs: 300
+  pca_bins: 30              # the two PCA features are taken from this many bin means
+
+deep_lstm:                  # Jiang
+  hidden: 64
+  layers: 3
+  dropout: 0.2              # between the layers
+  frames: 180               # trials are padded or cut to this
+  learning_rate: 0.004      # Adagrad
+  batch: 8
+  epochs: 300
+  strict_splits: 10         # a fit takes minutes, so it runs only the first splits
+  paper_splits: 2           # each a random 90/10
+
+linear:
+  bins: 12
+  penalty: 10               # ridge, on standardised bin means
+
+prune:
+  repeats: 1
+  methods:                  # any of retrain, angle, magnitude, least_squares, for the listed models
+    fcnn: [retrain, angle, magnitude, least_squares]
+    lstm: [angle, magnitude, least_squares]
+    deep_lstm: []
+  widths: 16                # retrain: at most this many widths, evenly spread
+  tolerance: 0.02           # keep the narrowest network within this of the unpruned training accuracy
+  angle: 15                 # angle: merge units closer than this, or than this to opposite (Gedeon and Harris)
+  candidates: 32            # least_squares: units tried for each removal
+
+audit:
+  repeats: 1
+  model: linear             # whose strict score the permutation test judges
+  deals: 1000
+
+save:                       # the model fitted to the whole study, in data/model
+  model: linear
+  prune: none               # or, for a network: angle, magnitude, least_squares
+
+run:
+  device: cpu               # cpu (compiled), torch-cpu, cuda, cuda:<number> or mps
+  workers: 0                # processes; 0 is one a core. Changes no result
+  scheduler: null           # a Dask scheduler's address, to fit there. Changes no result
