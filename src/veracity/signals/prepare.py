@@ -1,0 +1,27 @@
+"""The stages from `clean` to `reshape` in one call, for whatever runs outside the pipeline."""
+
+from veracity.errors import VeracityError
+from veracity.sections import Section
+from veracity.signals.clean import clean, usable
+from veracity.signals.cut import StrictParams, frames_to_keep
+from veracity.signals.dataset import Dataset, ProtocolName
+from veracity.signals.normalize import NormalizeParams, normalize
+from veracity.signals.repair import CleanParams
+from veracity.signals.reshape import ReshapeParams, reshape
+from veracity.study.trials import Study
+
+
+class Preprocessing(Section):
+    strict: StrictParams
+    clean: CleanParams
+    normalize: NormalizeParams
+    reshape: ReshapeParams
+
+    def prepare(self, study: Study, protocol: ProtocolName) -> Dataset:
+        frames = frames_to_keep(study.trials, self.strict) if protocol == "strict" else None
+        trials = usable(clean(study.trials, study.rate, self.clean, frames))
+        if trials.empty:
+            length = f"at least {frames} frames at {study.rate:g} Hz and " if frames else ""
+            raise VeracityError(f"{study.name}: no trial has {length}a usable eye")
+        features = study.features if protocol == "paper" else None
+        return reshape(normalize(trials, study.rate, self.normalize), self.reshape, features)
