@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
 
@@ -30,6 +31,8 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         print(json.dumps(figures(study, recording.rate), indent=2))
     else:
-        print(*(printable(line) for line in describe(study, recording.rate)), sep="\n")
+        text = "\n".join(printable(line) for line in describe(study, recording.rate))
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
     if untrainable:
         raise untrainable

@@ -28,9 +28,7 @@ def resample(samples: Samples, duration: np.ndarray, period: np.ndarray, rate: f
     return traces
 
 
-def _resample_batch(
-    samples: Samples, duration: np.ndarray, period: np.ndarray, rate: float
-) -> list[np.ndarray]:
+def _resample_batch(samples: Samples, duration: np.ndarray, period: np.ndarray, rate: float) -> list[np.ndarray]:
     """From here on, time is in frames along one axis that holds all the trials."""
     lengths = count_frames(duration, period, rate)
     ends = np.cumsum(lengths + MARGIN)
@@ -46,9 +44,7 @@ def _resample_batch(
         if (faster := steps[owner] < 1 - SAME_RATE).any():
             until = np.where(joined, np.roll(at, -1), at + np.minimum(steps[samples.trial], 1))
             seen = _mostly_seen(at, until, starts[owner], (starts + duration * rate + steps)[owner])
-            frames = np.where(
-                faster, np.where(seen, _low_pass(at, samples.pupil, len(owner)), np.nan), frames
-            )
+            frames = np.where(faster, np.where(seen, _low_pass(at, samples.pupil, len(owner)), np.nan), frames)
     return [frames[start:end].copy() for start, end in zip(starts, ends, strict=True)]
 
 

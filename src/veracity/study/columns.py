@@ -43,9 +43,7 @@ class Coded:
     def join(self, other: "Coded") -> "Coded":
         """Names of two parts, such as a block and a trial. Without either part there is no name."""
         codes, pairs = pd.factorize(self.codes.astype(np.int64) * len(other.names) + other.codes)
-        parts = [
-            (self.names[pair // len(other.names)], other.names[pair % len(other.names)]) for pair in pairs
-        ]
+        parts = [(self.names[pair // len(other.names)], other.names[pair % len(other.names)]) for pair in pairs]
         return Coded(codes, ["/".join(pair) if all(pair) else "" for pair in parts]).rename(str)
 
 

@@ -112,9 +112,7 @@ def _find_header(path: Path, layout: Table) -> Header:
     first = next((line for line in lines[best.line :] if line.strip()), None)
     if first is None and rank[0]:
         raise VeracityError(f"{path}: there are no samples under the header on line {best.line}")
-    return Header(
-        best.line, best.delimiter, _as_wide_as(best.names, _split(first or "", best.delimiter, path))
-    )
+    return Header(best.line, best.delimiter, _as_wide_as(best.names, _split(first or "", best.delimiter, path)))
 
 
 def _split(line: str, delimiter: str, path: Path) -> list[str]:

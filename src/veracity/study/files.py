@@ -51,9 +51,7 @@ def _names_in_path(folder: Path, path: Path, pattern: str) -> dict[str, str]:
     readings = []
     for name in ("([^/]+)", "([^/]+?)"):
         meanings = wildcards | {f"{{{role}}}": name for role in roles}
-        parts = [
-            meanings.get(token, "[^/]" if token[1:].endswith("]") else re.escape(token)) for token in tokens
-        ]
+        parts = [meanings.get(token, "[^/]" if token[1:].endswith("]") else re.escape(token)) for token in tokens]
         match = re.fullmatch("".join(parts), path.relative_to(folder).as_posix(), re.IGNORECASE)
         readings.append([tidy(part) for part in match.groups()] if match else [])
     names = dict(zip(roles, readings[0], strict=False))

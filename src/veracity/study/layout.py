@@ -14,9 +14,7 @@ SETTINGS = "study.yaml"
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Texts = Annotated[
-    list[Text], BeforeValidator(lambda one: [one] if isinstance(one, str) else one), Field(min_length=1)
-]
+Texts = Annotated[list[Text], BeforeValidator(lambda one: [one] if isinstance(one, str) else one), Field(min_length=1)]
 
 
 class Layout(Section):

@@ -1,6 +1,7 @@
 """Numbers written as text: the ways to say "missing", decimal commas and grouped thousands."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 
 from veracity.errors import VeracityError
 
-MISSING = ("", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>")
+MISSING = ("", ".", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>")
+SPACES = " \u00a0\u202f"
 MARKS = {".": r"\.", ",": ","}
 
 Place = Callable[[int], str]
@@ -19,15 +21,14 @@ Texts: TypeAlias = pa.Array | pa.ChunkedArray
 def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:
     """Float64, with NaN for missing. `place` describes where the text with a given index was found."""
     texts = _without_missing(texts)
-    plain = texts
-    if decimal == "," or _first(pc.match_substring(texts, ",")) >= 0:
+    numbers = None
+    if decimal != ",":
+        with suppress(pa.ArrowInvalid):
+            numbers = pc.cast(texts, pa.float64())
+    if numbers is None:
         plain = _with_decimal_points(texts, decimal or _decimal_mark(texts, place), place)
-    try:
-        numbers = pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        index = _first(pc.invert(pc.match_substring_regex(plain, rf"^{_number(MARKS['.'])}$")))
-        raise _not_a_number(texts, index, place) from None
-    return require_finite(numbers, place)
+        numbers = pc.cast(plain, pa.float64())
+    return require_finite(numbers.to_numpy(zero_copy_only=False), place)
 
 
 def require_finite(numbers: np.ndarray, place: Place) -> np.ndarray:
@@ -40,7 +41,7 @@ def shows_decimal_commas(columns: Iterable[Texts], *, semicolons: bool) -> bool:
     """Whether some number's comma cannot be a thousands separator. Among semicolons, none is."""
     for texts in columns:
         commas = pc.utf8_trim_whitespace(texts.filter(pc.match_substring(texts, ",")))
-        decimals = commas.filter(pc.match_substring_regex(commas, r"^[+-]?[\d. ]*,\d+([eE][+-]?\d+)?$"))
+        decimals = commas.filter(pc.match_substring_regex(commas, rf"^[+-]?[\d.{SPACES}]*,\d+([eE][+-]?\d+)?$"))
         grouped = pc.match_substring_regex(decimals, r"^[+-]?[1-9]\d{0,2},\d{3}$")
         if len(decimals) and (semicolons or not pc.all(grouped).as_py()):
             return True
@@ -65,12 +66,12 @@ def _decimal_mark(texts: Texts, place: Place) -> str:
 
 
 def _with_decimal_points(texts: Texts, decimal: str, place: Place) -> Texts:
-    thousands = "." if decimal == "," else ","
-    grouped = rf"[+-]?[1-9]\d{{0,2}}({MARKS[thousands]}\d{{3}})+({MARKS[decimal]}\d*)?"
+    thousands = f"[{'.' if decimal == ',' else ','}{SPACES}]"
+    grouped = rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+({MARKS[decimal]}\d*)?"
     valid = pc.match_substring_regex(texts, rf"^({_number(MARKS[decimal])}|{grouped})$")
     if (index := _first(pc.invert(valid))) >= 0:
         raise _not_a_number(texts, index, place, " with a decimal comma" if decimal == "," else "")
-    return pc.replace_substring(pc.replace_substring(texts, thousands, ""), decimal, ".")
+    return pc.replace_substring(pc.replace_substring_regex(texts, thousands, ""), decimal, ".")
 
 
 def _number(mark: str) -> str:

@@ -1,42 +1,40 @@
-"""One sheet of one eye: find its header, and tell observers' columns from the rest."""
+"""One sheet of one eye: tell observers' columns from the rest, and read their samples."""
 
 import re
 
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.study import limits
 from veracity.study.cells import Sheet, column_letters
+from veracity.study.header import find_header, is_sample
 from veracity.study.names import key, tidy
-from veracity.study.numbers import MISSING
 
-NOT_AN_OBSERVER = re.compile(
-    r"(time(stamp)?|frame|sample|index|row|sec(ond)?|ms|mean|average|avg|median|std(ev)?|sd|sem|total)s?"
-    r"([ _]?(ms|s|secs?|no\.?|number|#|index|pd|pupil|[(\[].*[)\]]))?"
-)
-# Fewer values than this can rise evenly, or equal their neighbours' mean, by chance.
+DETAIL = r"([ _]?(ms|s|secs?|no\.?|number|#|index|pd|pupil|[(\[].*[)\]]))?"
+CLOCK = re.compile(rf"(time(stamp)?|frame|sample|index|row|sec(ond)?)s?{DETAIL}")
+MEAN = re.compile(rf"(mean|average|avg|median|total){DETAIL}")
+SPREAD = re.compile(rf"(std?(dev|ev)?|sd|sem?){DETAIL}")
+# Fewer values than this can rise evenly, or equal a mean, by chance.
 TELLING_LENGTH = 8
 
 
 def read_observers(sheet: Sheet, decimal: str | None, notes: list[str]) -> dict[str, np.ndarray]:
     """Each observer's samples, down to their last filled cell. An empty column is left out."""
-    header = _header_row(sheet)
-    if header is None:
+    found = find_header(sheet)
+    if found is None:
         return {}
+    header, first = found
     names = [tidy(cell) for cell in sheet.cells[header]]
-    filled = sheet.cells[header + 1 :] != ""
+    filled = sheet.cells[first:] != ""
     used = [int(column) for column in np.flatnonzero(filled.any(axis=0))]
-    columns = [column for column in used if not NOT_AN_OBSERVER.fullmatch(names[column].casefold())]
-    values = dict(zip(columns, sheet.numbers(header + 1, columns, decimal).T, strict=True))
+    columns = _may_be_observers(sheet.cells[first:], names, used)
+    values = dict(zip(columns, sheet.numbers(first, columns, decimal).T, strict=True))
     values = {column: values[column] for column in columns if not _counts_up(values[column])}
     if _last_is_the_mean(list(values.values())):
         values.popitem()
     for column in sorted(set(used) - set(values)):
-        _refuse_summary_row(sheet, header, column)
+        _refuse_summary_row(sheet, first, column)
         called = repr(names[column]) if names[column] else column_letters(column)
-        notes.append(f"{sheet.path.name}: column {called} is a clock or a summary, not an observer")
-    if blank := int((~filled.any(axis=1))[: _length(filled.any(axis=1))].sum()):
-        notes.append(f"{sheet.path.name}, sheet {sheet.name!r}: {blank} empty rows count as missing frames")
+        notes.append(f"{sheet.path.name}: column {called} is not an observer's samples, and is left out")
 
     seen: dict[str, int] = {}
     for column in values:
@@ -45,51 +43,32 @@ def read_observers(sheet: Sheet, decimal: str | None, notes: list[str]) -> dict[
             raise VeracityError(f"{place}: the column holds data, but no observer's name")
         if (other := seen.setdefault(key(names[column]), column)) != column:
             raise VeracityError(f"{place}: {names[column]!r} already names column {column_letters(other)}")
-    return {names[column]: values[column][: _length(filled[:, column])] for column in values}
+    last = _length(filled.any(axis=1))
+    if values and all(_ends_in_its_mean(trace[:last]) for trace in values.values()):
+        raise VeracityError(f"{sheet}, row {first + last}: these are the columns' means. Remove the row")
+    frames = _frames(sheet, filled[:last].any(axis=1), len(values), notes)
+    return {names[column]: values[column][frames[frames < _length(filled[:, column])]] for column in values}
 
 
-def _header_row(sheet: Sheet) -> int | None:
-    """The last row of text above the samples, or a row of whole numbers that stand for observers."""
-    above = None
-    for row, cells in enumerate(sheet.cells[: limits.PREAMBLE_LINES]):
-        kinds = [_is_sample(cell) for cell in cells if cell != ""]
-        if 2 * sum(kinds) > len(kinds):
-            break
-        above = row if kinds else above
-    else:
-        if not any(_is_sample(cell) for cell in sheet.cells[row + 1 :].ravel()):
-            return None
-    used = (sheet.cells[row:] != "").any(axis=0)
-    named = 0 if above is None else (sheet.cells[above, used] != "").sum()
-    if 2 * named <= used.sum() and _holds_ids(sheet.cells[row:]):
-        return row
-    if above is None:
-        raise VeracityError(f"{sheet}, row {row + 1}: samples begin with no row of observers' names above")
-    if any(isinstance(cell, float) and not cell.is_integer() for cell in sheet.cells[above]):
-        column = next(i for i, cell in enumerate(sheet.cells[above]) if cell != "" and not _is_sample(cell))
-        raise VeracityError(f"{sheet.place(above, column)}: {sheet.cells[above, column]!r} is not a number")
-    return above
+def _may_be_observers(body: np.ndarray, names: list[str], used: list[int]) -> list[int]:
+    """Not a clock, a summary or remarks. "SD" is somebody's initials, unless there is a mean too."""
+    others = [CLOCK, MEAN, SPREAD] if any(MEAN.fullmatch(name.casefold()) for name in names) else [CLOCK]
+    return [
+        column
+        for column in used
+        if not any(other.fullmatch(names[column].casefold()) for other in others)
+        and any(is_sample(cell) or re.search(r"^#|^\d", cell) for cell in body[:, column])
+    ]
 
 
-def _is_sample(cell: float | str) -> bool:
-    if isinstance(cell, float):
-        return True
-    return cell != "" and (
-        cell.lower() in MISSING or bool(re.fullmatch(r"[+-]?[\d.,]+([eE][+-]?\d+)?", cell))
-    )
-
-
-def _holds_ids(cells: np.ndarray) -> bool:
-    """Whether the first row is whole numbers that would not pass for samples of the columns below."""
-    numbered = [column for column in cells.T if _is_sample(column[0]) and key(column[0]) != "na"]
-    if not all(tidy(column[0]).isdecimal() for column in numbered):
-        return False
-    for column in numbered:
-        below = [cell for cell in column[1:50] if isinstance(cell, float) and cell > 0]
-        whole = all(cell.is_integer() for cell in below)
-        if below and not (whole and 0.7 < float(column[0]) / np.median(below) < 1.4) and float(column[0]) > 0:
-            return True
-    return not any(isinstance(cell, float) for cell in cells[1:50].ravel())
+def _frames(sheet: Sheet, filled: np.ndarray, observers: int, notes: list[str]) -> np.ndarray:
+    """The rows that are frames. Three observers do not lose one and the same frame, and no other with it."""
+    empty = np.flatnonzero(~filled)
+    spacers = observers >= 3 and not (np.diff(empty) == 1).any()
+    if len(empty):
+        fate = "are skipped" if spacers else "count as missing frames"
+        notes.append(f"{sheet.path.name}, sheet {sheet.name!r}: empty rows ({len(empty):,}) {fate}")
+    return np.flatnonzero(filled | (not spacers))
 
 
 def _counts_up(values: np.ndarray) -> bool:
@@ -112,11 +91,16 @@ def _last_is_the_mean(columns: list[np.ndarray]) -> bool:
     return varies and bool((distance < 1e-6 * np.ptp(others, axis=0)).all())
 
 
-def _refuse_summary_row(sheet: Sheet, header: int, column: int) -> None:
-    cells = sheet.cells[header + 1 :, column]
+def _ends_in_its_mean(trace: np.ndarray) -> bool:
+    above = trace[:-1][~np.isnan(trace[:-1])]
+    return len(above) >= TELLING_LENGTH and bool(abs(above.mean() - trace[-1]) < 1e-9 * np.ptp(above))
+
+
+def _refuse_summary_row(sheet: Sheet, first: int, column: int) -> None:
+    cells = sheet.cells[first:, column]
     last = _length(cells != "") - 1
-    if _is_sample(cells[0]) and not _is_sample(cells[last]) and not cells[last].startswith("#"):
-        place = sheet.place(header + 1 + last, column)
+    if is_sample(cells[0]) and not is_sample(cells[last]) and cells[last].isalpha():
+        place = sheet.place(first + last, column)
         raise VeracityError(f"{place}: {cells[last]!r} is not a number. Remove rows that are not samples")
 
 

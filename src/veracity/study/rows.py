@@ -43,9 +43,7 @@ def choose_rows(source: Source, layout: Table) -> np.ndarray:
     return chosen
 
 
-def group_rows(
-    source: Source, layout: Table, index: np.ndarray, in_path: dict[str, str], *, labelled: bool
-) -> Rows:
+def group_rows(source: Source, layout: Table, index: np.ndarray, in_path: dict[str, str], *, labelled: bool) -> Rows:
     """`in_path` has the names that the file's path gives."""
 
     def read(role: str) -> Coded:
@@ -79,9 +77,7 @@ def group_rows(
         trials["label"] = _one_a_trial(rows, read("label").rename(classify), layout.columns.label, "labels")
     else:
         named = trials["stimulus"].where(trials["stimulus"] != "", trials["trial"])
-        trials["label"] = (
-            named.map({name: classify(name) for name in named.unique()}) if layout.labels else ""
-        )
+        trials["label"] = named.map({name: classify(name) for name in named.unique()}) if layout.labels else ""
     if labelled and layout.columns.label:
         _require_named(rows, "label", layout.columns.label[0], LabelError)
     return rows

@@ -102,7 +102,5 @@ def _sheet_of_samples(path: Path, layout: Table) -> tuple[Sheet, int]:
     best = [(sheet, row) for score, sheet, row in candidates if score == most]
     if len(best) > 1 and most >= len(layout.essential):
         names = listed(repr(sheet.name) for sheet, _ in best)
-        raise VeracityError(
-            f"{path}: the sheets {names} all hold samples. Choose one as `sheet` in study.yaml"
-        )
+        raise VeracityError(f"{path}: the sheets {names} all hold samples. Choose one as `sheet` in study.yaml")
     return best[0]

@@ -22,9 +22,7 @@ def read_part(source: Source, layout: Table, in_path: dict[str, str], *, labelle
     measured = np.logical_or.reduce([~np.isnan(numbers[name]) for name in layout.columns.pupils])
     chosen, timed = choose_rows(source, layout), ~np.isnan(numbers[layout.columns.time])
     if (untimed := chosen & measured & ~timed).any():
-        raise VeracityError(
-            f"{source.place(int(untimed.argmax()), layout.columns.time)}: the time is missing"
-        )
+        raise VeracityError(f"{source.place(int(untimed.argmax()), layout.columns.time)}: the time is missing")
     if outside := np.count_nonzero(measured & ~chosen):
         source.notes.append(f"{source.path.name}: {outside:,} samples belong to no trial and are left out")
     if not len(index := np.flatnonzero(chosen & timed)):
@@ -54,9 +52,7 @@ def read_part(source: Source, layout: Table, in_path: dict[str, str], *, labelle
 
 def _measurements(source: Source, layout: Table) -> dict[str, np.ndarray]:
     numbers = read_numbers(source, layout)
-    trusted = (
-        numbers.pop(layout.columns.confidence) >= layout.min_confidence if layout.columns.confidence else True
-    )
+    trusted = numbers.pop(layout.columns.confidence) >= layout.min_confidence if layout.columns.confidence else True
     for name in layout.columns.pupils:
         numbers[name] = np.where((numbers[name] > 0) & trusted, numbers[name], np.nan)
     return numbers

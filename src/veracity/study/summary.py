@@ -42,9 +42,7 @@ def describe(study: Study, recorded_rate: float) -> list[str]:
     if len(found["classes"]) > 1:
         group = _held_out(study.trials)
         count = study.trials[group].nunique()
-        facts.append(
-            ("strict", f"holds out whole {'stimuli' if group == 'stimulus' else 'observers'} ({count})")
-        )
+        facts.append(("strict", f"holds out whole {'stimuli' if group == 'stimulus' else 'observers'} ({count})"))
     lines = [study.name + (" (simulated)" if study.simulated else "")]
     lines += [f"  {name:<12}{value}" for name, value in facts]
     lines += ["", "Classes"]
@@ -73,16 +71,14 @@ def _sample_concerns(trials: pd.DataFrame) -> list[str]:
     }
     names = trials["observer"] + " in " + trials["trial"]
     concerns = [
-        f"trials {kind} ({mask.sum():,}): {listed(names[mask], 4)}"
-        for kind, mask in kinds.items()
-        if mask.any()
+        f"trials {kind} ({mask.sum():,}): {listed(names[mask], 4)}" for kind, mask in kinds.items() if mask.any()
     ]
     if (trials["stimulus"] != "").all():
         seen = trials.groupby("observer", sort=False)["stimulus"].nunique()
         absent = trials["stimulus"].nunique() - seen
         if absent.any():
             who = listed((f"{name} ({count})" for name, count in absent[absent > 0].items()), 4)
-            concerns.append(f"observers absent from some stimuli ({absent.sum():,} trials): {who}")
+            concerns.append(f"trials absent, by observer ({absent.sum():,}): {who}")
     return concerns
 
 
@@ -100,9 +96,7 @@ def _design_concerns(trials: pd.DataFrame) -> list[str]:
     group = _held_out(trials)
     groups = trials.groupby("label")[group].nunique()
     if (groups < 2).any():
-        concerns.append(
-            f"strict needs more than one {group} in each class: {listed(groups.index[groups < 2])}"
-        )
+        concerns.append(f"strict needs more than one {group} in each class: {listed(groups.index[groups < 2])}")
     lengths = trials["left"].map(len)
     means = lengths.groupby(trials["label"]).mean()
     by_stimulus = group == "stimulus" and lengths.groupby(trials["stimulus"]).median().nunique() > 1

@@ -47,9 +47,7 @@ def read_tables(folder: Path, layout: Table, *, labelled: bool) -> Recording:
     eyes = {eye: _gather_samples(list(parts.values()), eye, np.argsort(trials.index)) for eye in EYES}
     trials = trials.reset_index(drop=True)
     if trials["period"].isna().all():
-        raise VeracityError(
-            f"{next(iter(files))}: no trial has two samples. Every row needs its trial's name"
-        )
+        raise VeracityError(f"{next(iter(files))}: no trial has two samples. Every row needs its trial's name")
     usual = trials["period"].quantile(0.5, interpolation="lower")
     trials["period"] = trials["period"].fillna(usual)
     if trials["period"].max() > 1.1 * trials["period"].min():

@@ -63,9 +63,7 @@ def require_plausible(period: float, rows: Rows, layout: Table) -> None:
     def rate(unit: str) -> float:
         return PER_SECOND[unit] / period
 
-    likely = [
-        unit for unit in PER_SECOND if limits.SLOWEST_HZ / 1.01 <= rate(unit) <= limits.FASTEST_HZ * 1.01
-    ]
+    likely = [unit for unit in PER_SECOND if limits.SLOWEST_HZ / 1.01 <= rate(unit) <= limits.FASTEST_HZ * 1.01]
     if layout.time_unit not in likely:
         advice = f"`time_unit: {likely[0]}` gives {rate(likely[0]):.4g} Hz" if likely else "Is it the clock?"
         raise VeracityError(
@@ -86,9 +84,7 @@ def refuse_jumps(stream: Stream, rows: Rows, layout: Table) -> None:
     first, last = stream.time[starts], stream.time[ends - 1]
     order = np.lexsort((first, observer))
     outer, inner = order[:-1], order[1:]
-    nested = (
-        (observer[outer] == observer[inner]) & (first[outer] < first[inner]) & (last[inner] < last[outer])
-    )
+    nested = (observer[outer] == observer[inner]) & (first[outer] < first[inner]) & (last[inner] < last[outer])
     for a, b in zip(outer[nested], inner[nested], strict=True):
         at = starts[a] + np.searchsorted(stream.time[starts[a] : ends[a]], first[b])
         if stream.time[at] > last[b] > first[b]:

@@ -1,0 +1,94 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from veracity.cli.main import main
+from veracity.study.read import read_study
+
+
+@pytest.fixture
+def inspect(capsys):
+    def run(path, *options):
+        main(["inspect", str(path), *options])
+        printed = capsys.readouterr().out
+        return json.loads(printed) if "--json" in options else printed
+
+    return run
+
+
+def test_the_figures_count_only_recorded_eyes_and_valid_samples(folder, samples, inspect):
+    samples = samples.assign(Time=np.tile(np.arange(30) * 4, 4), L=4.0, R=np.repeat([2.0, 0], 60))
+    samples.loc[5:22, "L"] = -1
+    assert inspect(folder.table(samples).path, "--json") == {
+        "trials": 4,
+        "observers": 2,
+        "stimuli": 0,
+        "classes": {"easy": 2, "hard": 2},
+        "rate": 250,
+        "missing": pytest.approx(18 / 180),
+        "mean_pupil": pytest.approx((102 * 4 + 60 * 2) / 162),
+    }
+    assert "250 Hz, read at 60 Hz" in inspect(folder.path, "--rate", "60")
+
+
+def test_what_is_wrong_is_listed(folder, samples, inspect):
+    samples.loc[:19, ["L", "R"]] = 0
+    samples.loc[60:, "R"] = 0
+    printed = inspect(folder.table(samples[:90], {"stimulus": "Trial"}).path)
+    for concern in (
+        "holds out whole stimuli (2)",
+        "one eye only (1): NA in 2",
+        "more than half missing in every eye (1): 007 in 2",
+        "trials absent, by observer (1): NA (1)",
+        "always answering easy scores 67%",
+    ):
+        assert concern in printed
+
+
+def test_observers_are_held_out_when_a_stimulus_has_two_labels(folder, samples, inspect):
+    assert "whole observers (2)" in inspect(folder.table(samples, {"stimulus": "Trial", "label": "ID"}).path)
+
+
+def test_wrong_labels_fail_after_the_report_and_no_labels_do_not(folder, samples, inspect, capsys):
+    assert "trials with no label (4)" in inspect(folder.table(samples, {"label": None}).path)
+    with pytest.raises(SystemExit, match="every trial is 'easy'"):
+        inspect(folder.table(samples.assign(Type="easy")).path)
+    assert "4 trials of 30 frames" in capsys.readouterr().out
+
+
+def test_control_characters_are_shown_and_not_sent(folder, samples, inspect):
+    printed = inspect(folder.table(samples.replace("easy", "\x1b[2Jeasy")).path)
+    assert r"\x1b[2Jeasy" in printed
+    assert "\x1b" not in printed + folder.table(samples.assign(Type="\x1b[2J")).refusal()
+
+
+def test_inspect_loads_nothing_slow(folder, samples):
+    code = "import sys, veracity.cli.main as cli; cli.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "inspect", str(folder.table(samples).path)]
+    loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    assert loaded & {"pyarrow", "scipy", "numba", "torch", "sklearn", "matplotlib"} == {"pyarrow"}
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "classes", "missing"),
+    [
+        ("anger", (390, 20, 20), {"genuine": 196, "posed": 194}, 0.031),
+        ("smiles", (208, 11, 19), {"genuine": 98, "posed": 110}, 0.047),
+        ("arithmetic", (48, 8, 0), {"Easy": 24, "Hard": 24}, 0.127),
+    ],
+)
+def test_the_real_studies_have_their_known_counts(real_studies, inspect, name, counts, classes, missing):
+    found = inspect(real_studies / name, "--json")
+    assert (found["trials"], found["observers"], found["stimuli"]) == counts
+    assert (found["classes"], found["rate"], round(found["missing"], 3)) == (classes, 60, missing)
+
+
+def test_arithmetic_passes_through_unchanged(real_studies):
+    trials = read_study(real_studies / "arithmetic", 60).trials
+    table = pd.read_csv(real_studies / "arithmetic" / "pupil_data.csv", engine="pyarrow")
+    pupil = table.sort_values(["ID", "Trial", "Time"])["LPupil"]
+    np.testing.assert_array_equal(np.stack(trials["left"]), pupil.where(pupil > 0).to_numpy().reshape(48, 600))
