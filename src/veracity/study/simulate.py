@@ -28,11 +28,15 @@ class Kind:
     """What sort of study it is. The defaults are the demo's; benchmarks vary them."""
 
     label_belongs_to: Literal["stimulus", "observer", "trial"] = "stimulus"
-    response: Literal["dilation", "transient", "tonic", "oscillation", "blinks"] = "dilation"
+    response: Literal["dilation", "ramp", "transient", "wave", "tonic", "oscillation", "blinks"] = "dilation"
     video_effect: float = 0.05  # deviation of each video's own response
     drift: float = 0.09  # deviation of the slow wandering within a trial
     arousal: float = 0.12  # deviation of an observer's level from trial to trial
     blinks_per_second: float = 0.25
+    light: float = 0.0  # deviation of the lasting response to each video's brightness
+    habit: float = 0.0  # deviation of the response that an observer gives to every video
+    unrest: float = 0.0  # deviation of the quick wandering within a trial
+    unevenness: float = 0.0  # deviation of the logarithm of the wandering's size, by observer and again by trial
 
 
 def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
@@ -43,18 +47,27 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     baselines = rng.normal(3.8, 0.5, params.observers).clip(2.5)
     gains = rng.lognormal(0, 0.3, params.observers)
     anisocoria = rng.normal(0, 0.08, params.observers)
+    # A stream of their own, so that adding these nuisances to a study leaves the rest of it as it was.
+    extra = np.random.default_rng([params.seed, *b"nuisances"])
+    habits = [kind.habit * _wander(longest, 1.0, extra) for _ in range(params.observers)]
+    restlessness = extra.lognormal(0, kind.unevenness, params.observers)
+    time = np.arange(longest) / RATE
     trials = []
     for video in range(params.videos):
         video_length = int(rng.integers(shortest, longest + 1))
         own_response = kind.video_effect * _wander(longest, 0.4, rng)
+        own_response += extra.normal(0, kind.light) * (1 - np.exp(-((time / 0.5) ** 2)))
         for observer in range(params.observers):
             free_length = int(rng.integers(shortest, longest + 1))
             frames = video_length if params.length_leak else free_length
             posed = {"stimulus": video, "observer": observer, "trial": video + observer}[kind.label_belongs_to] % 2
             effect = 0.0 if posed else params.effect
-            time = np.arange(longest) / RATE
             evoked = own_response - 0.08 * _pulse(time, 0.5) + effect * _response(kind, time, rng)
-            level = baselines[observer] + rng.normal(0, kind.arousal) + kind.drift * _wander(longest, 0.6, rng)
+            size = restlessness[observer] * extra.lognormal(0, kind.unevenness)
+            level = baselines[observer] + rng.normal(0, size * kind.arousal) + habits[observer]
+            level += size * kind.drift * _wander(longest, 0.6, rng)
+            if kind.unrest:
+                level += size * kind.unrest * _wander(longest, 0.15, extra)
             truth = (level + gains[observer] * evoked).clip(1.5)
             blink_rate = kind.blinks_per_second * (np.exp(8 * effect) if kind.response == "blinks" else 1)
             left, right = _record(truth, anisocoria[observer], blink_rate, rng)
@@ -75,8 +88,12 @@ def _response(kind: Kind, time: np.ndarray, rng: np.random.Generator) -> np.ndar
     match kind.response:
         case "dilation":
             return 1 - np.exp(-((time / 0.7) ** 2))
+        case "ramp":
+            return time / time[-1]
         case "transient":
             return _pulse(time, 0.6)
+        case "wave":
+            return _pulse(time, time[-1] * rng.uniform(0.15, 0.3))  # its latency varies from trial to trial
         case "tonic":
             return np.ones_like(time)
         case "oscillation":
