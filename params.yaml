@@ -80,6 +80,20 @@ linear:
   bins: 12
   penalty: 10               # ridge, on standardised bin means
 
+matched_filter:             # chosen on simulated studies; see docs/best-accuracy.md
+  bins: 16                  # of the time course, narrowest at the onset
+  spans: [1, 3, 9, 27]      # frames over which roughness is measured
+  rise_times: [0.04, 0.08, 0.16, 0.32, 0.64]        # of lasting dilations, as shares of the trial
+  peak_times: [0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8] # of passing ones
+  pulse_powers: [2, 10]     # a passing dilation is broad or narrow
+  odds: {rise: 12, pulse: 4, roughness: 2, blinks: 1.5, eyes: 0.5}  # of each kind of effect, before the labels
+  sizes: [0.125, 0.25, 0.5, 1]  # of an effect, in deviations of the measure
+  blend: 0.2                # the chance that an effect is a sum of many shapes
+  ridge: 0.01               # share of each variance added to the noise
+  prior_trials: 8           # variances and covariances are shrunk as if by this many more trials
+  prior_groups: 30          # and the error of the class means, by this many more stimuli or observers
+  agreement: 0.25           # labels that agree this much (kappa) within stimuli or observers belong to them
+
 prune:
   repeats: 1
   methods:                  # any of retrain, angle, magnitude, least_squares, for the listed models
@@ -90,6 +104,7 @@ prune:
   tolerance: 0.02           # keep the narrowest network within this of the unpruned training accuracy
   angle: 15                 # angle: merge units closer than this, or than this to opposite (Gedeon and Harris)
   candidates: 32            # least_squares: units tried for each removal
+  probe_steps: 20000        # units are judged on at most this many time steps of the training trials
 
 audit:
   repeats: 1

@@ -11,6 +11,7 @@ from veracity.models.fcnn import Fcnn
 from veracity.models.linear import Linear
 from veracity.models.lstm import Lstm
 from veracity.models.lstm_bdr import LstmBdr
+from veracity.models.matched_filter import MatchedFilter
 from veracity.sections import parse
 
 MODELS: dict[str, type[Model]] = {
@@ -19,6 +20,7 @@ MODELS: dict[str, type[Model]] = {
     "deep_lstm": DeepLstm,
     "fcnn": Fcnn,
     "linear": Linear,
+    "matched_filter": MatchedFilter,
 }
 
 
@@ -33,5 +35,5 @@ ModelName = Annotated[str, AfterValidator(_known)]
 
 def build_model(name: str, params: Mapping[str, Any], source: str = "params.yaml") -> Model:
     """The model called `name`, set by its sections of `params`."""
-    kind = MODELS[parse(ModelName, name, source, "the model")]  # type: ignore[arg-type]
+    kind = MODELS[parse(ModelName, name, source, "the model")]
     return parse(kind, {section: params[section] for section in kind.model_fields if section in params}, source)
