@@ -32,8 +32,7 @@ def real(name: str) -> Study:
 
 def prepared(study: Study, protocol: ProtocolName, **changes: dict[str, Any]) -> Dataset:
     """For example `prepared(study, "strict", normalize={"method": "observer"})`."""
-    sections = {name: PARAMS[name] | changes.get(name, {}) for name in Preprocessing.model_fields}
-    return Preprocessing(**sections).prepare(study, protocol)
+    return Preprocessing.from_params(PARAMS, **changes).prepare(study, protocol)
 
 
 def procedure(workers: int = 0, seed: int = PARAMS["seed"], **cv: Any) -> Procedure:

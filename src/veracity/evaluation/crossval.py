@@ -10,7 +10,7 @@ from pydantic import Field
 
 from veracity.evaluation.parallel import RunParams, run_all
 from veracity.evaluation.splits import Level, deal_folds, held_out_unit
-from veracity.models.base import Model, Task
+from veracity.models.base import Fit, Model, Task
 from veracity.sections import Section
 from veracity.signals.dataset import PROTOCOLS, Design, Examples, ProtocolName
 from veracity.training.loop import Diverged, History
@@ -43,12 +43,28 @@ class Tested:
     history: History | None
     flipped: np.ndarray  # the training rows whose labels were flipped
 
+    @classmethod
+    def of(cls, model: Model, fit: Fit, task: Task, examples: Examples, split: Split) -> "Tested":
+        """`examples` has the true labels, which the task's may not."""
+        flipped = np.flatnonzero(task.examples.design.labels != examples.design.labels)
+        return cls(split, model.predict(fit.weights, examples.inputs, split.test, task.device), fit.history, flipped)
+
 
 @dataclass(frozen=True)
 class Outcome:
     design: Design
     unit: Level  # what was held out
     fits: list[Tested]
+
+
+def fit_or_explain(model: Model, task: Task) -> Fit:
+    """A fit that diverges stops the run: scored, it would pass for a model at chance."""
+    try:
+        return model.fit(task)
+    except Diverged as error:
+        _, repeat, fold = task.seed
+        place = f"repeat {repeat + 1}, fold {fold + 1}" if len(task.test) else "on the whole study"
+        raise Diverged(f"{model.title}, {place}: {error}. Lower its learning_rate in params.yaml") from None
 
 
 @dataclass(frozen=True)
@@ -84,13 +100,7 @@ class Procedure:
 
     def test(self, model: Model, examples: Examples, split: Split, curves: bool = False) -> Tested:
         task = self.task(examples, split, curves)
-        try:
-            fit = model.fit(task)
-        except Diverged as error:
-            place = f"{model.title}, repeat {split.repeat + 1}, fold {split.fold + 1}"
-            raise Diverged(f"{place}: {error}. Lower its learning_rate in params.yaml") from None
-        flipped = np.flatnonzero(task.examples.design.labels != examples.design.labels)
-        return Tested(split, model.predict(fit.weights, examples.inputs, split.test, task.device), fit.history, flipped)
+        return Tested.of(model, fit_or_explain(model, task), task, examples, split)
 
     def cross_validate(
         self, model: Model, examples: Examples, protocol: ProtocolName, label: str = "", curves: bool = False

@@ -10,7 +10,8 @@ import numpy as np
 
 from veracity.evaluation.crossval import Procedure
 from veracity.evaluation.parallel import run_all
-from veracity.evaluation.splits import Level, class_counts, groups_of, label_level
+from veracity.evaluation.scores import headline
+from veracity.evaluation.splits import Level, class_counts, determines, groups_of, label_level
 from veracity.models.base import Model
 from veracity.signals.dataset import Design, Examples
 
@@ -48,13 +49,14 @@ def permutation_test(
     smallest = smallest_p_value(examples.design, deals)
     return {
         "p_value": (1 + sum(score >= real for score in dealt)) / (1 + deals),
-        "accuracy": real,
+        "real": headline(procedure.cross_validate(model, examples, "strict")),
         "deals": deals,
         "dealt": {"stimulus": "across stimuli", "observer": "across observers", "trial": "within each observer"}[level],
         "dealt_mean": float(np.mean(dealt)),
         "dealt_95th_percentile": float(np.quantile(dealt, 0.95)),
         "smallest_p_value": smallest,
         "can_be_significant": smallest < SIGNIFICANCE,
+        "observers_confounded": level == "stimulus" and determines(examples.design.observers, examples.design.labels),
     }
 
 

@@ -1,6 +1,6 @@
 """A cross-validation's scores: counts and aggregates that may be committed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,9 @@ class Predictions:
 
 def estimate_accuracy(outcome: Outcome) -> Estimate:
     predictions = Predictions.of(outcome)
-    return mean_over_groups(*predictions.accuracy_by(groups_of(outcome.design, outcome.unit)[predictions.rows]))
+    estimate = mean_over_groups(*predictions.accuracy_by(groups_of(outcome.design, outcome.unit)[predictions.rows]))
+    # Groups that all score alike do not make a score certain: n rows leave about 3 / n open (the rule of three).
+    return replace(estimate, error=max(estimate.error, 1.5 / len(np.unique(predictions.rows))))
 
 
 def headline(outcome: Outcome) -> dict[str, Any]:
@@ -87,14 +89,7 @@ def score(outcome: Outcome) -> dict[str, Any]:
     }
     if label_level(design) == "stimulus":
         scores["panel_accuracy"] = _panel_accuracy(design, predictions)
-    if _stimuli_are_aggregates(design, predictions):
-        accuracies, sizes = predictions.accuracy_by(design.stimuli[predictions.rows])
-        stimuli = np.unique(design.stimuli[predictions.rows])
-        scores["by_stimulus"] = {
-            "stimulus": stimuli.tolist(),
-            "accuracy": accuracies.tolist(),
-            "predictions": sizes.tolist(),
-        }
+        scores["by_stimulus"] = _by_stimulus(design, predictions)
     if design.trials[0] >= 0 and len(np.unique(design.trials)) < len(design):
         scores["other_eye_in_training"] = _other_eye_in_training(outcome)
     return scores
@@ -115,9 +110,17 @@ def _panel_accuracy(design: Design, predictions: Predictions) -> float:
     return float(np.mean(pooled.argmax(axis=1) == predictions.labels[first]))
 
 
-def _stimuli_are_aggregates(design: Design, predictions: Predictions) -> bool:
+def _by_stimulus(design: Design, predictions: Predictions) -> dict[str, tuple[float, int]]:
+    """Each stimulus's accuracy and number of predictions, by which two runs are paired; none if one is too thin."""
     viewings = np.unique(np.column_stack([design.stimuli, design.observers])[predictions.rows], axis=0)
-    return bool(design.stimuli[0] >= 0 and np.unique(viewings[:, 0], return_counts=True)[1].min() >= FEWEST_OBSERVERS)
+    stimuli, observers = np.unique(viewings[:, 0], return_counts=True)
+    if observers.min() < FEWEST_OBSERVERS or not len(design.stimulus_names):
+        return {}
+    accuracies, sizes = predictions.accuracy_by(design.stimuli[predictions.rows])
+    return {
+        str(name): (a, n)
+        for name, a, n in zip(design.stimulus_names[stimuli], accuracies.tolist(), sizes.tolist(), strict=True)
+    }
 
 
 def _other_eye_in_training(outcome: Outcome) -> dict[str, int]:

@@ -16,10 +16,10 @@ class TooFewGroups(VeracityError):
 
 def label_level(design: Design) -> Level:
     """What a label belongs to. `trial` means that labels vary within observers and within stimuli."""
-    by_observer = _determines(design.observers, design.labels)
-    if design.stimuli[0] >= 0 and _determines(design.stimuli, design.labels):
+    by_observer = determines(design.observers, design.labels)
+    if design.stimuli[0] >= 0 and determines(design.stimuli, design.labels):
         # Where no two observers share a stimulus, holding out an observer holds out their stimuli too.
-        return "observer" if by_observer and _determines(design.stimuli, design.observers) else "stimulus"
+        return "observer" if by_observer and determines(design.stimuli, design.observers) else "stimulus"
     return "observer" if by_observer else "trial"
 
 
@@ -61,7 +61,8 @@ def deal_folds(design: Design, unit: Level, folds: int, rng: np.random.Generator
     return fold_of_group[groups]
 
 
-def _determines(groups: np.ndarray, values: np.ndarray) -> bool:
+def determines(groups: np.ndarray, values: np.ndarray) -> bool:
+    """Whether each group has one value."""
     one_of_each = np.empty(groups.max() + 1, values.dtype)
     one_of_each[groups] = values
     return bool((one_of_each[groups] == values).all())

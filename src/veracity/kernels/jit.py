@@ -13,6 +13,9 @@ from numba.core.caching import UserWideCacheLocator
 
 from veracity.fingerprint import source_fingerprint
 
+# Kernels allocate nothing, so they go without reference counting (_nrt).
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+
 
 class ContentLocator(UserWideCacheLocator):
     @classmethod
@@ -21,11 +24,9 @@ class ContentLocator(UserWideCacheLocator):
 
 
 def kernel(function: Callable[..., Any], signature: str | None = None) -> Any:
-    """Compile `function`, cached. Kernels allocate nothing, so they go without reference counting."""
     usual = config.CACHE_LOCATOR_CLASSES  # type: ignore[attr-defined]
     config.CACHE_LOCATOR_CLASSES = f"{__name__}.ContentLocator"  # type: ignore[attr-defined]
     try:
-        compile_ = numba.njit(signature, cache=True, nogil=True, error_model="numpy", _nrt=False)
-        return compile_(function)
+        return numba.njit(signature, **_OPTIONS)(function)
     finally:
         config.CACHE_LOCATOR_CLASSES = usual  # type: ignore[attr-defined]

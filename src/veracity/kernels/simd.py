@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 # Two registers' worth, which gives the processor two independent chains of work.
 LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
@@ -22,6 +22,9 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT32 = ir.IntType(32)
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLUSH_DENORMALS = 0x9FC0  # x86's default floating-point mode, plus flush-to-zero and denormals-are-zero
+
+
+intrinsic: Any = extending.intrinsic  # Numba's annotations count the typing context as an argument
 
 
 def padded(width: int) -> int:

@@ -39,6 +39,7 @@ class Model(Section):
     """Its fields are the sections of params.yaml that it reads."""
 
     title: ClassVar[str]
+    summary: ClassVar[str]  # ends the sentence "`name` is ..." in the report; may hold {window}
     worth_workers: ClassVar[bool] = True  # false if a hundred fits take less time than starting a process
 
     @abstractmethod

@@ -23,6 +23,7 @@ class DeepLstmParams(NetworkParams):
 
 class DeepLstm(Network):
     title = "Deep LSTM"
+    summary = "Jiang's stacked LSTM, which reads a frame a step and is trained by Adagrad"
     deep_lstm: DeepLstmParams
 
     @property
@@ -35,7 +36,7 @@ class DeepLstm(Network):
         if protocol == "paper":
             trials, eyes = np.nonzero(dataset.eyes_used)
             design = design.take(trials)
-            traces = [dataset.eyes[trial][:, [eye]] for trial, eye in zip(trials, eyes, strict=True)]
+            traces = [dataset.eyes[trial][:, [eye]] for trial, eye in zip(trials.tolist(), eyes, strict=True)]
         # As in the paper, the network reads the padding too. None is added past the longest trial.
         frames = min(self.deep_lstm.frames, max(map(len, traces)))
         padded = (np.pad(trace[:frames, 0], (0, max(frames - len(trace), 0))) for trace in traces)

@@ -21,6 +21,7 @@ class FcnnParams(NetworkParams):
 
 class Fcnn(Network):
     title = "FCNN"
+    summary = "Jiang's network of batch norm and one layer of leaky ReLUs, trained by Adam on summary features"
     fcnn: FcnnParams
 
     @property

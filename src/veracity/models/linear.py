@@ -18,6 +18,7 @@ class LinearParams(Section):
 
 class Linear(Model):
     title = "Linear"
+    summary = "ridge regression on bin means"
     worth_workers = False
     linear: LinearParams
 

@@ -9,6 +9,7 @@ from veracity.training.engine import Recipe
 
 class Lstm(Network):
     title = "LSTM"
+    summary = "Rong's LSTM, which reads {window} frames a step and is trained by Adam"
     lstm: NetworkParams
 
     @property

@@ -7,6 +7,7 @@ from veracity.training.bdr import Bdr, BdrParams
 
 class LstmBdr(Lstm):
     title = "LSTM with BDR"
+    summary = "Rong's LSTM with Bimodal Distribution Removal"
     bdr: BdrParams
 
     def curator(self, task: Task) -> Bdr:

@@ -36,6 +36,13 @@ def layer_widths(weights: Weights) -> list[int]:
     return [weights[f"layers.{layer}.weight_hh_l0"].shape[1] for layer in range(layers)]
 
 
+def network_only(weights: Weights) -> Weights:
+    """Without what a model fitted in front of its network."""
+    return {
+        name: array for name, array in weights.items() if name.startswith(("layers.", "norm.", "hidden.", "output."))
+    }
+
+
 def count_parameters(weights: Weights) -> int:
     return sum(array.size for name, array in weights.items() if "running" not in name)
 

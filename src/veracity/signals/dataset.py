@@ -1,6 +1,6 @@
 """One protocol's trials as arrays: all that a model may see."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,19 +14,20 @@ PROTOCOLS: tuple[ProtocolName, ...] = ("strict", "paper")
 
 @dataclass(frozen=True)
 class Design:
-    """Who saw what. Each array but `classes` has a whole number for each row."""
+    """Who saw what. Each array but the two of names has a whole number for each row."""
 
     classes: np.ndarray  # the classes' names, sorted
     labels: np.ndarray  # indices into `classes`
     observers: np.ndarray
     stimuli: np.ndarray  # all -1 in a study without stimuli
     trials: np.ndarray  # the row of the ingested table of trials; -1 for a row of a feature table
+    stimulus_names: np.ndarray = field(default_factory=lambda: np.empty(0, str))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: np.ndarray) -> "Design":
-        return Design(self.classes, self.labels[rows], self.observers[rows], self.stimuli[rows], self.trials[rows])
+        return replace(self, **{name: vars(self)[name][rows] for name in ("labels", "observers", "stimuli", "trials")})
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Dataset:
         with np.load(path) as arrays:
 
             def part(kind: Any, name: str) -> Any:
-                return kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
+                return kind(*(arrays[f"{name}.{each.name}"] for each in fields(kind)))
 
             has_table = "table.inputs.values" in arrays
             return cls(

@@ -1,7 +1,10 @@
 """The stages from `clean` to `reshape` in one call, for whatever runs outside the pipeline."""
 
+from collections.abc import Mapping
+from typing import Any, Self
+
 from veracity.errors import VeracityError
-from veracity.sections import Section
+from veracity.sections import Section, parse
 from veracity.signals.clean import clean, usable
 from veracity.signals.cut import StrictParams, frames_to_keep
 from veracity.signals.dataset import Dataset, ProtocolName
@@ -16,6 +19,11 @@ class Preprocessing(Section):
     clean: CleanParams
     normalize: NormalizeParams
     reshape: ReshapeParams
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any], **changes: dict[str, Any]) -> Self:
+        """From the sections of params.yaml, with `changes` to some of their values."""
+        return parse(cls, {name: params[name] | changes.get(name, {}) for name in cls.model_fields}, "params.yaml")
 
     def prepare(self, study: Study, protocol: ProtocolName) -> Dataset:
         frames = frames_to_keep(study.trials, self.strict) if protocol == "strict" else None

@@ -36,11 +36,12 @@ def reshape(trials: pd.DataFrame, params: ReshapeParams, features: pd.DataFrame 
 
 
 def _design(rows: pd.DataFrame, trials: np.ndarray) -> Design:
-    classes, labels = np.unique(rows.label.to_numpy(str), return_inverse=True)
-    observers, stimuli = (
-        np.unique(rows[name].to_numpy(str), return_inverse=True)[1] for name in ("observer", "stimulus")
+    (classes, labels), (_, observers), (stimulus_names, stimuli) = (
+        np.unique(rows[name].to_numpy(str), return_inverse=True) for name in ("label", "observer", "stimulus")
     )
-    return Design(classes, labels, observers, stimuli if (rows.stimulus != "").any() else stimuli - 1, trials)
+    if (rows.stimulus == "").all():
+        return Design(classes, labels, observers, stimuli - 1, trials)
+    return Design(classes, labels, observers, stimuli, trials, stimulus_names)
 
 
 def _pairs(left: Iterable[np.ndarray], right: Iterable[np.ndarray]) -> Sequences:

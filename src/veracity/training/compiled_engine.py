@@ -20,8 +20,8 @@ class CompiledEngine(ABC):
 
     def __init__(self, weights: Weights, inputs: Sequences, shape: tuple[int, int]) -> None:
         # Arrays from other processes may be read-only, for which Numba would compile a second kernel.
-        self.values = np.require(inputs.values, np.float32, "CW")
-        self.offsets = np.require(inputs.offsets, np.int64, "CW")
+        self.values = np.require(inputs.values, np.float32, ["C", "W"])
+        self.offsets = np.require(inputs.offsets, np.int64, ["C", "W"])
         self.labels = np.zeros(len(inputs), np.int64)
         self.log_probabilities = np.zeros((len(inputs), len(weights["output.bias"])), np.float32)
         self.matrix, self.gradient = zeros(*shape), zeros(*shape)

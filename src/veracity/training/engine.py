@@ -1,13 +1,16 @@
 """The seam between the training loop and whatever does the arithmetic."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, Protocol
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 
 import numpy as np
 from pydantic import AfterValidator
 
 from veracity.networks.weights import Weights, is_lstm
 from veracity.signals.sequences import Sequences
+
+if TYPE_CHECKING:
+    from veracity.training.compiled_engine import CompiledEngine
 
 
 def _known_device(device: str) -> str:
@@ -53,6 +56,10 @@ def open_engine(weights: Weights, inputs: Sequences, device: str) -> Engine:
         from veracity.training.torch_engine import TorchEngine
 
         return TorchEngine(weights, inputs, device.removeprefix("torch-"))
+    return open_compiled(weights, inputs)
+
+
+def open_compiled(weights: Weights, inputs: Sequences) -> "CompiledEngine":
     if is_lstm(weights):
         from veracity.training.compiled_lstm import CompiledLstm
 
