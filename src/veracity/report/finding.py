@@ -1,0 +1,55 @@
+"""The report's opening: what the numbers say, in words."""
+
+from typing import Any
+
+from veracity.evaluation.permutation import SIGNIFICANCE
+from veracity.report.results import Results
+from veracity.text import markdown
+
+PLURALS = {"stimulus": "stimuli", "observer": "observers", "trial": "trials"}
+
+
+def percent(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"
+
+
+def with_interval(scores: dict[str, Any]) -> str:
+    return "{:.1%} ({:.1%} to {:.1%})".format(scores["accuracy"], *scores["interval"])
+
+
+def finding(results: Results) -> str:
+    """It rests on `audit.model`, which is named beforehand: the best of several models would flatter."""
+    test = results.audit["permutation"]
+    if "skipped" in test:
+        return f"**This study cannot be scored under `strict`:** {markdown(test['skipped'])}"
+    model = test["model"]
+    scores = results.models.get(model, {}).get("strict", {}).get("scores", test["real"])
+    *others, last = (f"“{markdown(name)}”" for name in sorted(set(results.scaled.label)))
+    classes = f"{others[0]} from {last}" if len(others) == 1 else f"{', '.join(others)} and {last} apart"
+    material = f"held-out {PLURALS[scores['held_out']]}"
+    significant, clear = test["p_value"] < SIGNIFICANCE, scores["interval"][0] > scores["chance"]
+    claim = f"{'simulated ' * results.study.simulated}pupils tell {classes} on {material}"
+    if significant and clear:
+        verdict = f"In this study, {claim}."
+    elif significant or clear:
+        verdict = f"There is weak evidence that {claim}."
+    else:
+        verdict = f"This study does not show that {claim}."
+    low, high = scores["interval"]
+    text = (
+        f"**{verdict}** Under `strict`, with every trial cut to the same length, `{model}` scores "
+        f"{scores['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) where chance is {scores['chance']:.1%}. "
+        f"Against {test['deals']:,} deals of the labels {test['dealt']}, p = {test['p_value']:.2g}."
+    )
+    if not test["can_be_significant"]:
+        few_deals = 1 / (1 + test["deals"]) >= SIGNIFICANCE
+        cause = "`audit.deals` is too small" if few_deals else "this design has too few groups"
+        text += f" No result could ever reach p < {SIGNIFICANCE}, since {cause}: "
+        text += f"the least possible is {test['smallest_p_value']:.2g}."
+    if test["observers_confounded"]:
+        text += (
+            " **Each observer saw one class only**, so the score may reflect who was watching and not what they saw."
+        )
+    if flipped := float(results.params["cv"]["flip_labels"]):
+        text += f" {flipped:.0%} of the training labels were flipped on purpose."
+    return text

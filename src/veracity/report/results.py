@@ -1,0 +1,37 @@
+"""Everything that the report is made from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from veracity.models.registry import MODELS
+from veracity.study.trials import Study
+
+
+@dataclass(frozen=True)
+class Results:
+    params: dict[str, Any]
+    study: Study
+    cleaned: dict[str, pd.DataFrame]  # by protocol: every trial, with what cleaning did to it
+    scaled: pd.DataFrame  # the usable trials under strict
+    models: dict[str, dict[str, Any]]  # by model, then protocol: what train_cv wrote
+    pruning: dict[str, Any]  # by protocol, model and method
+    audit: dict[str, Any]
+
+    @property
+    def protocols(self) -> list[str]:
+        return [protocol for protocol in ("strict", "paper") if protocol in self.params["cv"]["protocols"]]
+
+    @property
+    def length_only(self) -> dict[str, Any]:
+        return dict(self.audit["controls"]["length_only"])
+
+    def scores(self, protocol: str) -> dict[str, dict[str, Any]]:
+        """By model. The paper protocol never goes without the length baseline."""
+        scores = {name: results[protocol]["scores"] for name, results in self.models.items()}
+        return scores | ({"length_only": self.length_only} if protocol == "paper" else {})
+
+
+def title(model: str) -> str:
+    return "Length alone" if model == "length_only" else MODELS[model].title

@@ -1,0 +1,35 @@
+"""Write users' names into pages and spreadsheets so that they stay text."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def markdown(text: object) -> str:
+    """Text that Markdown shows as it is: no markup, HTML, link, formula or end of a table's cell."""
+    plain = "".join(character if character.isprintable() else " " for character in str(text))
+    return re.sub(
+        r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", html.escape(plain, False)
+    )
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """The cells are Markdown already."""
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
+
+
+def to_csv(table: "pd.DataFrame") -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    words = table.select_dtypes(exclude=["number", "bool"]).columns
+    safe = table.assign(**{column: table[column].map(_not_a_formula) for column in words}).rename(
+        columns=_not_a_formula
+    )
+    return str(safe.round(4).to_csv(index=False, lineterminator="\n"))
+
+
+def _not_a_formula(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
