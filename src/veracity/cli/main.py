@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from veracity.cli import inspect
+from veracity.cli import compare, init, inspect, predict
 from veracity.errors import VeracityError
 
-COMMANDS = {"inspect": inspect}
+COMMANDS = {"init": init, "inspect": inspect, "compare": compare, "predict": predict}
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,47 @@
+"""Say whether the metrics of two commits or experiments differ by more than noise."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from veracity.text import markdown, markdown_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", nargs="?", default="HEAD", metavar="OLD", help="a commit or experiment (default: HEAD)")
+    parser.add_argument("new", nargs="?", default="workspace", metavar="NEW", help="the same (default: workspace)")
+    parser.add_argument("--json", action="store_true", help="print a list of objects instead of Markdown")
+
+
+def run(options: argparse.Namespace) -> None:
+    from veracity.cli.revisions import read_run
+    from veracity.report.compare import changed_params, compare
+
+    old, new = read_run(options.old), read_run(options.new)
+    changes = compare(old, new)
+    if options.json:
+        print(json.dumps([asdict(change) for change in changes], indent=2))
+        return
+    sides = [markdown(options.old), markdown(options.new)]
+    params = [[markdown(key), *map(_show, pair)] for key, pair in changed_params(old, new).items()]
+    print(markdown_table(["Parameter", *sides], params) if params else "No parameter changed.", end="\n\n")
+    rows = [
+        [
+            markdown(change.metric),
+            _show(change.old),
+            _show(change.new),
+            f"{change.new - change.old:+.4f}" if change.interval else "",
+            "{:+.4f} to {:+.4f}".format(*change.interval) + ", paired" * bool(change.paired) if change.interval else "",
+            f"**{change.verdict}**" if change.verdict in ("better", "worse") else change.verdict or "",
+        ]
+        for change in changes
+    ]
+    print(markdown_table(["Metric", *sides, "Change", "95% interval", "Verdict"], rows))
+    if old.trials_hash != new.trials_hash:
+        print("\nThe two runs ingested different trials, so their accuracies cannot be compared.")
+    if simulated := [side for side, each in zip(sides, (old, new), strict=True) if each.simulated]:
+        print(f"\nSimulated data: {' and '.join(simulated)}.")
+
+
+def _show(value: object) -> str:
+    return "" if value is None else markdown(value if isinstance(value, str) else json.dumps(value, default=str))
