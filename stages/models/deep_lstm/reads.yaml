@@ -1,0 +1,1 @@
+sections: [deep_lstm, deep_lstm]

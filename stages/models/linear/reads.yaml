@@ -1,0 +1,1 @@
+sections: [linear, linear]
