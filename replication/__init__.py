@@ -1,0 +1,3 @@
+"""Remake the tables and figures of both papers from the anger study."""
+
+import stages  # noqa: F401  (puts this checkout's library first on the path)

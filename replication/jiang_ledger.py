@@ -1,0 +1,72 @@
+"""Jiang's claims beside what we measured."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from replication import published
+from replication.claims import Row, between, holds, near, ours
+from veracity.study.trials import Study
+
+_BY_TEST = "chosen by test score as in the paper"
+
+
+def deep_curve(results: dict[str, Any]) -> dict[str, list[float]]:
+    points = [results["deep_paper"]["first_split"], *results["deep_widths"]["points"]]
+    return {key: [point[key] for point in points] for key in ("units", "accuracy", "angle")}
+
+
+def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
+    fcnn, deep = results["fcnn"], results["deep_paper"] | results["deep_strict"]
+    for name, printed, scores in [("FCNN", published.FCNN, fcnn), ("LSTM", published.DEEP_LSTM, deep)]:
+        paper, strict = scores["paper"], scores["strict"]["accuracy"]
+        note = (
+            f"Each split's best epoch, {_BY_TEST}, averaged over {paper['fits']} splits. The best split reaches "
+            f"{scores['highest_of_all']:.4f}, the last 100 epochs average {paper['last_100_epochs_accuracy']:.4f} "
+            f"and the last epoch gives {paper['accuracy']:.4f}."
+        )
+        best = paper["best_epoch_accuracy"]
+        yield near(f"Jiang Table 1: {name}", printed, best, strict, note)
+        note = f"The published value is that of Chen et al. (2017), which we did not rerun. Best epochs, {_BY_TEST}."
+        claim = f"Jiang Table 1: the {name} beats the dataset paper"
+        yield holds(claim, published.DATASET_PAPER, best, strict, best > published.DATASET_PAPER, note)
+    eyes = deep["paper"]["other_eye_in_training"]
+    note = f"{eyes['with_other_eye']} of {eyes['test_rows']} rows."
+    yield ours(
+        "Jiang 2.1: test rows whose other eye is in training", eyes["with_other_eye"] / eyes["test_rows"], None, note
+    )
+    lengths = study.trials.left.map(len)
+    for claim, count, measured in [
+        ("Jiang 2.1: rows, one for each eye", published.EYE_ROWS, deep["paper"]["rows"]),
+        ("Jiang Figure 1: frames of the shortest video", published.SHORTEST, lengths.min()),
+        ("Jiang Figure 1: frames of the longest video", published.LONGEST, lengths.max()),
+    ]:
+        yield between(claim, (count, count), int(measured), None, "Counted in the workbooks, without the header row.")
+    yield from _compression(results)
+
+
+def _compression(results: dict[str, Any]) -> Iterator[Row]:
+    fcnn, strict = (results["fcnn"]["sweep"][protocol]["curve"] for protocol in ("paper", "strict"))
+    deep_strict = results["deep_strict"]["strict"]["accuracy"] - results["deep_strict_narrow"]["strict"]["accuracy"]
+    for figure, name, curve, units, cost, strict_cost in [
+        (7, "FCNN", fcnn, published.FCNN_BALANCE, published.FCNN_BALANCE_COST, _loss(strict, published.FCNN_BALANCE)),
+        (8, "LSTM", deep_curve(results), published.DEEP_BALANCE, published.DEEP_BALANCE_COST, deep_strict),
+    ]:
+        place, widest = f"Jiang Figure {figure}:", curve["units"][0]
+        angles = curve["angle"][0], curve["angle"][curve["units"].index(units)]
+        note = "Over the last 100 epochs. The five smallest angles average {:.1f}° before and {:.1f}° after.".format(
+            *angles
+        )
+        note += " One split and one seed." * (name == "LSTM")
+        yield near(
+            f"{place} accuracy lost from {widest} to {units} units", cost, _loss(curve, units), strict_cost, note
+        )
+        balance = min(width for width in curve["units"] if _loss(curve, width) <= published.FCNN_BALANCE_COST)
+        note = (
+            f"The narrowest of the {len(curve['units'])} widths tried that loses no more than the "
+            f"{published.FCNN_BALANCE_COST} that the paper accepts, {_BY_TEST}."
+        )
+        yield between(f"{place} the {name}'s balance point, in units", (units, units), balance, None, note)
+
+
+def _loss(curve: dict[str, Any], units: float) -> float:
+    return float(curve["accuracy"][0] - curve["accuracy"][curve["units"].index(units)])

@@ -1,0 +1,11 @@
+# What the papers' tables vary. Everything else comes from ../params.yaml.
+rong:
+  shapes: [[15, 20], [20, 25], [20, 32], [25, 25], [25, 32], [30, 32]]  # Table 2: window, hidden units
+  shape_repeats: 5
+  alphas: [0.6, 0.7, 0.8, 0.9, 1.0]   # Table 3
+  histogram_epochs: [9, 11]           # Figure 2
+
+jiang:
+  fcnn_folds: 5                       # so that each split is a random 80/20
+  deep_splits: 4                      # random 90/10 splits at the full width
+  deep_widths: [56, 48, 32, 16]       # Figure 8, on the first split; the first is also scored under strict
