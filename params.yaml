@@ -3,8 +3,8 @@ seed: 0                     # folds, initial weights, batch orders and flips; no
 data:
   dir: data/demo            # the study's folder: give your own as an absolute path
 
-# What is cross-validated and pruned. Also available: deep_lstm.
-models: [lstm, lstm_bdr, fcnn, linear]
+# What is cross-validated and pruned. Also available: deep_lstm, lstm_robust.
+models: [lstm, lstm_bdr, fcnn, linear, matched_filter]
 
 demo:                       # the simulated study in data/demo
   seed: 0
@@ -112,7 +112,7 @@ audit:
   deals: 1000
 
 save:                       # the model fitted to the whole study, in data/model
-  model: linear
+  model: matched_filter
   prune: none               # or, for a network: angle, magnitude, least_squares
 
 run:

@@ -1,0 +1,1 @@
+sections: [matched_filter, matched_filter]
