@@ -14,9 +14,15 @@ from veracity.signals.prepare import Preprocessing
 from veracity.study.read import read_study
 from veracity.study.simulate import DemoParams, Kind, simulate
 from veracity.study.trials import Study
+from veracity.text import markdown_table
 
 ROOT = Path(__file__).resolve().parent.parent
 PARAMS = Params.read(ROOT / "params.yaml")
+SIZES = {
+    "Demo": {},
+    "Ten times the trials": {"observers": 10 * PARAMS["demo"]["observers"]},
+    "Ten times the frames": {"frames": 10 * PARAMS["demo"]["frames"]},
+}
 
 
 def simulated(kind: Kind | None = None, **demo: Any) -> Study:
@@ -35,13 +41,11 @@ def prepared(study: Study, protocol: ProtocolName, **changes: dict[str, Any]) ->
     return Preprocessing.from_params(PARAMS, **changes).prepare(study, protocol)
 
 
-def procedure(workers: int = 0, seed: int = PARAMS["seed"], **cv: Any) -> Procedure:
-    changes = {"cv": PARAMS["cv"] | cv, "run": PARAMS["run"] | {"workers": workers}}
+def procedure(workers: int = 0, seed: int = PARAMS["seed"], device: str = "cpu", **cv: Any) -> Procedure:
+    changes = {"cv": PARAMS["cv"] | cv, "run": PARAMS["run"] | {"workers": workers, "device": device}}
     return replace(read_procedure(Params(PARAMS | changes)), seed=seed)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """In Markdown, ready for the docs."""
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()
+    print(markdown_table(header, rows), end="\n\n", flush=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 from torch import nn
 
@@ -15,7 +15,6 @@ from veracity.signals.sequences import Sequences
 from veracity.training.engine import Recipe, open_engine
 from veracity.training.loop import split_batches
 
-quick = settings(max_examples=30, deadline=None, derandomize=True, database=None)
 seeds = st.integers(0, 2**32 - 1)
 lengths = st.lists(st.integers(1, 9), min_size=1, max_size=70)
 
@@ -39,7 +38,6 @@ def assert_close(ours, theirs, tolerance):
         np.testing.assert_allclose(ours[name], expected, atol=tolerance * max(1, np.abs(expected).max()), err_msg=name)
 
 
-@quick
 @given(seeds, st.integers(1, 30), st.integers(1, 300), st.integers(1, 3))
 def test_matmul_agrees_with_numpy(seed, rows, depth, vectors):
     rng = np.random.default_rng(seed)
@@ -51,7 +49,6 @@ def test_matmul_agrees_with_numpy(seed, rows, depth, vectors):
     assert (out[rows] == 7).all()
 
 
-@quick
 @given(
     seeds,
     lengths,
@@ -83,7 +80,6 @@ def test_lstm_loss_and_gradients_agree_with_packed_nn_lstm(seed, lengths, window
     assert_close(engine.unpack(engine.gradient), expected, 1e-5)
 
 
-@quick
 @given(seeds, lengths, st.lists(st.integers(1, 40), min_size=1, max_size=3), st.sampled_from(["adam", "adagrad"]))
 @example(0, [4] * 8 + [1], [32], "adam")  # the last batch is one trial of one step
 def test_lstm_optimiser_steps_agree_with_torch(seed, lengths, widths, optimiser):
@@ -91,7 +87,6 @@ def test_lstm_optimiser_steps_agree_with_torch(seed, lengths, widths, optimiser)
     assert_same_training(weights, inputs, labels, Recipe(optimiser, 0.01, 8, 2))
 
 
-@quick
 @given(seeds, st.integers(5, 100), st.integers(1, 70), st.integers(1, 40), st.integers(2, 4))
 @example(0, 21, 6, 16, 2)  # the last trial joins the batch before it
 def test_fcnn_gradients_and_steps_agree_with_torch(seed, trials, features, width, classes):
@@ -137,7 +132,6 @@ def test_dropout_gradient_agrees_with_autograd_under_the_same_masks():
     assert_close(engine.unpack(engine.gradient), {n: p.grad.numpy() for n, p in module.named_parameters()}, 1e-6)
 
 
-@quick
 @given(seeds, lengths)
 def test_padding_past_a_trials_last_window_changes_no_prediction(seed, lengths):
     weights, inputs, _ = lstm_problem(seed, lengths, 4, [9], 2)

@@ -5,10 +5,9 @@ import numpy as np
 _SMALLEST = 5  # Jiang's index of redundancy is the mean of this many
 
 
-def angles(outputs: np.ndarray, centre: float | np.ndarray = 0.0) -> np.ndarray:
-    """(samples, units) -> (units, units) in degrees. A unit that never leaves `centre` is at 0° to all."""
-    centred = outputs.astype(float) - centre
-    products = centred.T @ centred
+def angles(outputs: np.ndarray) -> np.ndarray:
+    """(samples, units) centred outputs -> (units, units) in degrees. A unit that stays at zero is at 0° to all."""
+    products = outputs.T.astype(float) @ outputs
     lengths = np.sqrt(products.diagonal())
     scale = np.outer(lengths, lengths)
     return np.degrees(np.arccos(np.divide(products, scale, out=np.ones_like(scale), where=scale > 0).clip(-1, 1)))

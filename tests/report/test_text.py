@@ -1,0 +1,27 @@
+import csv
+import html
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from veracity.text import markdown, markdown_table, to_csv
+
+
+@given(
+    st.lists(st.sampled_from([*"<>&|*_`[]()!\\~$#=a1é", "<b>", "&amp;", "a b"]), min_size=1, max_size=9).map("".join)
+)
+def test_a_name_in_a_markdown_table_is_shown_as_it_is(name):
+    page = MarkdownIt().enable(["table", "strikethrough"]).render(markdown_table(["a", "b"], [[markdown(name), "z"]]))
+    assert f"<td>{html.escape(name, False)}</td>\n<td>z</td>" in page
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-A1", "@SUM(A1)", " =1", "\t1"])
+def test_a_name_is_no_formula_in_a_csv_and_numbers_stay_numbers(name):
+    assert list(csv.reader(io.StringIO(to_csv(pd.DataFrame({name: [name], "n": [-1.5]}))))) == [
+        [f"'{name}", "n"],
+        [f"'{name}", "-1.5"],
+    ]
