@@ -58,6 +58,17 @@ bdr:                        # Rong, after Slade and Gedeon (1993)
   halt_variance: 0.01       # halt when it is down to this
   halt_check: every_epoch   # or at_removal
 
+robust:                     # lstm_robust, which takes its width, batch and epochs from lstm
+  learning_rate: 0.05       # Adam, started anew each round
+  round: 20                 # epochs
+  shrink: 0.67              # the weights are multiplied by this before each round
+  gain: 0.9                 # random scaling of each window, in deviations of the samples
+  shift: 0.6                # random offset of each window, likewise
+  averaged: 0.5             # the last share of a round's epochs, and of the rounds, whose weights are averaged
+  judging: 1.4              # the labels are judged for this many times lstm.epochs
+  memory: 0.5               # the weight of the earlier rounds in a trial's verdict
+  doubt: 0.3                # the prior probability that a label is wrong
+
 fcnn:                       # Jiang
   hidden: 16
   learning_rate: 0.006      # Adam

@@ -11,12 +11,14 @@ from veracity.models.fcnn import Fcnn
 from veracity.models.linear import Linear
 from veracity.models.lstm import Lstm
 from veracity.models.lstm_bdr import LstmBdr
+from veracity.models.lstm_robust import LstmRobust
 from veracity.models.matched_filter import MatchedFilter
 from veracity.sections import parse
 
 MODELS: dict[str, type[Model]] = {
     "lstm": Lstm,
     "lstm_bdr": LstmBdr,
+    "lstm_robust": LstmRobust,
     "deep_lstm": DeepLstm,
     "fcnn": Fcnn,
     "linear": Linear,
