@@ -23,8 +23,9 @@ def part_of(dataset: Dataset, videos: int, observers: int) -> Dataset:
     design = dataset.design
     in_order = design.stimuli[np.sort(np.unique(design.stimuli, return_index=True)[1])]
     rows = np.flatnonzero(np.isin(design.stimuli, in_order[:videos]) & (design.observers < observers))
-    read = {name: Sequences.of(getattr(dataset, name)[row] for row in rows) for name in ("cleaned", "repaired")}
-    return replace(dataset, design=design.take(rows), **read)  # the matched filter reads no other trace
+    # The matched filter reads no other traces.
+    cleaned, repaired = (Sequences.of(each[int(row)] for row in rows) for each in (dataset.cleaned, dataset.repaired))
+    return replace(dataset, design=design.take(rows), cleaned=cleaned, repaired=repaired)
 
 
 def accuracies(model: Model, dataset: Dataset, deals: int, seed: int) -> list[float]:

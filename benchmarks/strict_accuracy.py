@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -23,9 +24,9 @@ from veracity.study.trials import Study
 
 OURS = "matched_filter"
 SCALINGS = ("minmax", "observer", "none")
-NUISANCES = {"light": 0.04, "habit": 0.04, "unrest": 0.03, "unevenness": 0.35}
+NUISANCES: dict[str, Any] = {"light": 0.04, "habit": 0.04, "unrest": 0.03, "unevenness": 0.35}
 SHORT, LONG, SMALL = (20, 20, 60), (11, 19, 720), (8, 6, 600)  # observers, videos, frames
-SCENARIOS = [  # size, what the label belongs to, response, effect in mm
+SCENARIOS: list[tuple] = [  # size, what the label belongs to, response, effect in mm
     (SHORT, "stimulus", "dilation", 0),
     (SHORT, "stimulus", "dilation", 0.08),
     (SHORT, "stimulus", "transient", 0.06),
@@ -47,8 +48,9 @@ def contest(study: Study, steps: Procedure, aeon: str | None, **changes: dict) -
     datasets = {method: prepared(study, "strict", normalize={"method": method}, **changes) for method in SCALINGS}
     results = {OURS: _ours(OURS, datasets["none"], steps)}
     results |= {f"linear, {method}": _ours("linear", datasets[method], steps) for method in SCALINGS}
-    for method in SCALINGS[:2] if aeon else ():
-        results[f"MiniRocket, {method}"] = _minirocket(datasets[method], results[OURS][0], aeon)
+    if aeon:
+        for method in SCALINGS[:2]:
+            results[f"MiniRocket, {method}"] = _minirocket(datasets[method], results[OURS][0], aeon)
     return results
 
 
@@ -72,7 +74,7 @@ def _minirocket(dataset: Dataset, like: Outcome, python: str) -> tuple[Outcome, 
 
 
 def on_simulated(options: argparse.Namespace) -> None:
-    rows = []
+    rows: list[list] = []
     for number in options.kinds:
         size, level, response, effect = SCENARIOS[number]
         (observers, videos, frames), scores = size, defaultdict(list)
