@@ -20,6 +20,7 @@ from veracity.training.loop import History, Removal
 
 FLIPPED = (0.0, 0.2)
 SEEDS = (101, 102)  # of the simulated studies; the method was chosen on others
+EFFECTS: dict[ProtocolName, float] = {"strict": 0.3, "paper": 0.0}  # length is no signal, then the only one
 CLEANLAB_FOLDS = 5  # CleanLearning's default
 HEADER = ("Flipped", "Model", "Accuracy", "`lstm_robust` leads by", "Removed", "Precision", "Recall")
 
@@ -29,6 +30,7 @@ class Filtered(Lstm):
 
     def fit_without(self, task: Task, wrong: np.ndarray) -> Fit:
         fit = Lstm.fit(self, replace(task, train=task.train[~wrong]))
+        assert fit.history
         return Fit(fit.weights, History(fit.history.curves, [Removal(1, task.train[wrong], np.empty(0))]))
 
 
@@ -75,7 +77,7 @@ def rivals(dataset: Dataset, flipped: float, ablation: bool) -> dict[str, Model]
 
 def removal_cells(outcomes: list[Outcome]) -> list[str]:
     """Trials removed a fit, and the precision and recall of all the fits' removals together."""
-    pairs = [(removed_rows(fit.history), fit.flipped) for outcome in outcomes for fit in outcome.fits]
+    pairs = [(removed_rows(fit.history), fit.flipped) for outcome in outcomes for fit in outcome.fits if fit.history]
     caught = sum(np.isin(rows, flips).sum() for rows, flips in pairs)
     removed, flipped = (sum(map(len, each)) for each in zip(*pairs, strict=True))
     shares = [f"{caught / total:.2f}" if removed and flipped else "" for total in (removed, flipped)]
@@ -85,7 +87,8 @@ def removal_cells(outcomes: list[Outcome]) -> list[str]:
 def compare(datasets: list[Dataset], protocol: ProtocolName, repeats: int, workers: int, ablation: bool) -> None:
     rows = []
     for flipped in FLIPPED:
-        run, outcomes = procedure(workers, repeats=repeats, flip_labels=flipped), {}
+        run = procedure(workers, repeats=repeats, flip_labels=flipped)
+        outcomes: dict[str, list[Outcome]] = {}
         for dataset in datasets:
             for name, model in rivals(dataset, flipped, ablation).items():
                 outcome = run.cross_validate(model, model.examples(dataset, protocol), protocol)
@@ -106,7 +109,7 @@ def main() -> None:
     options = parser.parse_args()
     anger = None if options.only == "simulated" else real("anger")
     if options.only != "anger":
-        for protocol, effect in (("strict", 0.3), ("paper", 0.0)):
+        for protocol, effect in EFFECTS.items():
             print(f"Simulated, {protocol}, demo.effect {effect}\n")
             datasets = [prepared(simulated(seed=seed, effect=effect), protocol) for seed in SEEDS]
             compare(datasets, protocol, 1, options.workers, ablation=True)

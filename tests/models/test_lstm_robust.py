@@ -19,7 +19,7 @@ def model(name="lstm_robust", epochs=100):
 
 
 def planted(classes=2, flipped=0, train=TRAIN):
-    """A shape for each class, under noise that is mostly slow, as a pupil's is. The first `flipped` labels are wrong."""
+    """A shape for each class, under mostly slow noise like a pupil's. The first `flipped` labels are wrong."""
     rng, truth = np.random.default_rng(0), np.arange(300) % classes
     shapes = rng.normal(size=(classes, 1, 8))
     noises = (rng.normal(0, 0.5, (steps, 1)) + rng.normal(0, 0.1, (steps, 8)) for steps in rng.integers(2, 5, 300))
