@@ -183,7 +183,7 @@ stages:
   report:
     cmd: python -m stages.report
     params:
-      [seed, models, cv, clean, normalize, reshape, lstm, bdr, fcnn, deep_lstm, linear, prune, audit]
+      [seed, models, cv, clean, normalize, reshape, lstm, bdr, fcnn, deep_lstm, linear, matched_filter, robust, prune, audit]
     deps:
       - data/ingest
       - data/clean

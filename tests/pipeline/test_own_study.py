@@ -1,0 +1,102 @@
+"""A researcher's own table, through a project laid out from a built wheel."""
+
+import csv
+import io
+import json
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from benchmarks.common import ROOT, simulated
+
+OBSERVERS = ["=1+1", "Quillfeather", "Zanzibarian", "Marrowgate", "Oxbridgeton"]
+CLASSES = ["<b>", "=SUM(A1)", "$a|b$"]
+COLUMNS = {
+    "observer": "who",
+    "trial": "clip",
+    "stimulus": "clip",
+    "label": "kind",
+    "time": "t",
+    "left": "l",
+    "right": "r",
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere") / "my study"
+    folder.mkdir()
+    trials = simulated(observers=5, videos=9).trials
+    samples = pd.concat(
+        pd.DataFrame({"t": np.arange(len(trial.left)) / 60, "l": trial.left, "r": trial.right}).assign(
+            who=OBSERVERS[int(trial.observer[1:]) - 1], clip=f"*{trial.stimulus}*", kind=CLASSES[clip % 3]
+        )
+        for trial, clip in zip(trials.itertuples(), trials.stimulus.factorize()[0], strict=True)
+    )
+    samples.to_csv(folder / "samples.csv", index=False, float_format="%.5f")
+    settings = {"layout": "table", "files": "samples.csv", "time_unit": "s", "columns": COLUMNS}
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def experiment(project_at, study, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("installed")
+    project_at(ROOT).run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", scratch)
+    zipfile.ZipFile(next(scratch.glob("*.whl"))).extractall(scratch / "site")
+    project = project_at(tmp_path_factory.mktemp("project"))
+    project.env["PYTHONPATH"] = str(scratch / "site")
+    project.run("veracity", "init", ".")
+    project.shrink()
+    before = project_at(study).contents(".")
+    project.run("dvc", "exp", "run", "--name", "mine", "-S", f"data.dir='{study}'")
+    assert project_at(study).contents(".") == before
+    return project
+
+
+def test_no_observers_name_or_value_reaches_a_git_ref(experiment, study):
+    names = experiment.run("git", "log", "--all", "--name-only", "--format=").stdout.split()
+    assert "metrics/report.md" in names
+    assert not [name for name in names if name.startswith("data/") or Path(name).name == "samples.csv"]
+    history = experiment.run("git", "log", "--all", "--patch").stdout
+    values = pd.read_csv(study / "samples.csv", dtype=str).l.dropna()[::20]
+    assert not [secret for secret in (*OBSERVERS, *values) if secret in history]
+    assert "Quillfeather" in experiment.read("data/report/observers.csv")
+
+
+def test_names_stay_text_in_every_page_and_csv(experiment, study):
+    report = experiment.read("metrics/report.md")
+    assert "<b>" not in report
+    assert all(name in report for name in ("&lt;b&gt;", r"\$a\|b\$", r"\*T1\*"))
+    predictions = experiment.run("veracity", "predict", "data/model", study).stdout
+    for table in (predictions, experiment.read("data/report/observers.csv")):
+        cells = {cell for row in csv.reader(io.StringIO(table)) for cell in row}
+        assert "'=1+1" in cells
+        assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_predict_needs_no_labels_and_states_the_held_out_score(experiment, study, tmp_path):
+    unlabelled = shutil.copytree(study, tmp_path / "new")
+    settings = yaml.safe_load((study / "study.yaml").read_text())
+    del settings["columns"]["label"]
+    (unlabelled / "study.yaml").write_text(yaml.safe_dump(settings))
+    with_labels, without = (experiment.run("veracity", "predict", "data/model", each) for each in (study, unlabelled))
+    assert without.stdout == with_labels.stdout
+    saved = yaml.safe_load(experiment.read("params.yaml"))["save"]["model"]
+    assert f"{json.loads(experiment.read('metrics/summary.json'))['strict'][saved]:.4f}" in without.stderr
+
+
+def test_a_design_with_too_few_groups_says_so(experiment):
+    assert "No result could ever reach p < 0.05" in experiment.read("metrics/report.md")
+
+
+def test_init_overwrites_nothing(project_at, tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    assert "already has params.yaml" in project_at(tmp_path).run("veracity", "init", ".", fails=True).stderr
+    assert project_at(tmp_path).contents(".") == {"params.yaml": b"mine"}
