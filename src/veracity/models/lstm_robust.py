@@ -14,6 +14,7 @@ from veracity.training.trust import find_wrong, judge
 
 class LstmRobust(Lstm):
     title = "Robust LSTM"
+    summary = "Rong's LSTM, trained in short rounds on jittered windows, without the trials whose labels it doubts"
     robust: RobustParams
 
     def fit(self, task: Task) -> Fit:
