@@ -49,7 +49,7 @@ def _headline(rong: dict[str, Any], controls: dict[str, Any]) -> Iterator[Row]:
 
 def _settings(results: dict[str, Any]) -> Iterator[Row]:
     rong = results["rong"]
-    note = "The window was found in the workbooks, and its whole trace repaired."
+    note = "The printed window, repaired on its own."
     yield between("Rong Table 1: largest error of the repaired window", (0, 1e-4), rong["table_1"], None, note)
     note = f"Unscaled, the LSTM scores {rong['unscaled']['paper']['accuracy']:.4f}."
     gain = _difference(rong["lstm"], rong["unscaled"])

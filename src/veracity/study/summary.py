@@ -57,8 +57,11 @@ def describe(study: Study, recorded_rate: float) -> list[str]:
 
 
 def _held_out(trials: pd.DataFrame) -> str:
-    one_label_each = (trials.groupby("stimulus")["label"].nunique() == 1).all()
-    return "stimulus" if one_label_each and (trials["stimulus"] != "").all() else "observer"
+    def one(value: str, per: str) -> bool:
+        return bool((trials.groupby(per)[value].nunique() == 1).all())
+
+    within_observers = one("label", per="observer") and one("observer", per="stimulus")
+    return "stimulus" if one("label", per="stimulus") and not within_observers else "observer"
 
 
 def _sample_concerns(trials: pd.DataFrame) -> list[str]:
