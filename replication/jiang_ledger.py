@@ -34,9 +34,10 @@ def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
     yield ours(
         "Jiang 2.1: test rows whose other eye is in training", eyes["with_other_eye"] / eyes["test_rows"], None, note
     )
-    lengths = study.trials.left.map(len)
+    recorded, lengths = int(study.trials.has_left.sum() + study.trials.has_right.sum()), study.trials.left.map(len)
+    note = f"Cleaning keeps {deep['paper']['rows']} of them."
+    yield between("Jiang 2.1: rows, one for each eye", (published.EYE_ROWS,) * 2, recorded, None, note)
     for claim, count, measured in [
-        ("Jiang 2.1: rows, one for each eye", published.EYE_ROWS, deep["paper"]["rows"]),
         ("Jiang Figure 1: frames of the shortest video", published.SHORTEST, lengths.min()),
         ("Jiang Figure 1: frames of the longest video", published.LONGEST, lengths.max()),
     ]:
