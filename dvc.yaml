@@ -104,7 +104,7 @@ stages:
         - ${root}/src/veracity/models
         - ${root}/src/veracity/evaluation
       outs:
-        - ${root}/data/train_cv/${item}
+        - ${root}/data/results/train_cv/${item}
 
   prune_sweep:
     cmd: python -m stages.prune_sweep
@@ -125,7 +125,7 @@ stages:
       - src/veracity/models
       - src/veracity/evaluation
       - src/veracity/pruning
-    outs: [data/prune_sweep]
+    outs: [data/results/prune_sweep]
 
   audit:
     wdir: stages/models/${audit.model}
@@ -149,7 +149,7 @@ stages:
       - ${root}/src/veracity/models
       - ${root}/src/veracity/evaluation
     outs:
-      - ${root}/data/audit
+      - ${root}/data/results/audit
 
   save_model:
     wdir: stages/models/${save.model}
@@ -188,9 +188,7 @@ stages:
       - data/ingest
       - data/clean
       - data/normalize
-      - data/train_cv
-      - data/prune_sweep
-      - data/audit
+      - data/results
       - stages/__init__.py
       - stages/common.py
       - stages/report.py

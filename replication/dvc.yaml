@@ -12,12 +12,16 @@ stages:
       deps: &code
         - data/anger
         - bench.py
+        - fetch.py
         - jiang.py
         - published.py
         - rong.py
         - run.py
         - ../stages/common.py
         - ../stages/fitting.py
+        - ../src/veracity/errors.py
+        - ../src/veracity/fingerprint.py
+        - ../src/veracity/sections.py
         - ../src/veracity/study
         - ../src/veracity/signals
         - ../src/veracity/networks
@@ -43,16 +47,25 @@ stages:
 
   ledger:
     cmd: cd .. && python -m replication.ledger
+    params:
+      - ../params.yaml: [ingest]
     deps:
       - data/anger
       - data/results
+      - bench.py
       - claims.py
+      - fetch.py
       - figures.py
+      - jiang.py
       - jiang_ledger.py
       - ledger.py
       - published.py
+      - rong.py
       - rong_ledger.py
-      - ../src/veracity/report
+      - run.py
+      - ../stages/common.py
+      - ../stages/fitting.py
+      - ../src/veracity
     outs:
       - ledger.csv: {cache: false}
       - figures: {cache: false}

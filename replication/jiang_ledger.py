@@ -47,17 +47,19 @@ def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
 
 def _compression(results: dict[str, Any]) -> Iterator[Row]:
     fcnn, strict = (results["fcnn"]["sweep"][protocol]["curve"] for protocol in ("paper", "strict"))
-    deep_strict = results["deep_strict"]["strict"]["accuracy"] - results["deep_strict_narrow"]["strict"]["accuracy"]
+    wide, narrow = (
+        results[name]["strict"]["last_100_epochs_accuracy"] for name in ("deep_strict", "deep_strict_narrow")
+    )
     for figure, name, curve, units, cost, strict_cost in [
         (7, "FCNN", fcnn, published.FCNN_BALANCE, published.FCNN_BALANCE_COST, _loss(strict, published.FCNN_BALANCE)),
-        (8, "LSTM", deep_curve(results), published.DEEP_BALANCE, published.DEEP_BALANCE_COST, deep_strict),
+        (8, "LSTM", deep_curve(results), published.DEEP_BALANCE, published.DEEP_BALANCE_COST, wide - narrow),
     ]:
         place, widest = f"Jiang Figure {figure}:", curve["units"][0]
         angles = curve["angle"][0], curve["angle"][curve["units"].index(units)]
         note = "Over the last 100 epochs. The five smallest angles average {:.1f}° before and {:.1f}° after.".format(
             *angles
         )
-        note += " One split and one seed." * (name == "LSTM")
+        note += " The measured value is from one split." * (name == "LSTM")
         yield near(
             f"{place} accuracy lost from {widest} to {units} units", cost, _loss(curve, units), strict_cost, note
         )

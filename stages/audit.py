@@ -1,6 +1,6 @@
 """Run the controls and the permutation test."""
 
-from stages.common import DATA, Params, output_folder, run_stage, write_json
+from stages.common import RESULTS, Params, output_folder, run_stage, write_json
 from stages.fitting import read_dataset, read_procedure
 from veracity.evaluation.audit import AuditParams, explain, length_leaks, run_controls
 from veracity.evaluation.permutation import permutation_test
@@ -19,7 +19,7 @@ def main(params: Params) -> None:
         examples = judged.examples(cut, "strict")
         test = permutation_test(procedure.repeated(audit.repeats), judged, examples, audit.deals, "permutation test")
     result = {"leak": length_leaks(controls["length_only"]), "explanation": explain(controls)}
-    with output_folder(DATA / "audit") as folder:
+    with output_folder(RESULTS / "audit") as folder:
         write_json(
             folder / "results.json", result | {"controls": controls, "permutation": {"model": audit.model} | test}
         )

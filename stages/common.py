@@ -15,6 +15,7 @@ from veracity.errors import VeracityError
 from veracity.sections import parse
 
 DATA = Path("data")
+RESULTS = DATA / "results"
 
 
 class Params(dict[str, Any]):

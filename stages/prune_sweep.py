@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stages.common import DATA, Params, output_folder, run_stage, write_json
+from stages.common import RESULTS, Params, output_folder, run_stage, write_json
 from stages.fitting import read_dataset, read_procedure
 from veracity.models.network import Network
 from veracity.models.registry import ModelName, build_model
@@ -22,7 +22,7 @@ def main(params: Params) -> None:
                 assert isinstance(model, Network)
                 sweep = Sweep(procedure, name, model, model.examples(dataset, protocol), methods, prune)
                 results[protocol][name] = sweep.run(protocol)
-    with output_folder(DATA / "prune_sweep") as folder:
+    with output_folder(RESULTS / "prune_sweep") as folder:
         write_json(folder / "results.json", results)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from stages.common import DATA, Params, output_folder, read_json, run_stage, write_json
+from stages.common import DATA, RESULTS, Params, output_folder, read_json, run_stage, write_json
 from veracity.models.registry import ModelName
 from veracity.report import data_figures, score_figures, training_figures
 from veracity.report.metrics import metrics_files
@@ -35,9 +35,9 @@ def read_results(params: Params) -> Results:
         study=load_study(DATA / "ingest"),
         cleaned={protocol: pd.read_parquet(DATA / "clean" / f"{protocol}.parquet") for protocol in PROTOCOLS},
         scaled=pd.read_parquet(DATA / "normalize" / "strict.parquet"),
-        models={name: read_json(DATA / "train_cv" / name / "results.json") for name in models},
-        pruning=read_json(DATA / "prune_sweep" / "results.json"),
-        audit=read_json(DATA / "audit" / "results.json"),
+        models={name: read_json(RESULTS / "train_cv" / name / "results.json") for name in models},
+        pruning=read_json(RESULTS / "prune_sweep" / "results.json"),
+        audit=read_json(RESULTS / "audit" / "results.json"),
     )
 
 

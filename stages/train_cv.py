@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stages.common import DATA, Params, output_folder, run_stage, write_json
+from stages.common import RESULTS, Params, output_folder, run_stage, write_json
 from stages.fitting import read_dataset, read_procedure
 from veracity.evaluation.histories import describe_training, error_histograms, learning_curves
 from veracity.evaluation.records import prediction_arrays
@@ -18,7 +18,7 @@ def main(params: Params) -> None:
     name = sys.argv[1]
     model, procedure = build_model(name, params), read_procedure(params)
     results: dict[str, Any] = {}
-    with output_folder(DATA / "train_cv" / name) as folder:
+    with output_folder(RESULTS / "train_cv" / name) as folder:
         for protocol in procedure.cv.ordered_protocols:
             examples = model.examples(read_dataset(protocol), protocol)
             outcome = procedure.cross_validate(model, examples, protocol, f"{name}, {protocol}", curves=True)

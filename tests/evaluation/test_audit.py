@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from benchmarks.calibration import judge
 from benchmarks.common import PARAMS, prepared, procedure, simulated
 from veracity.evaluation.audit import explain, length_leaks, run_controls
+from veracity.evaluation.confounds import find_confound
 from veracity.evaluation.permutation import deal_labels, permutation_test, smallest_p_value
 from veracity.evaluation.scores import headline
 from veracity.evaluation.splits import determines
 from veracity.models.registry import build_model
+from veracity.signals.dataset import Examples
+from veracity.signals.sequences import Sequences
 from veracity.study.simulate import Kind
 
 LSTM = build_model("lstm", PARAMS).changed("lstm", epochs=60)
@@ -31,7 +36,7 @@ def test_with_an_effect_and_no_leak_strict_is_above_chance():
     found = controls(simulated(effect=0.25, length_leak=False))
     assert not length_leaks(found["length_only"])
     assert found["strict"]["interval"][0] > 0.5
-    assert explain(found).startswith("Trial length does not give the label away")
+    assert explain(found).startswith("Trial length is not shown to give the label away")
 
 
 def test_controls_that_make_no_sense_are_skipped_with_the_reason():
@@ -77,6 +82,17 @@ def test_a_planted_effect_beats_every_deal(level):
     assert test["p_value"] == 1 / 40
     assert test["real"] == headline(ONCE.cross_validate(LINEAR, examples, "strict"))
     assert test["dealt_mean"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_design_with_another_way_to_the_label_gets_no_p_value(crossed):
+    design = crossed(8, 8, lambda observer, stimulus: stimulus % 2)
+    assert find_confound(design) is None
+    assert find_confound(crossed(8, 8, lambda observer, stimulus: (observer + stimulus) % 2)) is None
+    one_wrong = replace(design, labels=np.r_[1, design.labels[1:]])
+    between_observers = design.take(design.observers % 2 == design.labels)
+    for each, way in [(one_wrong, "recognising the stimulus"), (between_observers, "recognising the observer")]:
+        examples = Examples(each, Sequences.of_vectors(np.ones((len(each), 1))))
+        assert way in permutation_test(ONCE, LINEAR, examples, 9)["skipped"]
 
 
 def test_studies_with_no_effect_are_seldom_significant():

@@ -42,6 +42,12 @@ def test_the_panel_pools_probabilities_and_not_votes(crossed):
     assert scores["interval"][0] < 1 / 3 - 0.1, "groups that score alike leave the score uncertain"
 
 
+def test_four_videos_all_judged_rightly_are_not_clear_of_chance(crossed):
+    designs = (crossed(20, stimuli, lambda observer, stimulus: stimulus % 2) for stimuli in (4, 20))
+    few, many = (score(outcome(each, np.eye(2)[each.labels]))["interval"][0] for each in designs)
+    assert few < 0.5 < 0.85 < many
+
+
 def test_a_stimulus_seen_by_too_few_observers_is_not_itemised(crossed):
     designs = (crossed(observers, 4, lambda observer, stimulus: stimulus % 2) for observers in (2, 3))
     assert [len(score(outcome(each, np.eye(2)[each.labels]))["by_stimulus"]) for each in designs] == [0, 4]
@@ -63,12 +69,12 @@ def test_the_differences_agree_with_scipy():
 
 
 def test_removals_are_scored_against_the_flips(crossed):
-    curves = np.tile([[0.5], [0.9], [0.7]], 4)
+    curves = np.tile([[0.5], [0.9], [0.6]], 4)
     history = History(curves, [Removal(2, np.array([0, 1, 2, 3]), np.zeros(8))], halted=3)
     fit = crossval.Tested(crossval.Split(0, 0, NONE), np.empty((0, 2)), history, np.array([3, 4]))
     result = crossval.Outcome(crossed(2, 4, lambda observer, stimulus: stimulus % 2), "trial", [fit])
     training = describe_training(result)
-    assert (training["best_epoch_accuracy"], training["last_100_epochs_accuracy"]) == pytest.approx((0.9, 0.7))
+    assert (training["best_epoch_accuracy"], training["last_100_epochs_accuracy"]) == pytest.approx((0.9, 0.6))
     expected = {"precision": 0.25, "recall": 0.5, "first_epoch": 2, "halt_epoch": 3, "trials_removed_per_fit": 4}
     assert training["removal"].items() >= expected.items()
-    assert learning_curves(result, 4)["test_accuracy"] == [0.5, 0.9, 0.7, 0.7]
+    assert learning_curves(result, 4)["test_accuracy"] == [0.5, 0.9, 0.6, 0.6]

@@ -10,7 +10,9 @@ from benchmarks.common import ROOT
 from veracity.models.registry import MODELS
 
 STAGES = {
-    name: stage.get("do", stage) for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items()
+    name: stage.get("do", stage) | {"folder": folder}
+    for folder in (ROOT, ROOT / "replication")
+    for name, stage in yaml.safe_load((folder / "dvc.yaml").read_text())["stages"].items()
 }
 
 
@@ -28,24 +30,23 @@ def imported_files(path, found):
 
 
 def dependencies(stage):
-    return [
-        ROOT / dependency.removeprefix("${root}/")
-        for dependency in STAGES[stage]["deps"]
-        if dependency != "${data.dir}"
-    ]
+    return [(STAGES[stage]["folder"] / each.removeprefix("${root}/")).resolve() for each in STAGES[stage]["deps"]]
 
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_lists_all_the_code_that_it_imports(stage):
-    script = re.search(r"stages\.(\w+)", STAGES[stage]["cmd"])[1]
-    files = imported_files(ROOT / "stages" / f"{script}.py", set())
+    package, script = re.search(r"-m (\w+)\.(\w+)", STAGES[stage]["cmd"]).groups()
+    files = imported_files(ROOT / package / f"{script}.py", set())
     assert ROOT / "src/veracity/sections.py" in files
     assert not [file for file in files if not any(file.is_relative_to(each) for each in dependencies(stage))]
 
 
 def test_a_new_plot_colour_reruns_only_the_report():
     style = ROOT / "src/veracity/report/style.py"
-    assert [stage for stage in STAGES if any(style.is_relative_to(each) for each in dependencies(stage))] == ["report"]
+    assert [stage for stage in STAGES if any(style.is_relative_to(each) for each in dependencies(stage))] == [
+        "report",
+        "ledger",
+    ]
 
 
 @pytest.mark.parametrize("name", MODELS)

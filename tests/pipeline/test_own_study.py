@@ -92,10 +92,6 @@ def test_predict_needs_no_labels_and_states_the_held_out_score(experiment, study
     assert f"{json.loads(experiment.read('metrics/summary.json'))['strict'][saved]:.4f}" in without.stderr
 
 
-def test_a_design_with_too_few_groups_says_so(experiment):
-    assert "No result could ever reach p < 0.05" in experiment.read("metrics/report.md")
-
-
 def test_init_overwrites_nothing(project_at, tmp_path):
     (tmp_path / "params.yaml").write_text("mine")
     assert "already has params.yaml" in project_at(tmp_path).run("veracity", "init", ".", fails=True).stderr

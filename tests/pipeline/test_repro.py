@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -47,6 +48,12 @@ def test_changing_alpha_retrains_one_model_and_going_back_trains_nothing(project
     assert not project.run("dvc", "plots", "diff").stderr
     assert project.stages_run_by("dvc", "exp", "run", "-S", "bdr.alpha=0.8") == {"report"}
     assert project.contents("metrics", "plots") == before
+
+
+def test_compare_says_when_a_parameter_has_not_been_run(project):
+    assert "dvc repro" not in project.run("veracity", "compare").stdout
+    project.set(bdr={"alpha": 0.5})
+    assert "the metrics are older than bdr.alpha." in project.run("veracity", "compare").stdout
 
 
 def test_a_temp_run_uses_its_own_copy_of_the_code(project):
@@ -110,6 +117,8 @@ def test_ctrl_c_leaves_no_process_and_no_output_that_passes_for_finished(project
         "text": True,
         "start_new_session": True,
     }
+    # As in a terminal: a test run that was started in the background would pass on an ignored SIGINT.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(["dvc", "repro", "train_cv@lstm"], **options) as dvc:
         try:
             assert "lstm, strict" in dvc.stderr.read(15), "the progress bar shows that fits are under way"
@@ -125,5 +134,14 @@ def test_ctrl_c_leaves_no_process_and_no_output_that_passes_for_finished(project
             break
         time.sleep(0.1)
     assert not alive
-    assert not (project.path / "data/train_cv/lstm").exists()
+    assert not (project.path / "data/results/train_cv/lstm").exists()
     assert "train_cv@lstm" in project.run("dvc", "status").stdout
+
+
+def test_no_models_and_too_few_videos_still_give_a_report_that_claims_nothing(project):
+    shutil.rmtree(project.path / "data/results")
+    project.set(models=[], demo={"videos": 4, "effect": 0.9}, audit={"deals": 99})
+    project.run("dvc", "repro")
+    report = project.read("metrics/report.md")
+    assert "This study does not show" in report
+    assert "this design has too few groups" in report

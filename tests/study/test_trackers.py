@@ -1,4 +1,4 @@
-"""Made-up exports in each tracker's shape, read with the examples in docs/formats.md."""
+"""Made-up exports in each tracker's shape, read with the examples in docs/your-data.md."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-PAGE = Path(__file__).parents[2] / "docs" / "formats.md"
+PAGE = Path(__file__).parents[2] / "docs" / "your-data.md"
 PUPIL = np.random.default_rng(0).normal(3.5, 0.2, 60).round(4)
 SECONDS = np.arange(60) / 60
 

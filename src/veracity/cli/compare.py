@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from dataclasses import asdict
 
 from veracity.text import markdown, markdown_table
@@ -19,7 +20,13 @@ def run(options: argparse.Namespace) -> None:
 
     old, new = read_run(options.old), read_run(options.new)
     changes = compare(old, new)
+    stale = "".join(
+        f"\n**Run `dvc repro`:** in {markdown(side)}, the metrics are older than {markdown(', '.join(each.not_run))}.\n"
+        for side, each in [(options.old, old), (options.new, new)]
+        if each.not_run
+    )
     if options.json:
+        sys.stderr.write(stale)
         print(json.dumps([asdict(change) for change in changes], indent=2))
         return
     sides = [markdown(options.old), markdown(options.new)]
@@ -37,6 +44,7 @@ def run(options: argparse.Namespace) -> None:
         for change in changes
     ]
     print(markdown_table(["Metric", *sides, "Change", "95% interval", "Verdict"], rows))
+    sys.stdout.write(stale)
     if old.trials_hash != new.trials_hash:
         print("\nThe two runs ingested different trials, so their accuracies cannot be compared.")
     if simulated := [side for side, each in zip(sides, (old, new), strict=True) if each.simulated]:

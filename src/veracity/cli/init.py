@@ -57,7 +57,7 @@ def _files() -> dict[Path, Path]:
 
 
 def _stage_folders() -> list[str]:
-    stages = ("demo", "ingest", "clean", "normalize", "reshape", "train_cv", "prune_sweep", "audit", "model", "report")
+    stages = ("demo", "ingest", "clean", "normalize", "reshape", "results", "model", "report")
     return [f"data/{stage}" for stage in stages]
 
 

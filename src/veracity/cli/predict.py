@@ -31,4 +31,4 @@ def run(options: argparse.Namespace) -> None:
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
 
-    print("\n".join(caveats(description, study, table)), file=sys.stderr)
+    print("\n".join(caveats(description, weights, study, table)), file=sys.stderr)

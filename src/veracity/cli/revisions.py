@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 
 from veracity.errors import VeracityError
-from veracity.report.compare import Run
+from veracity.report.compare import FORMAT, Run
+from veracity.signals.dataset import PROTOCOLS
 
 WORKSPACE = "workspace"
 
@@ -38,14 +39,25 @@ def read_run(revision: str) -> Run:
 
 def _assemble(read: Callable[..., Any]) -> Run:
     summary, data, audit = (read(f"metrics/{name}.json") for name in ("summary", "data", "audit"))
+    if data["format"] > FORMAT:
+        raise VeracityError(f"metrics/data.json has format {data['format']}, which needs a newer pupil-veracity")
     accuracies = {
         f"{protocol}.{model}": read(f"metrics/{model}.json")[protocol] | {"accuracy": accuracy}
-        for protocol in ("strict", "paper")
+        for protocol in PROTOCOLS
         for model, accuracy in summary.get(protocol, {}).items()
     }
     others = {"data": summary["data"], "audit.leak": audit["leak"], "audit.p_value": audit["p_value"]}
     params = _flatten(read("params.yaml", yaml.safe_load))
-    return Run(params, data["trials_hash"], data["simulated"], accuracies, others)
+    return Run(params, data["trials_hash"], data["simulated"], accuracies, others, _not_run(params, read))
+
+
+def _not_run(params: dict[str, Any], read: Callable[..., Any]) -> tuple[str, ...]:
+    """The parameters that were edited after the metrics were made."""
+    stages = read("dvc.lock", yaml.safe_load)["stages"]
+    used: dict[str, Any] = {}
+    for name in ("demo", "ingest", "clean", "report"):
+        used |= _flatten(stages[name]["params"]["params.yaml"])
+    return tuple(key for key, value in used.items() if params.get(key) != value)
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

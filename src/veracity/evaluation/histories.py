@@ -22,7 +22,7 @@ def describe_training(outcome: Outcome) -> dict[str, Any]:
         return {}
     description: dict[str, Any] = {
         "best_epoch_accuracy": float(np.mean([watched_accuracies(history).max() for history in histories])),
-        "last_100_epochs_accuracy": float(np.mean([watched_accuracies(h)[-LAST_EPOCHS:].mean() for h in histories])),
+        "last_100_epochs_accuracy": float(np.mean([_late_accuracy(history) for history in histories])),
     }
     if any(history.removals or history.halted for history in histories):
         description["removal"] = _describe_removal(outcome, histories)
@@ -59,6 +59,11 @@ def count_errors(errors: np.ndarray) -> list[int]:
 
 def removed_rows(history: History) -> np.ndarray:
     return np.concatenate([np.empty(0, int), *(removal.rows for removal in history.removals)])
+
+
+def _late_accuracy(history: History) -> float:
+    """A fit that halted stays as it was."""
+    return float(watched_accuracies(history)[-1 if history.halted else -LAST_EPOCHS :].mean())
 
 
 def _describe_removal(outcome: Outcome, histories: list[History]) -> dict[str, Any]:

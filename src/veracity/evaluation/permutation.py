@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from veracity.evaluation.confounds import find_confound
 from veracity.evaluation.crossval import Procedure
 from veracity.evaluation.parallel import run_all
 from veracity.evaluation.scores import headline
-from veracity.evaluation.splits import Level, class_counts, determines, groups_of, label_level
+from veracity.evaluation.splits import Level, class_counts, groups_of, label_level
 from veracity.models.base import Model
 from veracity.signals.dataset import Design, Examples
 
@@ -43,6 +44,8 @@ def smallest_p_value(design: Design, deals: int) -> float:
 def permutation_test(
     procedure: Procedure, model: Model, examples: Examples, deals: int, label: str = ""
 ) -> dict[str, Any]:
+    if confound := find_confound(examples.design):
+        return {"skipped": confound}  # a deal would break the other way too, and so call it an effect
     level = label_level(examples.design)
     work = partial(_score_deal, procedure, model, examples, level)
     real, *dealt = run_all(work, range(deals + 1), procedure.run, label)
@@ -56,7 +59,6 @@ def permutation_test(
         "dealt_95th_percentile": float(np.quantile(dealt, 0.95)),
         "smallest_p_value": smallest,
         "can_be_significant": smallest < SIGNIFICANCE,
-        "observers_confounded": level == "stimulus" and determines(examples.design.observers, examples.design.labels),
     }
 
 

@@ -48,8 +48,13 @@ class Predictions:
 def estimate_accuracy(outcome: Outcome) -> Estimate:
     predictions = Predictions.of(outcome)
     estimate = mean_over_groups(*predictions.accuracy_by(groups_of(outcome.design, outcome.unit)[predictions.rows]))
-    # Groups that all score alike do not make a score certain: n rows leave about 3 / n open (the rule of three).
-    return replace(estimate, error=max(estimate.error, 1.5 / len(np.unique(predictions.rows))))
+    # Groups that happen to score alike do not make a score certain. The floors are the rule of three over the
+    # rows, and the fall in the score if two of the groups had been at chance.
+    floors = (
+        1.5 / len(np.unique(predictions.rows)),
+        2 * (estimate.value - chance(outcome.design)) / (estimate.freedom + 1),
+    )
+    return replace(estimate, error=max(estimate.error, *floors))
 
 
 def headline(outcome: Outcome) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def deal_folds(design: Design, unit: Level, folds: int, rng: np.random.Generator
     counts = class_counts(design, groups)
     groups_per_class = np.count_nonzero(counts, axis=0)
     if groups_per_class.min() < 2:
-        advice = " If the stimuli are only the conditions, leave `stimulus` out of study.yaml." * (unit == "stimulus")
+        advice = " If the stimuli are only the conditions, leave stimulus out of study.yaml." * (unit == "stimulus")
         raise TooFewGroups(
             f"class {str(design.classes[groups_per_class.argmin()])!r} has only one {unit}, so none can be "
             f"held out and still leave the class to learn from.{advice}"

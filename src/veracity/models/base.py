@@ -40,6 +40,7 @@ class Model(Section):
 
     title: ClassVar[str]
     summary: ClassVar[str]  # ends the sentence "`name` is ..." in the report; may hold {window}
+    reads_scaled: ClassVar[bool] = True  # false if it scales the cleaned traces itself, whatever `normalize` says
     worth_workers: ClassVar[bool] = True  # false if a hundred fits take less time than starting a process
 
     @abstractmethod
@@ -52,6 +53,10 @@ class Model(Section):
     @abstractmethod
     def predict(self, weights: Weights, inputs: Sequences, rows: np.ndarray, device: str) -> np.ndarray:
         """(rows, classes) probabilities."""
+
+    def scales_per_observer(self, weights: Weights) -> bool:
+        """Whether, apart from `normalize`, it judges a trial against the same observer's others."""
+        return False
 
     def own_splits(self, protocol: ProtocolName) -> tuple[int | None, int] | None:
         """For a model too slow for them all: its number of folds, if not cv.folds, and how many splits to run."""

@@ -29,7 +29,12 @@ class MatchedFilterParams(ShapeParams):
 
 class MatchedFilter(Model):
     title = "Matched filter"
-    summary = "a linear discriminant that averages filters for plausible pupil responses, each by its evidence"
+    summary = (
+        "a linear discriminant that averages filters for plausible pupil responses, each by its evidence. It takes "
+        "the unscaled traces and, unless labels belong to observers, scales them by all of that observer's trials, "
+        "held-out ones included, using no label"
+    )
+    reads_scaled = False
     worth_workers = False
     matched_filter: MatchedFilterParams
 
@@ -59,6 +64,9 @@ class MatchedFilter(Model):
         if "relative.slopes" in weights:
             scores[has_others] = relative[has_others] @ weights["relative.slopes"] + weights["relative.intercepts"]
         return softmax(scores)
+
+    def scales_per_observer(self, weights: Weights) -> bool:
+        return "relative.slopes" in weights
 
     def _fit_view(
         self, view: str, measures: np.ndarray, design: Design, shapes: np.ndarray, chances: np.ndarray

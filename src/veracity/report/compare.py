@@ -7,6 +7,8 @@ import numpy as np
 
 from veracity.evaluation.statistics import Estimate, mean_over_groups, unpaired_difference
 
+FORMAT = 1  # of the committed metrics, which must stay readable from any commit
+
 
 @dataclass(frozen=True)
 class Run:
@@ -15,6 +17,7 @@ class Run:
     simulated: bool
     accuracies: dict[str, dict[str, Any]]  # the scores of each `<protocol>.<model>`
     others: dict[str, Any]  # metrics that get no verdict
+    not_run: tuple[str, ...] = ()  # parameters whose values the metrics do not reflect
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from veracity.evaluation.statistics import corrected_paired_difference
+from veracity.report.compare import FORMAT
 from veracity.report.quality import quality
 from veracity.report.results import Results
 from veracity.study.store import hash_trials
-
-FORMAT = 1  # of the committed metrics, which `veracity compare` reads from any commit
 
 
 def metrics_files(results: Results) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def removal_blocks(results: Results) -> list[str]:
                         *[percent(removal.get("precision")), percent(removal.get("recall"))] * flips,
                     ]
                 )
-    header = ["", "Fits that removed", "Trials removed a fit", "Fits that halted", "Points over the plain LSTM"]
+    header = ["", "Fits in which it fired", "Trials removed a fit", "Fits that halted", "Points over the plain LSTM"]
     note = "Epochs are medians. The difference is paired by fold, with Nadeau and Bengio's 95% interval and test."
     return ["### Removing outliers", markdown_table(header + ["Precision", "Recall"] * flips, rows), note] * bool(rows)
 

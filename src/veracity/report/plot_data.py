@@ -6,15 +6,15 @@ import pandas as pd
 
 from veracity.evaluation.histories import ERROR_EDGES
 from veracity.report.results import Results
+from veracity.signals.dataset import PROTOCOLS
 
 # dvc.yaml names these columns, so they are written, empty if need be, whatever was run.
-_PROTOCOLS = ("strict", "paper")
-_CURVES = [f"{protocol}_{model}" for protocol, model in product(_PROTOCOLS, ("lstm", "lstm_bdr", "fcnn"))]
-_REMOVED = [f"{protocol}_lstm_bdr_removed" for protocol in _PROTOCOLS]
-_ERRORS = [f"{protocol}_lstm_bdr_first" for protocol in _PROTOCOLS]
+_CURVES = [f"{protocol}_{model}" for protocol, model in product(PROTOCOLS, ("lstm", "lstm_bdr", "fcnn"))]
+_REMOVED = [f"{protocol}_lstm_bdr_removed" for protocol in PROTOCOLS]
+_ERRORS = [f"{protocol}_lstm_bdr_first" for protocol in PROTOCOLS]
 _PRUNING = [
     f"{protocol}_{sweep}{measure}"
-    for protocol, sweep, measure in product(_PROTOCOLS, ("fcnn_retrain", "lstm_least_squares"), ("", "_angle"))
+    for protocol, sweep, measure in product(PROTOCOLS, ("fcnn_retrain", "lstm_least_squares"), ("", "_angle"))
 ]
 
 

@@ -35,11 +35,15 @@ def is_aggregate(trials: pd.DataFrame) -> bool:
 
 
 def quality(cleaned: pd.DataFrame) -> dict[str, Any]:
+    def shared(trials: pd.DataFrame, eyes: tuple[str, ...] = EYES) -> dict[str, Any]:
+        """One observer's counts may be committed, but not how much they blinked."""
+        return tally(trials, eyes) | ({} if trials.observer.nunique() > 1 else {"missing": None, "repaired": None})
+
     stimuli = cleaned[cleaned.stimulus != ""].groupby("stimulus", sort=False)
     return {
-        "all": tally(cleaned),
-        "by_eye": {eye: tally(cleaned, (eye,)) for eye in EYES},
-        "by_class": {label: tally(trials) for label, trials in cleaned.groupby("label")},
+        "all": shared(cleaned),
+        "by_eye": {eye: shared(cleaned, (eye,)) for eye in EYES},
+        "by_class": {label: shared(trials) for label, trials in cleaned.groupby("label")},
         "by_stimulus": {name: tally(trials) for name, trials in stimuli if is_aggregate(trials)},
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from veracity.models.registry import MODELS
+from veracity.signals.dataset import PROTOCOLS
 from veracity.study.trials import Study
 
 
@@ -21,7 +22,7 @@ class Results:
 
     @property
     def protocols(self) -> list[str]:
-        return [protocol for protocol in ("strict", "paper") if protocol in self.params["cv"]["protocols"]]
+        return [protocol for protocol in PROTOCOLS if protocol in self.params["cv"]["protocols"]]
 
     @property
     def length_only(self) -> dict[str, Any]:

@@ -25,6 +25,7 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS = (
 GREY = "#666666"
 PROTOCOL_COLOURS = {"strict": BLUE, "paper": VERMILION}
 
+_BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.3}  # keeps a value legible over a line
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -73,7 +74,12 @@ def draw_intervals(axes: Axes, rows: list[tuple[str, dict[str, Any], str]]) -> N
         axes.plot(scores["interval"], [place, place], color=colour, linewidth=2)
         axes.plot(scores["accuracy"], place, "o", color=colour, markersize=7)
         axes.annotate(
-            f"{scores['accuracy']:.1%}", (scores["accuracy"], place), (0, 6), textcoords="offset points", ha="center"
+            f"{scores['accuracy']:.1%}",
+            (scores["accuracy"], place),
+            (0, 6),
+            bbox=_BACKING,
+            textcoords="offset points",
+            ha="center",
         )
     axes.axvline(rows[0][1]["chance"], color=GREY, linestyle=":", label="Chance")
     axes.set_yticks(range(len(rows)), [label for label, _, _ in rows])

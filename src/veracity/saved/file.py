@@ -26,6 +26,7 @@ class HeldOut(Section):
     chance: float
     held_out: str
     groups: int
+    confound: str | None
 
 
 class Description(Section):

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from veracity.errors import VeracityError
+from veracity.evaluation.confounds import find_confound
 from veracity.evaluation.crossval import Procedure, fit_or_explain
 from veracity.evaluation.parallel import run_all
 from veracity.evaluation.scores import headline
@@ -37,6 +38,7 @@ def fit_whole_study(
     procedure = replace(procedure, cv=procedure.cv.model_copy(update={"flip_labels": 0}))
     examples = model.examples(dataset, "strict")
     score = headline(procedure.cross_validate(model, examples, "strict", f"scoring {save.model}"))
+    score["confound"] = find_confound(examples.design)
     task = Task(
         examples, np.arange(len(examples.design)), np.empty(0, int), (procedure.seed, 0, 0), procedure.run.device
     )

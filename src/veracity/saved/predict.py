@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
+from veracity.models.base import Model
 from veracity.models.registry import build_model
 from veracity.networks.weights import Weights
 from veracity.saved.file import Description
@@ -18,13 +19,13 @@ def predict(description: Description, weights: Weights, study: Study) -> pd.Data
     A trial that is too short or has no usable eye has `trials` 0 and no probabilities.
     """
     dataset = description.preprocessing.prepare(study, "strict")
+    model = build_model(description.model, description.params, "the saved model")
     ratio = dataset.cleaned.values.mean() / description.mean_pupil
-    if description.preprocessing.normalize.method == "none" and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+    if _scaling(description, model, weights) == "none" and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
         raise VeracityError(
             f"{study.name}: its pupil sizes are {ratio:.3g} times those that the model learnt, and the model does "
             "not scale them (normalize.method was none). Convert them to the same unit"
         )
-    model = build_model(description.model, description.params, "the saved model")
     examples = model.examples(dataset, "strict")
     columns = [f"p({name})" for name in description.classes]
     trials = study.trials[["stimulus", "observer", "trial"]].assign(level="trial", trials=0)
@@ -42,7 +43,7 @@ def predict(description: Description, weights: Weights, study: Study) -> pd.Data
     return table[["level", "stimulus", "observer", "trial", "trials", "predicted", *columns]]
 
 
-def caveats(description: Description, study: Study, table: pd.DataFrame) -> list[str]:
+def caveats(description: Description, weights: Weights, study: Study, table: pd.DataFrame) -> list[str]:
     """How far to trust `table`, starting with the model's held-out score."""
     score, (low, high) = description.score, description.score.interval
     notes = [
@@ -52,14 +53,22 @@ def caveats(description: Description, study: Study, table: pd.DataFrame) -> list
     ]
     if low <= score.chance:
         notes.append("That interval reaches chance, so these probabilities may mean nothing.")
+    if score.confound:
+        notes.append(f"Do not trust that score: {score.confound}.")
     if study.simulated:
         notes.append("The trials predicted here are simulated.")
     if skipped := ((table.level == "trial") & (table.trials == 0)).sum():
         frames = description.preprocessing.strict.frames
         notes.append(f"Trials with no prediction, being under {frames} frames or without a usable eye: {skipped}.")
-    if study.trials.groupby("observer").size().median() < description.trials_per_observer / 2:
+    if _scaling(description, build_model(description.model, description.params), weights) == "observer":
         notes.append(
-            f"The model learnt from observers with {description.trials_per_observer:.0f} trials each, and these have "
-            "far fewer. If it scales per observer, expect less than its held-out accuracy."
+            "The model judges a trial against the same observer's others. Its score holds for observers who saw a "
+            f"mix of classes like that in training, with about {description.trials_per_observer:.0f} trials each."
         )
     return notes
+
+
+def _scaling(description: Description, model: Model, weights: Weights) -> str:
+    if model.reads_scaled:
+        return description.preprocessing.normalize.method
+    return "observer" if model.scales_per_observer(weights) else "its own"

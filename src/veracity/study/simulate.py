@@ -1,17 +1,18 @@
 """Simulated studies, whose truth is known. Sizes are in millimetres and times in seconds."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from veracity.sections import Section
 from veracity.study.trials import Study
 
 RATE = 60
 CLASSES = ("genuine", "posed")
+_MOST_SAMPLES = 15_000_000
 
 
 class DemoParams(Section):
@@ -21,6 +22,12 @@ class DemoParams(Section):
     observers: int = Field(ge=2, le=2000)
     videos: int = Field(ge=4, le=1000)
     frames: int = Field(ge=20, le=20_000)
+
+    @model_validator(mode="after")
+    def _fits_in_a_workbook(self) -> Self:
+        if self.observers * self.videos * self.frames > _MOST_SAMPLES:
+            raise ValueError(f"observers × videos × frames should be at most {_MOST_SAMPLES:,}")
+        return self
 
 
 @dataclass(frozen=True)
