@@ -102,8 +102,15 @@ def time_fits(study: Study) -> float:
                 for way, (seconds, accuracy) in ways.items()
             ),
         )
+        _time_robust(lstm, study)
         _time_other_sizes(lstm.changed("lstm", epochs=100), study)
     return contests["Rong's LSTM"]["Plain PyTorch"][0]
+
+
+def _time_robust(lstm: Network, study: Study) -> None:
+    task = first_task(lstm, study)
+    times = race({name: partial(build_model(name, PARAMS).fit, task) for name in ("lstm", "lstm_robust")})
+    print(f"A fit of `lstm_robust` takes {times['lstm_robust'][0] / times['lstm'][0]:.1f} times one of `lstm`.\n")
 
 
 def _time_other_sizes(lstm: Network, study: Study) -> None:

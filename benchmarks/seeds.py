@@ -6,16 +6,17 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.commands import scratch_project
-from benchmarks.common import print_table
+from benchmarks.common import PARAMS, print_table
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", type=Path, help="a study's folder (default: the simulated demo)")
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--repeats", type=int, default=PARAMS["cv"]["repeats"])
     options = parser.parse_args()
     # Pruning and the permutation test get no verdict, so they are kept short.
-    base = {"prune": {"methods": {}}, "audit": {"deals": 1}}
+    base = {"prune": {"methods": {}}, "audit": {"deals": 1}, "cv": {"repeats": options.repeats}}
     base["data"] = {"dir": str(options.study.resolve())} if options.study else {}
     with scratch_project() as project:
 

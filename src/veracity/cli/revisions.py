@@ -55,8 +55,8 @@ def _not_run(params: dict[str, Any], read: Callable[..., Any]) -> tuple[str, ...
     """The parameters that were edited after the metrics were made."""
     stages = read("dvc.lock", yaml.safe_load)["stages"]
     used: dict[str, Any] = {}
-    for name in ("demo", "ingest", "clean", "report"):
-        used |= _flatten(stages[name]["params"]["params.yaml"])
+    for stage in stages.values():
+        used |= _flatten(stage.get("params", {}).get("params.yaml", {}))
     return tuple(key for key, value in used.items() if params.get(key) != value)
 
 

@@ -33,9 +33,11 @@ def score_blocks(results: Results, protocol: str) -> list[str]:
     ]
     first = next(iter(models.values()))
     notes = [f"Whole {PLURALS[first['held_out']]} were held out."] if protocol == "strict" else []
-    notes += ["The panel judges each stimulus by the mean of all its observers' probabilities."] * (
-        panel and protocol == "strict"
-    )
+    if panel and protocol == "strict":
+        notes.append(
+            "The panel judges each stimulus by the mean of all its observers' probabilities. With one verdict a "
+            "stimulus it is much noisier than the accuracy, and the p-value is not its."
+        )
     if protocol == "paper":
         notes.append("These scores are for comparison with the literature; read them beside length alone.")
         if "fcnn" in models and results.study.features is not None:
