@@ -8,7 +8,7 @@ from veracity.models.base import Task
 from veracity.models.registry import build_model
 from veracity.signals.dataset import Design, Examples
 from veracity.signals.sequences import Sequences
-from veracity.training.jitter import JitteredEngine, jittered
+from veracity.training.jitter import Jitter, JitteredEngine
 from veracity.training.trust import find_wrong, trust
 
 TRAIN, TEST = np.arange(180), np.arange(180, 300)
@@ -84,8 +84,7 @@ def test_torch_gives_what_the_compiled_engine_gives():
 def test_a_row_with_no_chance_teaches_nothing():
     def trained(task):
         inputs, rng, recipe = task.examples.inputs, np.random.default_rng(0), model().recipe
-        copies = inputs.values[None, : inputs.offsets[len(TRAIN)]]
-        engine = JitteredEngine(model().new_weights(task), inputs, TRAIN, copies, 1.0 * (TRAIN >= 36), "cpu")
+        engine = JitteredEngine(model().new_weights(task), Jitter(inputs, TRAIN, 1, 0, 0), 1.0 * (TRAIN >= 36), "cpu")
         engine.start_training(task.examples.design.labels, recipe, rng)
         engine.train_epoch([TRAIN])
         return engine.weights()["output.weight"]
@@ -99,7 +98,9 @@ def test_a_row_with_no_chance_teaches_nothing():
 def test_jitter_follows_the_samples_deviation_and_spares_padding(level, scale, gain, shift):
     rng = np.random.default_rng(0)
     values = np.pad(rng.normal(level, scale, (500, 6)), ((0, 0), (0, 2)))
-    change = jittered(Sequences.of_vectors(values), 10, gain, shift, rng) - values
+    jitter = Jitter(Sequences.of_vectors(values), np.arange(500), 10, gain, shift)
+    jitter.draw(10, rng)
+    change = jitter.copies - values
     assert change[..., :6].std() == pytest.approx(0.5 * scale, rel=0.05)
     assert not change[..., 6:].any()
 

@@ -49,7 +49,8 @@ class CompiledEngine(ABC):
         self.recipe, self.rng = recipe, rng
         self.moments, self.steps_taken = zeros(2, *self.matrix.shape), 0
         largest_batch = min(recipe.batch + self.smallest_batch - 1, len(labels))
-        self.allocate(max(largest_batch, _PREDICTION_BATCH))
+        if largest_batch > _PREDICTION_BATCH:
+            self.allocate(largest_batch)
 
     def train_epoch(self, batches: list[np.ndarray]) -> np.ndarray:
         optimise, rate = OPTIMISERS[self.recipe.optimiser], self.recipe.learning_rate

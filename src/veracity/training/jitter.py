@@ -8,40 +8,45 @@ from veracity.training.engine import Recipe, open_engine
 from veracity.training.loop import split_batches
 
 
-def jittered(inputs: Sequences, copies: int, gain: float, shift: float, rng: np.random.Generator) -> np.ndarray:
-    """(copies, steps, channels): each step is scaled and shifted at random. Zeros are padding, and stay.
+class Jitter:
+    """Copies of the training `rows`, in which each step is scaled and shifted at random.
 
     `gain` and `shift` are the deviations of the two changes, in deviations of the samples, so that
-    they mean the same however the traces were scaled.
+    they mean the same however the traces were scaled. Zeros are padding, and stay.
     """
-    values, present = inputs.values, inputs.values != 0
-    samples = values[present] if present.any() else np.ones(1, np.float32)
-    draws = samples.std() * rng.standard_normal((2, copies, len(values), 1), np.float32)
-    return values * (1 + draws[0] * gain / np.sqrt(np.square(samples).mean())) + present * (draws[1] * shift)
+
+    def __init__(self, inputs: Sequences, rows: np.ndarray, copies: int, gain: float, shift: float) -> None:
+        self.rows, self.examples, self.gain, self.shift = rows, len(inputs), gain, shift
+        self.original = Sequences.of(inputs[row] for row in rows).values
+        self.padding = np.flatnonzero(self.original == 0)
+        samples = self.original[self.original != 0] if self.original.any() else np.ones(1, np.float32)
+        self.deviation, self.size = samples.std(), np.sqrt(np.square(samples).mean())
+        # Allocated once: fresh memory for every round would cost a tenth of a fit.
+        lengths = np.concatenate([[0], inputs.lengths, np.tile(inputs.lengths[rows], copies)])
+        self.inputs = Sequences(np.concatenate([inputs.values, *[self.original] * copies]), lengths.cumsum())
+        self.copies = self.inputs.values[len(inputs.values) :].reshape(copies, *self.original.shape)
+
+    def draw(self, copies: int, rng: np.random.Generator) -> None:
+        """Renew the first `copies`. In `inputs` they follow the unchanged examples."""
+        draws = self.deviation * rng.standard_normal((2, copies, len(self.original), 1), np.float32)
+        scales, shifts = 1 + draws[0] * self.gain / self.size, draws[1] * self.shift
+        for copy, scale, shift in zip(self.copies[:copies], scales, shifts, strict=True):
+            np.multiply(self.original, scale, out=copy)
+            copy += shift
+            copy.reshape(-1)[self.padding] = 0
 
 
 class JitteredEngine:
-    """Each epoch shows the next copy of the training `rows`, and each row only with its `chances`."""
+    """Each epoch shows the next copy of the training rows, and each row only with its `chances`."""
 
-    def __init__(
-        self,
-        weights: Weights,
-        inputs: Sequences,
-        rows: np.ndarray,
-        copies: np.ndarray,
-        chances: np.ndarray,
-        device: str,
-    ) -> None:
-        self.rows, self.chances, self.copies = rows, chances, len(copies)
-        self.place = np.zeros(len(inputs), np.int64)  # of a training row, within a copy
-        self.place[rows] = np.arange(len(rows))
-        # The copies follow the unchanged inputs, which are what `predict` reads.
-        values = np.concatenate([inputs.values, copies.reshape(-1, inputs.channels)], dtype=np.float32)
-        lengths = np.concatenate([[0], inputs.lengths, np.tile(inputs.lengths[rows], len(copies))])
-        self.engine = open_engine(weights, Sequences(values, lengths.cumsum()), device)
+    def __init__(self, weights: Weights, jitter: Jitter, chances: np.ndarray, device: str) -> None:
+        self.rows, self.chances, self.copies = jitter.rows, chances, len(jitter.copies)
+        self.place = np.zeros(jitter.examples, np.int64)  # of a training row, within a copy
+        self.place[self.rows] = np.arange(len(self.rows))
+        self.engine = open_engine(weights, jitter.inputs, device)
         self.smallest_batch = self.engine.smallest_batch
         classes = len(weights["output.bias"])
-        self.log_probabilities = np.full((len(inputs), classes), -np.log(classes), np.float32)
+        self.log_probabilities = np.full((jitter.examples, classes), -np.log(classes), np.float32)
 
     def start_training(self, labels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> None:
         self.batch, self.rng, self.epochs_run = recipe.batch, rng, 0

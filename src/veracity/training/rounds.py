@@ -9,7 +9,7 @@ from veracity.networks.weights import Weights
 from veracity.sections import Section
 from veracity.signals.sequences import Sequences
 from veracity.training.engine import Engine, Recipe
-from veracity.training.jitter import JitteredEngine, jittered
+from veracity.training.jitter import Jitter, JitteredEngine
 from veracity.training.loop import Decision, train
 
 
@@ -61,7 +61,7 @@ class Rounds:
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
-        self.training_inputs = Sequences.of(self.inputs[row] for row in self.rows)
+        self.jitter = Jitter(self.inputs, self.rows, self.params.round, self.params.gain, self.params.shift)
 
     def lengths(self, epochs: int) -> list[int]:
         """The epochs of each round. A short one comes first, where it counts least."""
@@ -72,8 +72,8 @@ class Rounds:
         """Show each of `rows` with its chance an epoch. Returns the last epochs' mean weights, and the curves."""
         params = self.params
         shrunk = {name: array * params.shrink for name, array in self.weights.items()}
-        copies = jittered(self.training_inputs, epochs, params.gain, params.shift, self.rng)
-        engine = JitteredEngine(shrunk, self.inputs, self.rows, copies, chances, self.device)
+        self.jitter.draw(epochs, self.rng)
+        engine = JitteredEngine(shrunk, self.jitter, chances, self.device)
         snapshots = _Snapshots(engine, epochs - count_averaged(epochs, params.averaged))
         recipe = replace(self.recipe, learning_rate=params.learning_rate, epochs=epochs)
         history = train(engine, self.labels, self.rows, recipe, self.rng, snapshots, watched)
