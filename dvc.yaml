@@ -210,13 +210,13 @@ metrics:
 plots:
   - accuracy:
       template: bar_horizontal
-      title: Accuracy by protocol and model
+      title: "Accuracy by protocol and model (${data.dir})"
       x: accuracy
       y:
         plots/accuracy.csv: model
   - learning curves:
       template: simple
-      title: Held-out accuracy by epoch
+      title: "Held-out accuracy by epoch (${data.dir})"
       x: epoch
       y_label: accuracy
       y:
@@ -224,21 +224,21 @@ plots:
           [strict_lstm, strict_lstm_bdr, strict_fcnn, paper_lstm, paper_lstm_bdr, paper_fcnn, paper_length_only]
   - removals:
       template: scatter
-      title: Trials that BDR removes, a fit
+      title: "Trials that BDR removes, a fit (${data.dir})"
       x: epoch
       y_label: trials
       y:
         plots/learning_curves.csv: [strict_lstm_bdr_removed, paper_lstm_bdr_removed]
   - errors:
       template: simple
-      title: Training errors at BDR's first removal
+      title: "Training errors at BDR's first removal (${data.dir})"
       x: error
       y_label: trials
       y:
         plots/errors.csv: [strict_lstm_bdr_first, paper_lstm_bdr_first]
   - pruning:
       template: simple
-      title: Held-out accuracy by width
+      title: "Held-out accuracy by width (${data.dir})"
       x: units
       y_label: accuracy
       y:
@@ -246,7 +246,7 @@ plots:
           [strict_fcnn_retrain, strict_lstm_least_squares, paper_fcnn_retrain, paper_lstm_least_squares, paper_length_only]
   - angles:
       template: simple
-      title: Mean of the five smallest angles, by width
+      title: "Mean of the five smallest angles, by width (${data.dir})"
       x: units
       y_label: degrees
       y:

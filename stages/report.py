@@ -53,7 +53,7 @@ def main(params: Params) -> None:
         for name, content in metrics_files(results).items():
             write_json(metrics / f"{name}.json", content)
         for name, table in plot_tables(results).items():
-            (plots / f"{name}.csv").write_bytes(to_csv(table).encode())
+            (plots / f"{name}.csv").write_bytes(to_csv(table, "NaN").encode())  # DVC plots an empty cell as 0
         figures = {draw.__name__: figure for draw in FIGURES if (figure := draw(results))}
         for name, figure in figures.items():
             save(figure, plots / f"{name}.png", simulated)

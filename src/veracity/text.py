@@ -22,13 +22,13 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
 
 
-def to_csv(table: "pd.DataFrame") -> str:
+def to_csv(table: "pd.DataFrame", missing: str = "") -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     words = table.select_dtypes(exclude=["number", "bool"]).columns
     safe = table.assign(**{column: table[column].map(_not_a_formula) for column in words}).rename(
         columns=_not_a_formula
     )
-    return str(safe.round(4).to_csv(index=False, lineterminator="\n"))
+    return str(safe.round(4).to_csv(index=False, na_rep=missing, lineterminator="\n"))
 
 
 def _not_a_formula(cell: object) -> object:

@@ -64,7 +64,7 @@ def explain(controls: dict[str, Any]) -> str:
     scores = f"length alone scores {length['accuracy']:.1%} where the LSTM scores {paper['accuracy']:.1%}"
     gain = paper["accuracy"] - paper["chance"]
     if not length_leaks(length):
-        text = f"Trial length is not shown to give the label away: {scores}, and its interval reaches chance."
+        text = f"Trial length is not shown to give the label away: {scores}, and chance is {length['chance']:.1%}."
     elif length["accuracy"] - length["chance"] > gain / 2 and _above_chance(paper):
         text = f"Trial length gives the label away, enough to explain most of the paper score: {scores}."
     else:
