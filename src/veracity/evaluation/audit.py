@@ -8,7 +8,7 @@ from pydantic import Field
 
 from veracity.evaluation.crossval import Procedure
 from veracity.evaluation.permutation import deal_labels
-from veracity.evaluation.scores import headline, score
+from veracity.evaluation.scores import above_chance, headline, score
 from veracity.evaluation.splits import TooFewGroups, label_level
 from veracity.models.length_only import LengthOnly
 from veracity.models.lstm import Lstm
@@ -55,7 +55,7 @@ def run_controls(procedure: Procedure, repeats: int, lstm: Lstm, whole: Dataset,
 
 def length_leaks(length_only: dict[str, Any]) -> bool:
     """The rule: length alone beats chance by more than its 95% interval."""
-    return bool(length_only["interval"][0] > length_only["chance"])
+    return above_chance(length_only)
 
 
 def explain(controls: dict[str, Any]) -> str:
@@ -65,11 +65,11 @@ def explain(controls: dict[str, Any]) -> str:
     gain = paper["accuracy"] - paper["chance"]
     if not length_leaks(length):
         text = f"Trial length is not shown to give the label away: {scores}, and chance is {length['chance']:.1%}."
-    elif length["accuracy"] - length["chance"] > gain / 2 and _above_chance(paper):
+    elif length["accuracy"] - length["chance"] > gain / 2 and above_chance(paper):
         text = f"Trial length gives the label away, enough to explain most of the paper score: {scores}."
     else:
         text = f"Trial length gives the label away, so the paper score cannot be trusted: {scores}."
-    if _above_chance(controls["random_labels"]):
+    if "skipped" not in controls["random_labels"] and above_chance(controls["random_labels"]):
         dealt = controls["random_labels"]["accuracy"]
         text += f" Labels dealt at random still score {dealt:.1%}, so random folds reward recognising the stimulus"
         if "accuracy" in strict:
@@ -78,10 +78,6 @@ def explain(controls: dict[str, Any]) -> str:
     if "accuracy" in strict:
         text += f" With equal lengths and held-out groups the LSTM scores {strict['accuracy']:.1%}."
     return text
-
-
-def _above_chance(control: dict[str, Any]) -> bool:
-    return "interval" in control and control["interval"][0] > control["chance"]
 
 
 def _plan(seed: int, lstm: Lstm, whole: Dataset, cut: Dataset) -> dict[str, tuple[Examples, ProtocolName] | str]:

@@ -33,13 +33,11 @@ def learning_curves(outcome: Outcome, epochs: int) -> dict[str, list[float]]:
     """Means over the fits, by epoch. A fit that halted keeps its last values."""
     histories = [fit.history for fit in outcome.fits if fit.history]
     curves = np.mean([np.pad(h.curves, ((0, epochs - len(h.curves)), (0, 0)), "edge") for h in histories], axis=0)
-    removed, halted = np.zeros((2, epochs))
+    removed = np.zeros(epochs)
     for history in histories:
         for removal in history.removals:
             removed[removal.epoch - 1] += len(removal.rows) / len(histories)
-        if history.halted:
-            halted[history.halted - 1 :] += 1 / len(histories)
-    return dict(zip(CURVES, curves.T.tolist(), strict=True)) | {"removed": removed.tolist(), "halted": halted.tolist()}
+    return dict(zip(CURVES, curves.T.tolist(), strict=True)) | {"removed": removed.tolist()}
 
 
 def error_histograms(outcome: Outcome) -> dict[str, list[int]]:

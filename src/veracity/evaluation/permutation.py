@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from veracity.evaluation.confounds import find_confound
-from veracity.evaluation.crossval import Procedure
+from veracity.evaluation.crossval import Outcome, Procedure
 from veracity.evaluation.parallel import run_all
-from veracity.evaluation.scores import headline
-from veracity.evaluation.splits import Level, class_counts, groups_of, label_level
+from veracity.evaluation.scores import Predictions, headline
+from veracity.evaluation.splits import Level, class_counts, groups_of, held_out_unit, label_level
 from veracity.models.base import Model
 from veracity.signals.dataset import Design, Examples
 
@@ -48,11 +48,12 @@ def permutation_test(
         return {"skipped": confound}  # a deal would break the other way too, and so call it an effect
     level = label_level(examples.design)
     work = partial(_score_deal, procedure, model, examples, level)
-    real, *dealt = run_all(work, range(deals + 1), procedure.run, label)
+    real = procedure.cross_validate(model, examples, "strict")
+    to_beat, dealt = _accuracy(real), run_all(work, range(1, deals + 1), procedure.run, label)
     smallest = smallest_p_value(examples.design, deals)
     return {
-        "p_value": (1 + sum(score >= real for score in dealt)) / (1 + deals),
-        "real": headline(procedure.cross_validate(model, examples, "strict")),
+        "p_value": (1 + sum(score >= to_beat for score in dealt)) / (1 + deals),
+        "real": headline(real),
         "deals": deals,
         "dealt": {"stimulus": "across stimuli", "observer": "across observers", "trial": "within each observer"}[level],
         "dealt_mean": float(np.mean(dealt)),
@@ -63,11 +64,12 @@ def permutation_test(
 
 
 def _score_deal(procedure: Procedure, model: Model, examples: Examples, level: Level, deal: int) -> float:
-    """Deal 0 is the real labels. Every deal gets class-balanced folds of its own, just as they do."""
-    design = examples.design
-    if deal:
-        design = deal_labels(design, level, np.random.default_rng([procedure.seed, deal, *b"deal"]))
+    """Every deal gets class-balanced folds of its own, just as the real labels do."""
+    design = deal_labels(examples.design, level, np.random.default_rng([procedure.seed, deal, *b"deal"]))
     examples = Examples(design, examples.inputs)
     fits = [procedure.test(model, examples, split) for split in procedure.splits(model, design, "strict")]
-    correct = np.concatenate([fit.probabilities.argmax(axis=1) == design.labels[fit.split.test] for fit in fits])
-    return float(correct.mean())
+    return _accuracy(Outcome(design, held_out_unit(design, "strict"), fits))
+
+
+def _accuracy(outcome: Outcome) -> float:
+    return float(Predictions.of(outcome).correct.mean())

@@ -69,6 +69,11 @@ def headline(outcome: Outcome) -> dict[str, Any]:
     }
 
 
+def above_chance(scores: dict[str, Any]) -> bool:
+    """Whether the whole 95% interval of a `headline` is."""
+    return bool(scores["interval"][0] > scores["chance"])
+
+
 def chance(design: Design) -> float:
     """The accuracy of always answering with the commonest class."""
     return float(np.bincount(design.labels).max() / len(design))

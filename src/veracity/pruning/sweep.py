@@ -8,7 +8,7 @@ import numpy as np
 
 from veracity.evaluation.crossval import Outcome, Procedure, Split, Tested, fit_or_explain
 from veracity.evaluation.parallel import run_all
-from veracity.evaluation.scores import headline
+from veracity.evaluation.scores import above_chance, headline
 from veracity.evaluation.splits import held_out_unit
 from veracity.models.network import Network
 from veracity.pruning.curves import Method, Point, PruneParams, choose, removal_curve, retrained_point
@@ -38,7 +38,7 @@ class Sweep:
         sizes = [len(split.test) for split in splits]
         return {
             method: summarise([each[method] for each in curves], sizes, method, self.params)
-            | {"unpruned_at_chance": unpruned["interval"][0] <= unpruned["chance"]}
+            | {"unpruned_at_chance": not above_chance(unpruned)}
             for method in self.methods
         }
 

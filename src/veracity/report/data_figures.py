@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from veracity.report.quality import mean_responses
 from veracity.report.results import Results
 from veracity.report.style import BLUE, COLOURS, GREY, VERMILION, legend_below, panels
+from veracity.signals.clean import usable
 from veracity.study.trials import EYES
 
 _LINES = ("-", "--", "-.", ":")
@@ -58,7 +59,7 @@ def responses(results: Results) -> Figure | None:
 def traces(results: Results) -> Figure:
     """Single trials, from the most repaired to the least. Never committed."""
     cleaned = results.cleaned["paper"]
-    ranked = cleaned[cleaned.dropped == ""].repaired.map(np.mean).sort_values(ascending=False, kind="stable").index
+    ranked = usable(cleaned).repaired.map(np.mean).sort_values(ascending=False, kind="stable").index
     rows = ranked[np.linspace(0, len(ranked) - 1, _TRACES_SHOWN).astype(int)]
     figure, grid = panels("Before and after cleaning, from the most repaired to the least", 2, _TRACES_SHOWN // 2, 2.3)
     for axes, row in zip(grid.flat, rows, strict=True):

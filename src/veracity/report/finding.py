@@ -3,6 +3,7 @@
 from typing import Any
 
 from veracity.evaluation.permutation import SIGNIFICANCE
+from veracity.evaluation.scores import above_chance
 from veracity.report.results import Results
 from veracity.text import markdown
 
@@ -27,7 +28,7 @@ def finding(results: Results) -> str:
     *others, last = (f"“{markdown(name)}”" for name in sorted(set(results.scaled.label)))
     classes = f"{others[0]} from {last}" if len(others) == 1 else f"{', '.join(others)} and {last} apart"
     material = f"held-out {PLURALS[scores['held_out']]}"
-    significant, clear = test["p_value"] < SIGNIFICANCE, scores["interval"][0] > scores["chance"]
+    significant, clear = test["p_value"] < SIGNIFICANCE, above_chance(scores)
     claim = f"{'simulated ' * results.study.simulated}pupils tell {classes} on {material}"
     rivals = _others_above_chance(results, model)
     if significant and clear:
@@ -64,5 +65,5 @@ def _others_above_chance(results: Results, judged: str) -> list[str]:
     return [
         f"`{name}` at {with_interval(scores)}"
         for name, scores in models.items()
-        if name != judged and scores["interval"][0] > scores["chance"]
+        if name != judged and above_chance(scores)
     ]

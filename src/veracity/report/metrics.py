@@ -6,7 +6,6 @@ import numpy as np
 
 from veracity.evaluation.statistics import corrected_paired_difference
 from veracity.report.compare import FORMAT
-from veracity.report.quality import quality
 from veracity.report.results import Results
 from veracity.study.store import hash_trials
 
@@ -57,7 +56,7 @@ def _data(results: Results) -> dict[str, Any]:
         "stimuli": trials.stimulus[trials.stimulus != ""].nunique(),
         "classes": trials.label.value_counts().sort_index().to_dict(),
         "strict_frames": int(results.scaled.frames.max()),
-        "quality": {protocol: quality(cleaned) for protocol, cleaned in results.cleaned.items()},
+        "quality": results.quality,
     }
 
 

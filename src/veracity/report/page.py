@@ -7,7 +7,6 @@ from veracity.evaluation.audit import CONTROLS
 from veracity.report.finding import finding, percent
 from veracity.report.methods import methods
 from veracity.report.model_tables import pruning_blocks, removal_blocks, score_blocks
-from veracity.report.quality import quality
 from veracity.report.results import Results
 from veracity.text import markdown, markdown_table
 
@@ -72,10 +71,8 @@ def _quality(results: Results) -> list[str]:
         "are in `data/report`, outside git."
     ]
     for protocol in results.protocols:
-        found, part = (
-            quality(results.cleaned[protocol]),
-            {"strict": "Within the strict cut", "paper": "Whole trials"}[protocol],
-        )
+        found = results.quality[protocol]
+        part = {"strict": "Within the strict cut", "paper": "Whole trials"}[protocol]
         rows = [row("All", found["all"]), *(row(f"{eye.title()} eye", each) for eye, each in found["by_eye"].items())]
         rows += [row(f"Class “{markdown(label)}”", each) for label, each in found["by_class"].items()]
         blocks.append(markdown_table([part, *header[1:]], rows))

@@ -1,11 +1,14 @@
 """Everything that the report is made from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from veracity.models.length_only import LengthOnly
 from veracity.models.registry import MODELS
+from veracity.report.quality import quality
 from veracity.signals.dataset import PROTOCOLS
 from veracity.study.trials import Study
 
@@ -28,6 +31,11 @@ class Results:
     def length_only(self) -> dict[str, Any]:
         return dict(self.audit["controls"]["length_only"])
 
+    @cached_property
+    def quality(self) -> dict[str, dict[str, Any]]:
+        """By protocol."""
+        return {protocol: quality(cleaned) for protocol, cleaned in self.cleaned.items()}
+
     def scores(self, protocol: str) -> dict[str, dict[str, Any]]:
         """By model. The paper protocol never goes without the length baseline."""
         scores = {name: results[protocol]["scores"] for name, results in self.models.items()}
@@ -35,4 +43,4 @@ class Results:
 
 
 def title(model: str) -> str:
-    return "Length alone" if model == "length_only" else MODELS[model].title
+    return LengthOnly.title if model == "length_only" else MODELS[model].title
