@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmarks.common import PARAMS, prepared, print_table, procedure, simulated
 from veracity.evaluation.audit import length_leaks
-from veracity.evaluation.parallel import run_all
 from veracity.evaluation.permutation import permutation_test
 from veracity.evaluation.scores import headline
 from veracity.models.length_only import LengthOnly
 from veracity.models.registry import build_model
+from veracity.parallel import run_all
 
 
 def judge(demo: dict[str, Any], repeats: int, deals: int, name: str = "linear") -> dict[str, Any]:

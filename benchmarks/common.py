@@ -13,7 +13,7 @@ from veracity.signals.dataset import Dataset, ProtocolName
 from veracity.signals.prepare import Preprocessing
 from veracity.study.read import read_study
 from veracity.study.simulate import DemoParams, Kind, simulate
-from veracity.study.trials import Study
+from veracity.study.study import Study
 from veracity.text import markdown_table
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -20,7 +20,7 @@ from veracity.models.network import Network
 from veracity.models.registry import build_model
 from veracity.networks.weights import count_multiply_adds
 from veracity.signals.dataset import Examples
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 _SHAPES = [(15, 8), (15, 20), (15, 64), (20, 25), (25, 16), (25, 48), (30, 8), (30, 64)]  # window, width
 

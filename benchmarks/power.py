@@ -13,8 +13,8 @@ from veracity.evaluation.permutation import SIGNIFICANCE, deal_labels
 from veracity.evaluation.scores import estimate_accuracy
 from veracity.models.base import Model
 from veracity.models.registry import build_model
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Examples
-from veracity.signals.sequences import Sequences
 from veracity.study.simulate import Kind
 
 

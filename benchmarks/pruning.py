@@ -15,7 +15,7 @@ from veracity.models.registry import build_model
 from veracity.networks.modules import to_module
 from veracity.pruning.curves import PruneParams, removal_curve
 from veracity.pruning.sweep import Sweep
-from veracity.study.trials import Study
+from veracity.study.study import Study
 from veracity.training.engine import open_engine
 
 LSTM, PRUNE = build_model("lstm", PARAMS), PruneParams(**PARAMS["prune"] | {"repeats": 5})

@@ -20,7 +20,7 @@ from veracity.evaluation.statistics import Estimate
 from veracity.models.registry import build_model
 from veracity.signals.dataset import Dataset
 from veracity.study.simulate import Kind
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 OURS = "matched_filter"
 SCALINGS = ("minmax", "observer", "none")

@@ -16,7 +16,7 @@ from veracity.models.registry import build_model
 from veracity.signals.dataset import PROTOCOLS, Dataset, ProtocolName
 from veracity.signals.prepare import Preprocessing
 from veracity.study.read import read_study
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 HERE = Path("replication")
 

@@ -10,7 +10,7 @@ from veracity.evaluation.histories import ERROR_EDGES
 from veracity.report.data_figures import lengths_by_class
 from veracity.report.score_figures import walk
 from veracity.report.style import BLUE, GREY, ORANGE, VERMILION, as_percent, legend_below, panels
-from veracity.study.trials import Study
+from veracity.study.study import Study
 from veracity.training.loop import CURVES
 
 

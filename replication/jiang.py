@@ -7,8 +7,8 @@ from typing import Any
 from replication.bench import Bench, summarise
 from veracity.evaluation.crossval import Outcome, Procedure, Split, Tested, fit_or_explain
 from veracity.evaluation.histories import learning_curves, watched_accuracies
-from veracity.evaluation.parallel import run_all
 from veracity.models.network import Network
+from veracity.parallel import run_all
 from veracity.pruning.curves import PruneParams, retrained_point
 from veracity.pruning.sweep import Sweep
 from veracity.signals.dataset import PROTOCOLS, Examples

@@ -5,7 +5,7 @@ from typing import Any
 
 from replication import published
 from replication.claims import Row, between, holds, near, ours
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 _BY_TEST = "chosen by test score as in the paper"
 

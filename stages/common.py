@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from veracity.errors import VeracityError
-from veracity.sections import parse
+from veracity.params import parse
 
 DATA = Path("data")
 RESULTS = DATA / "results"

@@ -4,7 +4,7 @@ from pydantic import NonNegativeInt
 
 from stages.common import DATA, Params
 from veracity.evaluation.crossval import CvParams, Procedure
-from veracity.evaluation.parallel import RunParams
+from veracity.parallel import RunParams
 from veracity.signals.dataset import Dataset, ProtocolName
 
 

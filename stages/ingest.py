@@ -8,7 +8,7 @@ from pydantic import Field
 
 from stages.common import DATA, Params, output_folder, run_stage
 from veracity.errors import VeracityError
-from veracity.sections import Section
+from veracity.params import Section
 from veracity.study.read import read_study
 from veracity.study.store import save_study
 

@@ -11,8 +11,8 @@ from veracity.evaluation.permutation import deal_labels, permutation_test, small
 from veracity.evaluation.scores import headline
 from veracity.evaluation.splits import determines
 from veracity.models.registry import build_model
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Examples
-from veracity.signals.sequences import Sequences
 from veracity.study.simulate import Kind
 
 LSTM = build_model("lstm", PARAMS).changed("lstm", epochs=60)

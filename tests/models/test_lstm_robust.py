@@ -6,8 +6,8 @@ import pytest
 from benchmarks.common import PARAMS
 from veracity.models.base import Task
 from veracity.models.registry import build_model
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Design, Examples
-from veracity.signals.sequences import Sequences
 from veracity.training.jitter import Jitter, JitteredEngine
 from veracity.training.trust import find_wrong, trust
 

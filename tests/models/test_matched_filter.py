@@ -8,16 +8,16 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from veracity.evaluation.crossval import CvParams, Procedure
-from veracity.evaluation.parallel import RunParams
 from veracity.evaluation.scores import Predictions
 from veracity.models.base import Task
 from veracity.models.cases import class_shares, error_of_means, labels_follow
 from veracity.models.registry import build_model
 from veracity.models.shape_average import expected_effects
+from veracity.parallel import RunParams
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Design
 from veracity.signals.measures import measure_trials
 from veracity.signals.prepare import Preprocessing
-from veracity.signals.sequences import Sequences
 from veracity.study.simulate import DemoParams, Kind, simulate
 
 PARAMS = yaml.safe_load((Path(__file__).parents[2] / "params.yaml").read_text(encoding="utf-8"))

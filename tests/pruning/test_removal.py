@@ -12,8 +12,8 @@ from veracity.pruning.curves import Point, PruneParams, choose, removal_curve
 from veracity.pruning.methods import Probe, remove_next, shrink
 from veracity.pruning.surgery import readers, writers
 from veracity.pruning.sweep import Sweep
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Examples
-from veracity.signals.sequences import Sequences
 
 WIDTH, PRUNE = 8, PruneParams(**PARAMS["prune"])
 NETWORKS = [("fcnn", 0), ("lstm", 0), ("deep", 0), ("deep", 1), ("deep", 2)]

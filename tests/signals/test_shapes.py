@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.common import prepared, simulated
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset
 from veracity.signals.features import bin_means, to_windows
-from veracity.signals.sequences import Sequences
 
 
 def arrays(dataset, path):

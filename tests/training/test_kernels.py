@@ -11,7 +11,7 @@ from veracity.kernels.matmul import matmul
 from veracity.kernels.simd import LANES
 from veracity.networks.modules import to_module
 from veracity.networks.weights import LSTM_PARTS, new_fcnn, new_lstm
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 from veracity.training.engine import Recipe, open_engine
 from veracity.training.loop import split_batches
 

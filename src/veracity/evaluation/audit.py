@@ -13,7 +13,7 @@ from veracity.evaluation.splits import TooFewGroups, label_level
 from veracity.models.length_only import LengthOnly
 from veracity.models.lstm import Lstm
 from veracity.models.registry import ModelName
-from veracity.sections import Section
+from veracity.params import Section
 from veracity.signals.dataset import Dataset, Examples, ProtocolName
 from veracity.signals.features import to_windows
 

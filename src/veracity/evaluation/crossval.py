@@ -8,10 +8,10 @@ from itertools import count, islice
 import numpy as np
 from pydantic import Field
 
-from veracity.evaluation.parallel import RunParams, run_all
 from veracity.evaluation.splits import Level, deal_folds, held_out_unit
 from veracity.models.base import Fit, Model, Task
-from veracity.sections import Section
+from veracity.parallel import RunParams, run_all
+from veracity.params import Section
 from veracity.signals.dataset import PROTOCOLS, Design, Examples, ProtocolName
 from veracity.training.loop import Diverged, History
 

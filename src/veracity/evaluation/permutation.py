@@ -10,10 +10,10 @@ import numpy as np
 
 from veracity.evaluation.confounds import find_confound
 from veracity.evaluation.crossval import Outcome, Procedure
-from veracity.evaluation.parallel import run_all
 from veracity.evaluation.scores import Predictions, headline
 from veracity.evaluation.splits import Level, class_counts, groups_of, held_out_unit, label_level
 from veracity.models.base import Model
+from veracity.parallel import run_all
 from veracity.signals.dataset import Design, Examples
 
 SIGNIFICANCE = 0.05

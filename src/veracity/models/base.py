@@ -1,28 +1,33 @@
-"""What every model is: typed sections of params.yaml, a choice of inputs, and a way to fit them."""
+"""What every model is: a scikit-learn classifier of trials, set by sections of params.yaml."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_type_hints
 
 import numpy as np
 
-from veracity.networks.weights import Weights
-from veracity.sections import Section
-from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.signals.sequences import Sequences
-from veracity.training.loop import History
+from veracity.errors import VeracityError
+from veracity.params import Params, Protocol, Section
+from veracity.sequences import Sequences
+from veracity.study.design import Design
+
+if TYPE_CHECKING:
+    from veracity.nn.history import History
+    from veracity.study.study import Study
+
+Weights = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Task:
-    """One fit. Some of the training rows' labels in `examples` may have been flipped."""
+    """One fit. It holds no label but the training rows', some of which may have been flipped on purpose."""
 
-    examples: Examples
-    train: np.ndarray
-    test: np.ndarray
+    rows: np.ndarray  # the training rows of the inputs
+    design: Design  # of those rows alone
     seed: tuple[int, ...]
-    device: str
-    curves: bool = False  # score the test rows after each epoch, for the learning curves
+    watched: np.ndarray | None = None  # rows that a network predicts after each epoch, for the learning curves
 
     def rng(self, purpose: str) -> np.random.Generator:
         """The same stream for every model that asks, so that models compare pair by pair."""
@@ -32,37 +37,137 @@ class Task:
 @dataclass(frozen=True)
 class Fit:
     weights: Weights
-    history: History | None = None
+    history: "History | None" = None
 
 
-class Model(Section):
-    """Its fields are the sections of params.yaml that it reads."""
+class Model(ABC):
+    """A subclass annotates the sections of params.yaml that it reads, and writes `encode`, `train` and `apply`.
+
+    `X` is a `Study`, which is prepared as under `strict` unless it is already, or a (trials, frames) array of
+    traces that are ready. A section's values are set as a nested estimator's are:
+
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from veracity.models import Linear
+    >>> study = vr.clean(vr.simulate())
+    >>> model = Linear(linear={"bins": 8}).set_params(linear__penalty=3)
+    >>> cross_val_score(model, study, study.trials.label, cv=vr.StrictFolds(5)).shape
+    (5,)
+
+    This follows scikit-learn's interface without its base class, whose import would double a command's time.
+    """
 
     title: ClassVar[str]
-    summary: ClassVar[str]  # ends the sentence "`name` is ..." in the report; may hold {window}
-    reads_scaled: ClassVar[bool] = True  # false if it scales the cleaned traces itself, whatever `normalize` says
+    summary: ClassVar[str]  # ends the sentence "`name` is ..." in the report
     worth_workers: ClassVar[bool] = True  # false if a hundred fits take less time than starting a process
 
-    @abstractmethod
-    def examples(self, dataset: Dataset, protocol: ProtocolName) -> Examples:
-        """The model's rows and inputs. No label may be used here."""
+    def __init__(self, *, seed: int = 0, device: str = "cpu", **sections: Section | Mapping[str, Any]) -> None:
+        self.seed, self.device = seed, device
+        if unknown := sections.keys() - self.sections().keys():
+            raise TypeError(f"{type(self).__name__} has no section {unknown.pop()}, only {', '.join(self.sections())}")
+        for name, kind in self.sections().items():
+            given = sections.get(name, {})
+            setattr(self, name, given if isinstance(given, kind) else Params.of({name: given}).typed(name, kind))
+
+    @classmethod
+    @cache
+    def sections(cls) -> dict[str, type[Section]]:
+        hints = get_type_hints(cls).items()
+        return {name: kind for name, kind in hints if isinstance(kind, type) and issubclass(kind, Section)}
+
+    def examples(self, study: "Study", protocol: Protocol) -> "Study":
+        """The rows that the model is trained and tested on: the prepared trials, unless its paper did otherwise."""
+        return study
 
     @abstractmethod
-    def fit(self, task: Task) -> Fit: ...
+    def encode(self, examples: "Study") -> Sequences:
+        """An input for each row. This runs once for all the folds, so it may use no label and learn nothing."""
 
     @abstractmethod
-    def predict(self, weights: Weights, inputs: Sequences, rows: np.ndarray, device: str) -> np.ndarray:
+    def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
+        """A fit for each task. None depends on which others it is trained with."""
+
+    @abstractmethod
+    def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
         """(rows, classes) probabilities."""
 
-    def scales_per_observer(self, weights: Weights) -> bool:
-        """Whether, apart from `normalize`, it judges a trial against the same observer's others."""
-        return False
+    @property
+    def trains_together(self) -> bool:
+        """Whether it is quicker to hand `train` many tasks at once than to spread them singly over workers."""
+        return not self.worth_workers
 
-    def own_splits(self, protocol: ProtocolName) -> tuple[int | None, int] | None:
+    def own_splits(self, protocol: Protocol) -> tuple[int | None, int] | None:
         """For a model too slow for them all: its number of folds, if not cv.folds, and how many splits to run."""
         return None
 
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` defaults to the study's labels. Trials that cleaning drops are not learnt from."""
+        from veracity.models.inputs import as_study, prepare_for_fit
+
+        study = as_study(X)
+        labels = np.asarray(study.trials["label"] if y is None else y)
+        if labels.shape != study.shape:
+            raise ValueError(f"there are {len(study)} trials, but the labels have the shape {labels.shape}")
+        self.preprocessing_, prepared = prepare_for_fit(study)
+        self.classes_, codes = np.unique(labels[prepared.trials.index], return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("training needs two classes or more")
+        design = Design(self.classes_, codes, prepared.design.codes)
+        task = Task(np.arange(len(prepared)), design, (self.seed, 0, 0))
+        self.weights_ = self.train(self.encode(prepared), [task])[0].weights
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(trials, classes). A trial that cleaning drops gets the same probability for every class."""
+        from veracity.models.inputs import as_study, prepare_for_predict
+
+        if not hasattr(self, "weights_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"fit this {type(self).__name__} before it predicts")
+        study = as_study(X)
+        prepared = prepare_for_predict(study, self.preprocessing_)
+        probabilities = np.full((len(study), len(self.classes_)), 1 / len(self.classes_))
+        if len(prepared):
+            rows = np.arange(len(prepared))
+            probabilities[prepared.trials.index] = self.apply(self.weights_, self.encode(prepared), rows)
+        return probabilities
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any) -> float:
+        return float(np.mean(self.predict(X) == np.asarray(y)))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        sections = {name: getattr(self, name) for name in self.sections()}
+        nested = {f"{name}__{key}": value for name, section in sections.items() for key, value in section if deep}
+        return {"seed": self.seed, "device": self.device} | sections | nested
+
+    def set_params(self, **values: Any) -> Self:
+        current = {name: each.model_dump() if name in self.sections() else each for name, each in self._settings}
+        changed = Params(current).changed({key.replace("__", "."): value for key, value in values.items()})
+        try:
+            vars(self).update(type(self)(**changed)._settings)
+        except (TypeError, VeracityError) as error:
+            raise ValueError(str(error).removeprefix("params.yaml: ")) from None
+        return self
+
+    @property
+    def _settings(self) -> list[tuple[str, Any]]:
+        return list(self.get_params(deep=False).items())
+
+    def __repr__(self) -> str:
+        usual = type(self)().get_params()
+        changed = {key: value for key, value in self.get_params().items() if key not in self.sections()}
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed.items() if v != usual[k])})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=False), classifier_tags=ClassifierTags())
+
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)

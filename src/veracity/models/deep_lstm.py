@@ -6,8 +6,8 @@ from pydantic import Field
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
 from veracity.networks.weights import Weights, new_lstm
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.signals.sequences import Sequences
 from veracity.training.engine import Recipe
 
 _PAPER_FOLDS = 10  # so that each split is a random 90/10

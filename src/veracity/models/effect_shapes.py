@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from veracity.sections import Section
+from veracity.params import Section
 from veracity.signals.measures import bin_edges
 
 Share = Annotated[float, Field(ge=0.001, le=1)]

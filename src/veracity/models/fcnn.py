@@ -6,9 +6,9 @@ from pydantic import Field
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
 from veracity.networks.weights import Weights, new_fcnn
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Examples, ProtocolName
 from veracity.signals.features import bin_means, summary_features
-from veracity.signals.sequences import Sequences
 from veracity.training.engine import Recipe
 
 _COMPONENTS = 2

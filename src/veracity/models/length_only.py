@@ -4,8 +4,8 @@ import numpy as np
 
 from veracity.models.base import Fit, Model, Task
 from veracity.networks.weights import Weights
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.signals.sequences import Sequences
 
 
 class LengthOnly(Model):

@@ -5,10 +5,10 @@ from pydantic import Field
 
 from veracity.models.base import Fit, Model, Task, softmax
 from veracity.networks.weights import Weights
-from veracity.sections import Section
+from veracity.params import Section
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Examples, ProtocolName
 from veracity.signals.features import bin_means
-from veracity.signals.sequences import Sequences
 
 
 class LinearParams(Section):

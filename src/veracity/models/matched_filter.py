@@ -10,9 +10,9 @@ from veracity.models.cases import class_shares, error_of_means, labels_follow
 from veracity.models.effect_shapes import ShapeParams, effect_shapes
 from veracity.models.shape_average import expected_effects
 from veracity.networks.weights import Weights
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Design, Examples, ProtocolName
 from veracity.signals.measures import group_sums, measure_trials, relative_to_observer
-from veracity.signals.sequences import Sequences
 
 _NO_VARIANCE = 1e-10  # the measures have no unit; below this they vary by rounding alone
 _NEVER = -1e3  # the score of a class that training did not have

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from veracity.models.base import Fit, Model, Task
 from veracity.networks.weights import Weights
-from veracity.sections import Section
-from veracity.signals.sequences import Sequences
+from veracity.params import Section
+from veracity.sequences import Sequences
 from veracity.training.engine import Recipe, open_engine
 from veracity.training.loop import Curator, train
 

@@ -13,7 +13,7 @@ from veracity.models.lstm import Lstm
 from veracity.models.lstm_bdr import LstmBdr
 from veracity.models.lstm_robust import LstmRobust
 from veracity.models.matched_filter import MatchedFilter
-from veracity.sections import parse
+from veracity.params import parse
 
 MODELS: dict[str, type[Model]] = {
     "lstm": Lstm,

@@ -10,9 +10,9 @@ from veracity.evaluation.histories import LAST_EPOCHS
 from veracity.models.base import Fit, Task
 from veracity.models.network import Network
 from veracity.networks.weights import Weights, count_multiply_adds, count_parameters, layer_widths, network_only
+from veracity.params import Section
 from veracity.pruning.angles import from_parallel, mean_of_smallest, pair_angles
 from veracity.pruning.methods import Probe, Removal, shrink
-from veracity.sections import Section
 from veracity.training.loop import CURVES
 
 Method = Literal["retrain", "angle", "magnitude", "least_squares"]

@@ -9,7 +9,7 @@ import numpy as np
 from veracity.networks.weights import Weights, is_lstm, layer_widths
 from veracity.pruning.angles import angles, from_parallel
 from veracity.pruning.surgery import incoming_squares, outgoing_squares, remove_unit
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 from veracity.training.engine import open_compiled
 
 Removal = Literal["angle", "magnitude", "least_squares"]

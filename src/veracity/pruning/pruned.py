@@ -7,8 +7,8 @@ from veracity.models.network import Network
 from veracity.networks.weights import Weights
 from veracity.pruning.curves import PruneParams, choose, removal_curve
 from veracity.pruning.methods import Removal
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.signals.sequences import Sequences
 
 
 class Pruned(Model):

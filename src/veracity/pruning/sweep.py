@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from veracity.evaluation.crossval import Outcome, Procedure, Split, Tested, fit_or_explain
-from veracity.evaluation.parallel import run_all
 from veracity.evaluation.scores import above_chance, headline
 from veracity.evaluation.splits import held_out_unit
 from veracity.models.network import Network
+from veracity.parallel import run_all
 from veracity.pruning.curves import Method, Point, PruneParams, choose, removal_curve, retrained_point
 from veracity.signals.dataset import Examples, ProtocolName
 

@@ -10,7 +10,7 @@ from veracity.report.quality import mean_responses
 from veracity.report.results import Results
 from veracity.report.style import BLUE, COLOURS, GREY, VERMILION, legend_below, panels
 from veracity.signals.clean import usable
-from veracity.study.trials import EYES
+from veracity.study.study import EYES
 
 _LINES = ("-", "--", "-.", ":")
 _SCALES = {"minmax": "Pupil, min-max scaled", "observer": "Pupil, z-scored per observer", "none": "Pupil"}

@@ -8,7 +8,7 @@ import pandas as pd
 from veracity.evaluation.scores import FEWEST_OBSERVERS
 from veracity.evaluation.statistics import Estimate
 from veracity.signals.clean import NO_EYE, TOO_SHORT
-from veracity.study.trials import EYES
+from veracity.study.study import EYES
 
 
 def tally(trials: pd.DataFrame, eyes: tuple[str, ...] = EYES) -> dict[str, Any]:

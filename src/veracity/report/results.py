@@ -10,7 +10,7 @@ from veracity.models.length_only import LengthOnly
 from veracity.models.registry import MODELS
 from veracity.report.quality import quality
 from veracity.signals.dataset import PROTOCOLS
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 from veracity.errors import VeracityError
 from veracity.models.registry import ModelName
 from veracity.networks.weights import Weights
-from veracity.sections import Section, parse
+from veracity.params import Section, parse
 from veracity.signals.prepare import Preprocessing
 
 # Any change to what a stored description or its weights mean needs a new number, and a tested migration.

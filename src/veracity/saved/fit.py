@@ -9,16 +9,16 @@ import numpy as np
 from veracity.errors import VeracityError
 from veracity.evaluation.confounds import find_confound
 from veracity.evaluation.crossval import Procedure, fit_or_explain
-from veracity.evaluation.parallel import run_all
 from veracity.evaluation.scores import headline
 from veracity.models.base import Model, Task
 from veracity.models.network import Network
 from veracity.models.registry import ModelName
 from veracity.networks.weights import Weights
+from veracity.parallel import run_all
+from veracity.params import Section
 from veracity.pruning.curves import PruneParams
 from veracity.pruning.pruned import Pruned
 from veracity.saved.file import HeldOut
-from veracity.sections import Section
 from veracity.signals.dataset import Dataset
 
 

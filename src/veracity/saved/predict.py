@@ -8,7 +8,7 @@ from veracity.models.base import Model
 from veracity.models.registry import build_model
 from veracity.networks.weights import Weights
 from veracity.saved.file import Description
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 _OTHER_UNIT = 3  # pupils this many times larger or smaller were not measured in the same unit
 

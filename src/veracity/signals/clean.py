@@ -8,7 +8,7 @@ import pandas as pd
 from veracity.errors import VeracityError
 from veracity.signals.cut import cut
 from veracity.signals.repair import CleanParams, repair
-from veracity.study.trials import EYES, NAMES
+from veracity.study.study import EYES, NAMES
 
 TOO_SHORT, NO_EYE = "too short", "no usable eye"
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from veracity.sections import Section
-from veracity.study.trials import EYES
+from veracity.params import Section
+from veracity.study.study import EYES
 
 _ABORTED_BELOW = 0.25  # of the median length
 

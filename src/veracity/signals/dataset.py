@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 
 ProtocolName = Literal["strict", "paper"]
 PROTOCOLS: tuple[ProtocolName, ...] = ("strict", "paper")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 
 
 def to_windows(traces: Sequences, window: int) -> Sequences:

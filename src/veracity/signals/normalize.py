@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from veracity.sections import Section
-from veracity.study.trials import EYES
+from veracity.params import Section
+from veracity.study.study import EYES
 
 FLAT = 0.5  # what min-max makes of a trace that never moves
 _NO_RANGE = 1e-9  # of the pupil's size: below it, differences are rounding

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from veracity.errors import VeracityError
-from veracity.sections import Section, parse
+from veracity.params import Section, parse
 from veracity.signals.clean import clean, usable
 from veracity.signals.cut import StrictParams, frames_to_keep
 from veracity.signals.dataset import Dataset, ProtocolName
 from veracity.signals.normalize import NormalizeParams, normalize
 from veracity.signals.repair import CleanParams
 from veracity.signals.reshape import ReshapeParams, reshape
-from veracity.study.trials import Study
+from veracity.study.study import Study
 
 
 class Preprocessing(Section):

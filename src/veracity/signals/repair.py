@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from veracity.sections import Section
+from veracity.params import Section
 
 # A tracker that repeats its values leaves no spread to judge by. Then only a departure of this share of
 # the pupil's size, which is a lid and not a pupil, counts as an artefact.

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from veracity.sections import Section
+from veracity.params import Section
+from veracity.sequences import Sequences
 from veracity.signals.dataset import Dataset, Design, Examples
 from veracity.signals.features import to_windows
-from veracity.signals.sequences import Sequences
 
 
 class ReshapeParams(Section):

@@ -1,1 +1,1 @@
-"""From a folder of recordings to one table of trials; and the simulator."""
+"""Recordings to trials around an onset; the design; the simulator."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import xlsxwriter
 
-from veracity.study.trials import EYES, SIMULATED_MARKER, Study
+from veracity.study.study import EYES, SIMULATED_MARKER, Study
 
 _NOTICE = """These recordings are simulated: no person was measured.
 The pipeline deletes this folder whenever it makes it again, so keep your own study elsewhere.

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from veracity.sections import Section
+from veracity.params import Section
 from veracity.study import limits
 from veracity.study.names import key
-from veracity.study.trials import NAMES
+from veracity.study.study import NAMES
 
 SETTINGS = "study.yaml"
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

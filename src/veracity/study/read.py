@@ -13,8 +13,8 @@ from veracity.study.layout import Workbooks
 from veracity.study.names import printable
 from veracity.study.recording import Recording
 from veracity.study.settings import read_layout
+from veracity.study.study import EYES, NAMES, SIMULATED_MARKER, Study
 from veracity.study.tables import read_tables
-from veracity.study.trials import EYES, NAMES, SIMULATED_MARKER, Study
 from veracity.study.workbooks import read_workbooks
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from veracity.errors import VeracityError
-from veracity.sections import parse
+from veracity.params import parse
 from veracity.study import limits
 from veracity.study.files import look_up
 from veracity.study.layout import SETTINGS, Table, Workbooks

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from veracity.sections import Section
-from veracity.study.trials import Study
+from veracity.params import Section
+from veracity.study.study import EYES, Study
 
 RATE = 60
 CLASSES = ("genuine", "posed")
@@ -47,7 +47,7 @@ class Kind:
 
 
 def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
-    """A study whose trials also have `truth`: the eyes' mean without blinks or the tracker's noise."""
+    """A study that also has the channel `truth`: the eyes' mean without blinks or the tracker's noise."""
     kind = kind or Kind()
     rng = np.random.default_rng(params.seed)
     shortest, longest = params.frames // 2, params.frames * 3 // 2
@@ -59,7 +59,7 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     habits = [kind.habit * _wander(longest, 1.0, extra) for _ in range(params.observers)]
     restlessness = extra.lognormal(0, kind.unevenness, params.observers)
     time = np.arange(longest) / RATE
-    trials = []
+    trials, traces = [], []
     for video in range(params.videos):
         video_length = int(rng.integers(shortest, longest + 1))
         own_response = kind.video_effect * _wander(longest, 0.4, rng)
@@ -82,12 +82,10 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
             if absent and observer > 1:
                 continue
             name = f"{'F' if video % 2 else 'T'}{video // 2 + 1}"
-            trials.append(
-                {"observer": f"S{observer + 1:02}", "stimulus": name, "trial": name, "label": CLASSES[posed]}
-                | {"left": left[:frames], "right": right[:frames], "has_left": True, "has_right": True}
-                | {"truth": truth[:frames]}
-            )
-    return Study("simulated", RATE, pd.DataFrame(trials), simulated=True)
+            trials.append({"observer": f"S{observer + 1:02}", "stimulus": name, "trial": name, "label": CLASSES[posed]})
+            traces.append((left[:frames], right[:frames], truth[:frames]))
+    channels = dict(zip((*EYES, "truth"), zip(*traces, strict=True), strict=True))
+    return Study.of_traces("simulated", RATE, pd.DataFrame(trials), channels, recorded_rate=RATE, simulated=True)
 
 
 def _response(kind: Kind, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:

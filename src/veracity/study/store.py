@@ -1,43 +1,53 @@
-"""A study on disk between stages: Parquet tables and a small JSON description."""
+"""A study as one Parquet file: a row a trial, with a column of lists for each channel."""
 
 import hashlib
 import json
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from veracity.study.trials import EYES, NAMES, Study
+from veracity.study.study import EYES, NAMES, Study
 
-
-def save_study(study: Study, folder: Path) -> None:
-    study.trials.to_parquet(folder / "trials.parquet", index=False)
-    if study.features is not None:
-        study.features.to_parquet(folder / "features.parquet", index=False)
-    description = {"name": study.name, "rate": study.rate, "simulated": study.simulated, "notes": study.notes}
-    (folder / "study.json").write_text(json.dumps(description, indent=2) + "\n", newline="\n")
+_KEY = b"veracity"
+_TABLES = ("dropped", "features")
+_ROW = "row"  # the table's index: a trial's row in the study as it was read
 
 
-def load_study(folder: Path) -> Study:
-    return Study(
-        trials=pd.read_parquet(folder / "trials.parquet"),
-        features=load_features(folder),
-        **json.loads((folder / "study.json").read_text()),
-    )
+def save_study(study: Study, path: Path) -> None:
+    columns = {_ROW: pa.array(study.trials.index.to_numpy(np.int64))}
+    columns |= {name: pa.array(column) for name, column in study.trials.items()}
+    columns |= {name: pa.LargeListArray.from_arrays(study.offsets, values) for name, values in study.channels.items()}
+    about = {each.name: getattr(study, each.name) for each in fields(study) if each.name != "trials"}
+    about |= {name: None if about[name] is None else about[name].to_dict("tight") for name in _TABLES}
+    metadata = {_KEY: json.dumps(about | {"channels": list(study.channels)})}
+    pq.write_table(pa.table(columns, metadata=metadata), path, use_dictionary=list(NAMES), write_statistics=False)
 
 
-def load_features(folder: Path) -> pd.DataFrame | None:
-    path = folder / "features.parquet"
-    return pd.read_parquet(path) if path.exists() else None
+def load_study(path: Path) -> Study:
+    with pq.ParquetFile(path) as file:
+        table = file.read()
+    about = json.loads(table.schema.metadata[_KEY])
+    names = about.pop("channels")
+    channels = {name: table[name].combine_chunks().flatten().to_numpy() for name in names}
+    trials = table.drop_columns(names).to_pandas().set_index(_ROW).rename_axis(None)
+    about |= {name: about[name] and pd.DataFrame.from_dict(about[name], "tight") for name in _TABLES}
+    about |= {name: tuple(value) for name, value in about.items() if isinstance(value, list)}
+    return Study(trials=trials, channels=channels, **about)
 
 
 def hash_trials(study: Study) -> str:
     """Equal for two studies when their trials and feature tables are."""
     digest = hashlib.sha256(json.dumps(study.trials[list(NAMES)].to_numpy().tolist()).encode())
     for eye in EYES:
-        for trace in study.trials[eye]:
-            # Single precision hides the last digit, in which processors may differ. Zero is never a sample.
+        for trace in study.traces(eye):
+            # Single precision hides the last digit, in which processors may differ.
             digest.update(np.nan_to_num(trace).astype("<f4").tobytes() + b"|")
+    if study.trials["onset"].any():
+        digest.update(study.trials["onset"].to_numpy("<i8").tobytes())
     if study.features is not None:
         digest.update(study.features.to_csv(index=False, lineterminator="\n").encode())
     return digest.hexdigest()

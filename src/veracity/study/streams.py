@@ -10,8 +10,8 @@ from veracity.study.names import key
 from veracity.study.recording import Samples
 from veracity.study.rows import Rows, choose_rows, group_rows
 from veracity.study.sources import Source
+from veracity.study.study import EYES
 from veracity.study.timing import Stream, put_in_order, refuse_jumps, require_plausible, sampling_periods
-from veracity.study.trials import EYES
 
 Part = tuple[pd.DataFrame, dict[str, Samples]]
 

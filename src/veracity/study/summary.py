@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.study.names import listed, natural
-from veracity.study.trials import EYES, Study
+from veracity.study.study import EYES, Study
 
 
 def figures(study: Study, recorded_rate: float) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from veracity.study.names import natural, unify
 from veracity.study.recording import Recording, Samples
 from veracity.study.sources import Source, count_parquet_rows, read_parquet, read_spreadsheet
 from veracity.study.streams import Part, read_part
-from veracity.study.trials import EYES, NAMES
+from veracity.study.study import EYES, NAMES
 
 PARQUET = (".parquet", ".pq")
 # Not .xls, which is what EyeLink Data Viewer calls its tab-separated text.

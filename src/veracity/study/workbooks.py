@@ -16,7 +16,7 @@ from veracity.study.layout import SETTINGS, Workbooks
 from veracity.study.names import key, listed, natural, unify
 from veracity.study.observers import read_observers
 from veracity.study.recording import Recording, Samples
-from veracity.study.trials import EYES
+from veracity.study.study import EYES
 
 # Keyed by observer and sheet.
 Traces = dict[tuple[str, str], np.ndarray]

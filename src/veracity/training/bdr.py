@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from veracity.sections import Section
+from veracity.params import Section
 from veracity.training.loop import Decision
 
 

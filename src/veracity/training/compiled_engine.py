@@ -7,7 +7,7 @@ import numpy as np
 from veracity.kernels.optimisers import OPTIMISERS
 from veracity.kernels.simd import zeros
 from veracity.networks.weights import Weights
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 from veracity.training.engine import Recipe
 
 _PREDICTION_BATCH = 64

@@ -5,7 +5,7 @@ import numpy as np
 from veracity.kernels.fcnn import Workspace, run_batch
 from veracity.kernels.simd import LANES, padded, zeros
 from veracity.networks.weights import Weights
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 from veracity.training.compiled_engine import CompiledEngine
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator
 
 from veracity.networks.weights import Weights, is_lstm
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 
 if TYPE_CHECKING:
     from veracity.training.compiled_engine import CompiledEngine

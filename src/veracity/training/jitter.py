@@ -3,7 +3,7 @@
 import numpy as np
 
 from veracity.networks.weights import Weights
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 from veracity.training.engine import Recipe, open_engine
 from veracity.training.loop import split_batches
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from veracity.networks.weights import Weights
-from veracity.sections import Section
-from veracity.signals.sequences import Sequences
+from veracity.params import Section
+from veracity.sequences import Sequences
 from veracity.training.engine import Engine, Recipe
 from veracity.training.jitter import Jitter, JitteredEngine
 from veracity.training.loop import Decision, train

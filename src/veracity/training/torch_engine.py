@@ -8,7 +8,7 @@ import torch
 from veracity.errors import VeracityError
 from veracity.networks.modules import to_module, to_weights
 from veracity.networks.weights import Weights, is_lstm
-from veracity.signals.sequences import Sequences
+from veracity.sequences import Sequences
 from veracity.training.engine import Recipe
 
 _PREDICTION_BATCH = 256

@@ -1,4 +1,4 @@
-"""Sequences of unequal length, stored end to end so that none is padded to the longest."""
+"""What a model is fed: sequences of unequal length, stored end to end so that none is padded to the longest."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

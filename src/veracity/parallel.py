@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from veracity.errors import VeracityError
 from veracity.fingerprint import source_fingerprint
-from veracity.sections import Section
+from veracity.params import Section
 from veracity.training.engine import Device
 
 Job = TypeVar("Job")

@@ -1,0 +1,139 @@
+"""The one type that holds trials, from reading to fitting."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from veracity.errors import VeracityError
+from veracity.study.design import Design
+
+EYES = ("left", "right")
+NAMES = ("observer", "stimulus", "trial", "label")
+SIMULATED_MARKER = "SIMULATED.txt"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Trials on an even clock: a table with a row a trial, and their frames end to end in named channels.
+
+    `trials` always has these columns, and any others that the study names (`order`, `block`, `source`, covariates):
+
+    observer, trial       text; together they name the trial
+    stimulus, label       text; empty where the study has none
+    frames                how many frames of each channel are the trial's
+    onset                 how many of them come before time zero
+    has_left, has_right   whether the eye was recorded
+
+    Each channel is one flat array with NaN for missing: `left` and `right`, gaze as `x` and `y`, and whatever a later
+    step adds. Select trials as in pandas; each keeps its place in the index:
+
+    >>> study = vr.simulate()
+    >>> study[study.trials.observer == "S01"].trials.shape[0]
+    20
+    """
+
+    name: str
+    rate: float  # frames a second
+    trials: pd.DataFrame
+    channels: Mapping[str, np.ndarray]
+    dropped: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=[*NAMES, "reason"], dtype=str))
+    covariates: tuple[str, ...] = ()  # columns of `trials` that the classes may differ in
+    features: pd.DataFrame | None = None  # the study's own feature table: observer, stimulus, label, then numbers
+    recorded_rate: float | None = None  # the tracker's
+    signed: bool = False  # z-scores or changes from a baseline, where zero and below are values like any other
+    simulated: bool = False
+    notes: tuple[str, ...] = ()  # what was odd about the files. They may name observers, so they stay out of git
+
+    def __post_init__(self) -> None:
+        if any(len(channel) != self.offsets[-1] for channel in self.channels.values()):
+            raise VeracityError("a study's table of trials must match its channels: select trials with study[rows]")
+
+    @classmethod
+    def of_traces(
+        cls, name: str, rate: float, trials: pd.DataFrame, traces: Mapping[str, Iterable[np.ndarray]], **rest: Any
+    ) -> "Study":
+        """From an array a trial for each channel. Columns that `trials` lacks get their plainest values."""
+        arrays = {channel: list(each) for channel, each in traces.items()}
+        frames = np.array([len(trace) for trace in next(iter(arrays.values()))], np.int64)
+        usual = dict.fromkeys(NAMES, "") | {"onset": 0} | {f"has_{eye}": eye in arrays for eye in EYES}
+        table = trials.assign(frames=frames, **{key: value for key, value in usual.items() if key not in trials})
+        channels = {channel: np.concatenate(each, dtype=float) for channel, each in arrays.items()}
+        return cls(name, rate, table, {eye: np.full(frames.sum(), np.nan) for eye in EYES} | channels, **rest)
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """(trials + 1,) where each trial starts in a channel."""
+        return np.concatenate([[0], np.cumsum(self.trials["frames"].to_numpy(np.int64))])
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """For each frame, the position of its trial."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def from_onset(self) -> np.ndarray:
+        """For each frame, how many frames it comes after its trial's onset."""
+        onsets = self.offsets[:-1] + self.trials["onset"].to_numpy()
+        return np.arange(self.offsets[-1]) - np.repeat(onsets, self.lengths)
+
+    @property
+    def design(self) -> Design:
+        return Design.of(self.trials)
+
+    def traces(self, channel: str) -> list[np.ndarray]:
+        """A view of the channel for each trial."""
+        values = self.channels[channel]
+        return [values[start:stop] for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True)]
+
+    def samples(self) -> pd.DataFrame:
+        """A row a frame: `observer`, `trial`, `time_ms` (0 is the onset) and each channel.
+
+        >>> list(vr.simulate().samples().columns[:5])
+        ['observer', 'trial', 'time_ms', 'left', 'right']
+        """
+        names = self.trials[["observer", "trial"]].take(self.owners).reset_index(drop=True)
+        return names.assign(time_ms=self.from_onset * 1000 / self.rate, **self.channels)
+
+    def crop(self, before: int | None, after: int | None) -> "Study":
+        """At most `before` frames before each onset and `after` frames from it on; None keeps them all."""
+        onsets = self.trials["onset"].to_numpy()
+        kept = onsets if before is None else np.minimum(onsets, before)
+        frames = kept + np.minimum(self.lengths - onsets, self.offsets[-1] if after is None else after)
+        return self._gather(self.trials.assign(onset=kept, frames=frames), self.offsets[:-1] + onsets - kept)
+
+    def drop(self, which: np.ndarray, reason: str) -> "Study":
+        """Without the trials where `which` is true. Their rows move to `dropped`, with the `reason`."""
+        if not which.any():
+            return self
+        gone = self.trials[which].assign(reason=reason)
+        return replace(self[~which], dropped=pd.concat([self.dropped, gone]) if len(self.dropped) else gone)
+
+    @property
+    def shape(self) -> tuple[int]:
+        """With this and `__getitem__`, scikit-learn splits a study as it would an array of trials."""
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def __getitem__(self, rows: Any) -> "Study":
+        positions = np.atleast_1d(np.arange(len(self))[rows])
+        return self._gather(self.trials.iloc[positions], self.offsets[positions])
+
+    def __repr__(self) -> str:
+        counts = f"{len(self):,} trials of {self.trials['observer'].nunique():,} observers at {self.rate:g} Hz"
+        return f"<Study {self.name!r}: {counts}{', simulated' * self.simulated}>"
+
+    def _gather(self, trials: pd.DataFrame, starts: np.ndarray) -> "Study":
+        """These `trials`, whose frames begin at `starts` in the present channels."""
+        frames = trials["frames"].to_numpy(np.int64)
+        taken = np.repeat(starts - np.cumsum(frames) + frames, frames) + np.arange(frames.sum())
+        return replace(self, trials=trials, channels={name: values[taken] for name, values in self.channels.items()})
