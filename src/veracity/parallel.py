@@ -4,23 +4,32 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from veracity.errors import VeracityError
 from veracity.fingerprint import source_fingerprint
 from veracity.params import Section
-from veracity.training.engine import Device
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_RUN_BY_WORKERS = ("signals", "networks", "kernels", "training", "models", "evaluation", "pruning")
+_RUN_BY_WORKERS = ("signals", "nn", "models", "evaluation")
 _PATIENCE = 10  # seconds to wait for a scheduler, and then for its first worker
+
+
+def _known_device(device: str) -> str:
+    kind, _, number = device.partition(":")
+    if device not in ("cpu", "torch-cpu", "mps", "cuda") and not (kind == "cuda" and number.isdigit()):
+        raise ValueError("it should be cpu, torch-cpu, cuda, cuda:<number> or mps")
+    return device
+
+
+Device = Annotated[str, AfterValidator(_known_device)]
 
 
 class RunParams(Section):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from veracity.kernels.jit import kernel
-from veracity.kernels.simd import LANES, clip, fma, load, splat, store
+from veracity.nn.kernels.jit import kernel
+from veracity.nn.kernels.simd import LANES, clip, fma, load, splat, store
 
 
 @register_jitable(forceinline=True, _nrt=False)

@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from veracity.kernels.jit import kernel
-from veracity.kernels.simd import LANES, fma, load, splat, store, total
+from veracity.nn.kernels.jit import kernel
+from veracity.nn.kernels.simd import LANES, fma, load, splat, store, total
 
 
 @kernel

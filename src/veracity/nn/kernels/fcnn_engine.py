@@ -1,12 +1,12 @@
 """An FCNN's weights and buffers, laid out for its kernel."""
 
 import numpy as np
+from veracity.nn.weights import Weights
 
-from veracity.kernels.fcnn import Workspace, run_batch
-from veracity.kernels.simd import LANES, padded, zeros
-from veracity.networks.weights import Weights
+from veracity.nn.kernels.engine import CompiledEngine
+from veracity.nn.kernels.fcnn import Workspace, run_batch
+from veracity.nn.kernels.simd import LANES, padded, zeros
 from veracity.sequences import Sequences
-from veracity.training.compiled_engine import CompiledEngine
 
 
 class CompiledFcnn(CompiledEngine):

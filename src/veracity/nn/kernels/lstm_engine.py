@@ -1,12 +1,12 @@
 """An LSTM's weights and buffers, laid out for its kernel."""
 
 import numpy as np
+from veracity.nn.weights import Weights, layer_widths
 
-from veracity.kernels.lstm import Workspace, run_batch
-from veracity.kernels.simd import LANES, padded, zeros
-from veracity.networks.weights import Weights, layer_widths
+from veracity.nn.kernels.engine import CompiledEngine
+from veracity.nn.kernels.lstm import Workspace, run_batch
+from veracity.nn.kernels.simd import LANES, padded, zeros
 from veracity.sequences import Sequences
-from veracity.training.compiled_engine import CompiledEngine
 
 
 class CompiledLstm(CompiledEngine):

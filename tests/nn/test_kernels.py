@@ -6,13 +6,13 @@ import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
 from torch import nn
+from veracity.nn.engine import Recipe, open_engine
+from veracity.nn.modules import to_module
+from veracity.nn.weights import LSTM_PARTS, new_fcnn, new_lstm
 
-from veracity.kernels.matmul import matmul
-from veracity.kernels.simd import LANES
-from veracity.networks.modules import to_module
-from veracity.networks.weights import LSTM_PARTS, new_fcnn, new_lstm
+from veracity.nn.kernels.matmul import matmul
+from veracity.nn.kernels.simd import LANES
 from veracity.sequences import Sequences
-from veracity.training.engine import Recipe, open_engine
 from veracity.training.loop import split_batches
 
 seeds = st.integers(0, 2**32 - 1)

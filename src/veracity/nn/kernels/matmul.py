@@ -6,8 +6,8 @@ time. This reads them in place, and on one thread whatever the environment says.
 
 import numpy as np
 
-from veracity.kernels.jit import kernel
-from veracity.kernels.simd import LANES, fma, load, splat, store
+from veracity.nn.kernels.jit import kernel
+from veracity.nn.kernels.simd import LANES, fma, load, splat, store
 
 _DEPTH = 128  # rows of `b` taken at a time, so that a strip of them stays in the first-level cache
 

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from veracity.nn.engine import Recipe
+from veracity.nn.weights import Weights, is_lstm
 
-from veracity.kernels.optimisers import OPTIMISERS
-from veracity.kernels.simd import zeros
-from veracity.networks.weights import Weights
+from veracity.nn.kernels.optimisers import OPTIMISERS
+from veracity.nn.kernels.simd import zeros
 from veracity.sequences import Sequences
-from veracity.training.engine import Recipe
 
 _PREDICTION_BATCH = 64
 
@@ -78,3 +78,14 @@ class CompiledEngine(ABC):
 
     def unpack(self, matrix: np.ndarray) -> Weights:
         return {name: view.copy().reshape(self.shapes[name]) for name, view in self.views(matrix).items()}
+
+
+def open_compiled(weights: Weights, inputs: Sequences) -> CompiledEngine:
+    """Loading a kernel takes longer than a fit, so only the one in use is imported."""
+    if is_lstm(weights):
+        from veracity.nn.kernels.lstm_engine import CompiledLstm
+
+        return CompiledLstm(weights, inputs)
+    from veracity.nn.kernels.fcnn_engine import CompiledFcnn
+
+    return CompiledFcnn(weights, inputs)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from veracity.kernels.jit import kernel
-from veracity.kernels.simd import FLUSH_DENORMALS, LANES, fma, load, sqrt, store, swap_float_mode
+from veracity.nn.kernels.jit import kernel
+from veracity.nn.kernels.simd import FLUSH_DENORMALS, LANES, fma, load, sqrt, store, swap_float_mode
 
 _BETA1, _BETA2, _ADAM_EPSILON = 0.9, 0.999, 1e-8
 _ADAGRAD_EPSILON = 1e-10

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veracity.kernels.jit import kernel
-from veracity.kernels.matmul import matmul
-from veracity.kernels.output_layer import backpropagate_loss, classify
-from veracity.kernels.simd import LANES, fma, load, splat, store, total, where_positive
+from veracity.nn.kernels.jit import kernel
+from veracity.nn.kernels.matmul import matmul
+from veracity.nn.kernels.output_layer import backpropagate_loss, classify
+from veracity.nn.kernels.simd import LANES, fma, load, splat, store, total, where_positive
 
 _LEAK, _MOMENTUM, _EPSILON = 0.01, 0.1, 1e-5  # torch's defaults
 

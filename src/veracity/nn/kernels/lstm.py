@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veracity.kernels.jit import kernel
-from veracity.kernels.lstm_cell import advance, open_gates, retreat
-from veracity.kernels.matmul import matmul
-from veracity.kernels.output_layer import backpropagate_loss, classify
-from veracity.kernels.simd import FLUSH_DENORMALS, LANES, fma, load, store, swap_float_mode
+from veracity.nn.kernels.jit import kernel
+from veracity.nn.kernels.lstm_cell import advance, open_gates, retreat
+from veracity.nn.kernels.matmul import matmul
+from veracity.nn.kernels.output_layer import backpropagate_loss, classify
+from veracity.nn.kernels.simd import FLUSH_DENORMALS, LANES, fma, load, store, swap_float_mode
 
 
 class Workspace(NamedTuple):
