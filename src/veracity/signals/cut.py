@@ -3,11 +3,10 @@
 from typing import Annotated, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from veracity.params import Section
-from veracity.study.study import EYES
+from veracity.study.study import Study
 
 _ABORTED_BELOW = 0.25  # of the median length
 
@@ -24,14 +23,13 @@ class StrictParams(Section):
             raise ValueError("it should be auto, or a whole number of at least 2") from None
 
 
-def frames_to_keep(trials: pd.DataFrame, params: StrictParams) -> int:
+def frames_to_keep(study: Study, params: StrictParams) -> int:
     if params.frames != "auto":
         return params.frames
-    lengths = trials.left.map(len)
+    lengths = study.lengths - study.trials["onset"].to_numpy()
     return int(lengths[lengths >= _ABORTED_BELOW * np.median(lengths)].min())
 
 
-def cut(trials: pd.DataFrame, frames: int) -> pd.DataFrame:
-    """Shorter trials stay as they are, marked `too_short`; they are never padded."""
-    shortened = {eye: pd.Series([trace[:frames] for trace in trials[eye]], trials.index, object) for eye in EYES}
-    return trials.assign(too_short=trials.left.map(len) < frames, **shortened)
+def cut(study: Study, params: StrictParams) -> Study:
+    """Shorter trials are never padded."""
+    return study.crop(int(study.trials["onset"].min()), frames_to_keep(study, params))

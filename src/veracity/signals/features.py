@@ -3,27 +3,47 @@
 import numpy as np
 
 from veracity.sequences import Sequences
+from veracity.signals.blocks import blocks
+from veracity.study.study import Study
+
+
+def sequences(study: Study, *channels: str) -> Sequences:
+    """(frames, channels) for each trial."""
+    return Sequences(np.stack([study.channels[name] for name in channels], axis=1, dtype=np.float32), study.offsets)
 
 
 def to_windows(traces: Sequences, window: int) -> Sequences:
     """(frames, 1) -> (steps, window), with zeros filling the last window."""
-    return Sequences.of(np.pad(trace[:, 0], (0, -len(trace) % window)).reshape(-1, window) for trace in traces)
+    offsets = np.concatenate([[0], np.cumsum(-(-traces.lengths // window))])
+    moves = np.repeat(offsets[:-1] * window - traces.offsets[:-1], traces.lengths)
+    values = np.zeros(offsets[-1] * window, np.float32)
+    values[np.arange(len(moves)) + moves] = traces.values[:, 0]
+    return Sequences(values.reshape(-1, window), offsets)
 
 
-def bin_means(traces: Sequences, bins: int) -> np.ndarray:
-    """(traces, bins): the mean of each equal part of a one-channel trace. A frame may be split between two."""
-    means = np.empty((len(traces), bins))
-    for row, trace in enumerate(traces):
-        area = np.concatenate([[0], np.cumsum(trace[:, 0], dtype=float)])
-        edges = np.linspace(0, len(trace), bins + 1)
-        means[row] = np.diff(np.interp(edges, np.arange(len(area)), area)) * bins / len(trace)
+def bin_means(traces: Sequences, edges: np.ndarray) -> np.ndarray:
+    """(traces, bins): a one-channel trace's mean between `edges`, which are shares of its length.
+
+    A frame may be split between two bins.
+    """
+    bins = len(edges) - 1
+    means, even = np.empty((len(traces), bins)), np.array_equal(edges, np.linspace(0, 1, bins + 1))
+    for rows, frames in blocks(traces.offsets):
+        length, area = frames.shape[1], np.zeros((len(rows), frames.shape[1] + 2))
+        np.cumsum(traces.values[frames, 0], axis=1, dtype=float, out=area[:, 1:-1])
+        # Even bins are computed without rounding their shares first, as the saved models' inputs were.
+        at = np.linspace(0, length, bins + 1) if even else edges * length
+        whole = at.astype(int)
+        sums = np.diff((area[:, whole + 1] - area[:, whole]) * (at - whole) + area[:, whole])
+        means[rows] = sums * bins / length if even else sums / np.diff(at)
     return means
 
 
 def summary_features(pupil: Sequences, eyes: Sequences) -> np.ndarray:
     """(traces, 4): the pupil's mean and deviation, and each eye's change from its first tenth to its last."""
     features = np.empty((len(pupil), 4))
-    for row, (trace, pair) in enumerate(zip(pupil, eyes, strict=True)):
-        tenth = max(len(pair) // 10, 1)
-        features[row] = trace.mean(), trace.std(), *(pair[-tenth:].mean(axis=0) - pair[:tenth].mean(axis=0))
+    for rows, frames in blocks(pupil.offsets):
+        traces, pairs, tenth = pupil.values[frames, 0], eyes.values[frames], max(frames.shape[1] // 10, 1)
+        changes = pairs[:, -tenth:].mean(axis=1) - pairs[:, :tenth].mean(axis=1)
+        features[rows] = np.column_stack([traces.mean(axis=1), traces.std(axis=1), changes])
     return features

@@ -1,13 +1,14 @@
 """Scale each eye's trace, then average the eyes."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from veracity.params import Section
-from veracity.study.study import EYES
+from veracity.params import Protocol, Section
+from veracity.study.study import EYES, Study
 
 FLAT = 0.5  # what min-max makes of a trace that never moves
 _NO_RANGE = 1e-9  # of the pupil's size: below it, differences are rounding
@@ -18,20 +19,20 @@ class NormalizeParams(Section):
     baseline_ms: float = Field(ge=0)
 
 
-def normalize(trials: pd.DataFrame, rate: float, params: NormalizeParams) -> pd.DataFrame:
-    """The usable, cleaned `trials`, with `left_scaled`, `right_scaled` and their mean, `pupil`."""
-    scaled = {eye: list(trials[eye]) for eye in EYES}
+def normalize(study: Study, protocol: Protocol, params: NormalizeParams) -> Study:
+    """The cleaned `study`, with the channels `left_scaled`, `right_scaled` and their mean, `pupil`."""
+    scaled = {eye: study.traces(eye) for eye in EYES}
     if params.method == "minmax":
-        scaled = {eye: [minmax(trace) for trace in trials[eye]] for eye in EYES}
+        scaled = {eye: [minmax(trace) for trace in scaled[eye]] for eye in EYES}
     if params.method == "observer":
-        for rows in trials.groupby("observer").indices.values():
-            _standardise_observer(scaled, rows, trials.iloc[rows])
+        for rows in study.trials.groupby("observer").indices.values():
+            _standardise_observer(scaled, rows, study.trials.iloc[rows])
     if params.baseline_ms:
-        frames = max(round(params.baseline_ms * rate / 1000), 1)
+        frames = max(round(params.baseline_ms * study.rate / 1000), 1)
         scaled = {eye: [trace - np.median(trace[:frames]) for trace in scaled[eye]] for eye in EYES}
-    columns = {f"{eye}_scaled": scaled[eye] for eye in EYES}
-    columns["pupil"] = [(left + right) / 2 for left, right in zip(*scaled.values(), strict=True)]
-    return trials.assign(**{name: pd.Series(traces, trials.index, object) for name, traces in columns.items()})
+    left, right = (np.concatenate([np.empty(0), *scaled[eye]]) for eye in EYES)
+    channels = {"left_scaled": left, "right_scaled": right, "pupil": (left + right) / 2}
+    return replace(study, channels={**study.channels, **channels})
 
 
 def minmax(trace: np.ndarray) -> np.ndarray:
