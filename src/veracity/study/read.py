@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from veracity.errors import VeracityError
+from veracity.params import Params
 from veracity.study import limits
 from veracity.study.clock import resample
 from veracity.study.labels import require_two_classes
@@ -17,12 +17,15 @@ from veracity.study.study import EYES, NAMES, SIMULATED_MARKER, Study
 from veracity.study.tables import read_tables
 from veracity.study.workbooks import read_workbooks
 
+RATE: float = Params.of().typed("ingest.rate", float)
 
-def read_study(folder: Path, rate: float | None, *, labelled: bool = True) -> Study:
+
+def read_study(folder: str | Path, rate: float | None = RATE, *, labelled: bool = True) -> Study:
     """Read the study in `folder` at `rate` frames a second, or at its own rate if that is None.
 
     Unless `labelled`, trials need no label and the study needs no second class.
     """
+    folder = Path(folder).expanduser()
     return on_clock(folder, read_recording(folder, labelled=labelled), rate)
 
 
@@ -53,10 +56,13 @@ def on_clock(folder: Path, recording: Recording, rate: float | None) -> Study:
     duration, period = (recording.trials[name].to_numpy() for name in ("duration", "period"))
     frames = np.sum(duration * rate + 1)
     limits.refuse_above(limits.FRAMES, frames, f"frames at {rate:g} Hz", folder, "Choose a lower rate")
-    trials = recording.trials[list(NAMES)].copy()
-    for eye in EYES:
-        trials[eye] = pd.Series(resample(recording.eyes[eye], duration, period, rate), dtype=object)
-    for eye in EYES:
-        trials[f"has_{eye}"] = recording.trials[f"has_{eye}"]
-    simulated = (folder / SIMULATED_MARKER).is_file()
-    return Study(folder.resolve().name, rate, trials, recording.features, simulated, recording.notes)
+    return Study.of_traces(
+        folder.resolve().name,
+        rate,
+        recording.trials[[*NAMES, "has_left", "has_right"]],
+        {eye: resample(recording.eyes[eye], duration, period, rate) for eye in EYES},
+        features=recording.features,
+        recorded_rate=recording.rate,
+        simulated=(folder / SIMULATED_MARKER).is_file(),
+        notes=tuple(recording.notes),
+    )
