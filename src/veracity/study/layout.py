@@ -50,6 +50,17 @@ class Columns(Section):
     eye: Text | None = None
     pupil: Text | None = None
     confidence: Text | None = None
+    x: Text | None = None
+    y: Text | None = None
+    order: Text | None = None
+    block: Text | None = None
+    source: Text | None = None
+    covariates: Texts | None = None
+
+    @property
+    def extras(self) -> dict[str, str]:
+        named = {role: name for role in ("order", "block", "source") if (name := getattr(self, role))}
+        return named | {name: name for name in self.covariates or ()}
 
     @property
     def pupils(self) -> list[str]:
@@ -75,12 +86,13 @@ class Table(Layout):
 
     @property
     def numeric(self) -> list[str]:
-        return [name for name in (self.columns.time, *self.columns.pupils, self.columns.confidence) if name]
+        columns = self.columns
+        return [name for name in (columns.time, *columns.pupils, columns.confidence, columns.x, columns.y) if name]
 
     @property
     def textual(self) -> list[str]:
         columns = self.columns
-        groups = (columns.observer, columns.trial, columns.stimulus, [columns.eye], self.keep)
+        groups = (columns.observer, columns.trial, columns.stimulus, [columns.eye], self.keep, columns.extras.values())
         return [name for group in groups for name in group or () if name]
 
     @property

@@ -1,8 +1,10 @@
 """A folder in, one table of trials out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.params import Params
@@ -56,13 +58,28 @@ def on_clock(folder: Path, recording: Recording, rate: float | None) -> Study:
     duration, period = (recording.trials[name].to_numpy() for name in ("duration", "period"))
     frames = np.sum(duration * rate + 1)
     limits.refuse_above(limits.FRAMES, frames, f"frames at {rate:g} Hz", folder, "Choose a lower rate")
+    trials, eyes = recording.trials, recording.eyes
+    covariates = trials.attrs.get("covariates", ())
+    table = trials[[*NAMES, "has_left", "has_right", *(n for n in ("block", "source", *covariates) if n in trials)]]
+    if "start" in trials:
+        start = trials["start"].to_numpy()
+        if (start < 0).mean() > 0.5:
+            table["onset"] = np.maximum(np.round(-start * rate), 0).astype(np.int64)
+            shift = start + table["onset"].to_numpy() / rate
+            eyes = {name: replace(each, seconds=each.seconds + shift[each.trial]) for name, each in eyes.items()}
+            duration = duration + shift
+        order = pd.to_numeric(trials["order" if "order" in trials else "trial"], errors="coerce")
+        if order.notna().all():
+            table["order"] = order
     return Study.of_traces(
         folder.resolve().name,
         rate,
-        recording.trials[[*NAMES, "has_left", "has_right"]],
-        {eye: resample(recording.eyes[eye], duration, period, rate) for eye in EYES},
+        table,
+        {name: resample(samples, duration, period, rate) for name, samples in eyes.items()},
+        covariates=covariates,
         features=recording.features,
         recorded_rate=recording.rate,
+        signed=any((eyes[eye].pupil < 0).any() for eye in EYES),
         simulated=(folder / SIMULATED_MARKER).is_file(),
         notes=tuple(recording.notes),
     )

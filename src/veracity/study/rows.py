@@ -69,6 +69,9 @@ def group_rows(source: Source, layout: Table, index: np.ndarray, in_path: dict[s
     if layout.columns.stimulus:
         _require_named(rows, "stimulus", layout.columns.stimulus[0], VeracityError)
 
+    for role, column in layout.columns.extras.items():
+        trials[role] = _one_a_trial(rows, read_names(source, column).take(index), [column], "values")
+
     def classify(name: str) -> str:
         patterns = layout.labels
         return label_of(name, patterns, str(source.path), required=labelled) if patterns and name else name

@@ -47,14 +47,18 @@ def read_part(source: Source, layout: Table, in_path: dict[str, str], *, labelle
         for eye, pupil in stream.pupils.items():
             valid = ~np.isnan(pupil)
             eyes[eye] = Samples(stream.trial[valid], seconds[valid], pupil[valid])
-    return rows.trials.assign(duration=(last - first) / per_second, period=period / per_second), eyes
+    return rows.trials.assign(
+        start=first / per_second, duration=(last - first) / per_second, period=period / per_second
+    ), eyes
 
 
 def _measurements(source: Source, layout: Table) -> dict[str, np.ndarray]:
     numbers = read_numbers(source, layout)
     trusted = numbers.pop(layout.columns.confidence) >= layout.min_confidence if layout.columns.confidence else True
     for name in layout.columns.pupils:
-        numbers[name] = np.where((numbers[name] > 0) & trusted, numbers[name], np.nan)
+        below = numbers[name][numbers[name] < 0]
+        signed = len(np.unique(below[:10000])) > 20
+        numbers[name] = np.where(((numbers[name] > 0) | signed) & trusted, numbers[name], np.nan)
     return numbers
 
 
@@ -63,7 +67,7 @@ def _streams(rows: Rows, numbers: dict[str, np.ndarray], layout: Table) -> list[
     columns = layout.columns
     row, time = np.arange(len(rows.trial), dtype=np.int32), numbers[columns.time]
     if not (columns.eye and columns.pupil):
-        pupils = {eye: numbers[name] for eye in EYES if (name := getattr(columns, eye))}
+        pupils = {eye: numbers[name] for eye in (*EYES, "x", "y") if (name := getattr(columns, eye))}
         return [Stream(row, rows.trial, time, pupils)]
     ids, pupil = read_names(rows.source, columns.eye).take(rows.index), numbers[columns.pupil]
     eyes = {key(value): eye for eye, value in layout.eyes.items()}

@@ -44,7 +44,8 @@ def read_tables(folder: Path, layout: Table, *, labelled: bool) -> Recording:
         raise VeracityError(f"{next(iter(files))}: no row has both a trial and a time, and passes `keep`")
 
     trials = _gather_trials(parts, folder)
-    eyes = {eye: _gather_samples(list(parts.values()), eye, np.argsort(trials.index)) for eye in EYES}
+    channels = [*EYES, *(axis for axis in "xy" if getattr(layout.columns, axis))]
+    eyes = {eye: _gather_samples(list(parts.values()), eye, np.argsort(trials.index)) for eye in channels}
     trials = trials.reset_index(drop=True)
     if trials["period"].isna().all():
         raise VeracityError(f"{next(iter(files))}: no trial has two samples. Every row needs its trial's name")
@@ -54,6 +55,7 @@ def read_tables(folder: Path, layout: Table, *, labelled: bool) -> Recording:
         slowest, fastest = _as_stated(1 / trials["period"].max()), _as_stated(1 / trials["period"].min())
         notes.append(f"the sampling rate varies between trials, from {slowest:g} to {fastest:g} Hz")
     _mark_recorded_eyes(trials, eyes, layout)
+    trials.attrs["covariates"] = tuple(layout.columns.covariates or ())
     return Recording(_as_stated(1 / usual), trials, eyes, None, notes)
 
 
