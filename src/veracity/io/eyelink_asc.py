@@ -1,0 +1,111 @@
+"""EyeLink's text format. A line that starts with a digit is a sample; Arrow parses those, many at a time."""
+
+import gzip
+import re
+import zlib
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from veracity.errors import VeracityError
+from veracity.io.eyelink_log import BEGIN, END, Block, Log
+
+_LINES_AT_ONCE = 2**17
+_ODD_SHARE = 0.01  # of sample lines. With more than this unreadable, the file is not what we take it for
+_EYES = {b"LEFT": "left", b"RIGHT": "right", b"L": "left", b"R": "right"}
+_LOST = [" " * width + "." for width in range(8)]
+_TIME = rb"(\d+(?:\.\d+)?)"
+_MESSAGE = re.compile(rb"^MSG[ \t]+" + _TIME + rb"[ \t]?(.*)", re.MULTILINE)
+_BOUND = re.compile(rb"(START|END)\s+" + _TIME)
+_BLINK = re.compile(rb"EBLINK\s+([LR])\s+" + _TIME + rb"\s+" + _TIME)
+_RATE = re.compile(rb"RATE\s+(\d+)")
+
+
+def read_asc(path: Path) -> Log:
+    lines, initials = _lines(path)
+    is_sample = (initials >= ord("0")) & (initials <= ord("9"))
+    log = Log()
+    settings = _read_events(lines, np.flatnonzero(np.isin(initials, list(b"MSEP"))), log)
+    if not settings:
+        raise VeracityError(
+            f"{path}: no START line, so this is not a whole EyeLink ASC file. Convert the EDF with samples and events"
+        )
+    for (first, eyes, rate), (last, _, _) in pairwise([*settings, (len(lines), [], None)]):
+        for start in range(first, last, _LINES_AT_ONCE):
+            rows = slice(start, min(start + _LINES_AT_ONCE, last))
+            if eyes and is_sample[rows].any():
+                values = _numbers(lines[rows].filter(is_sample[rows]), 1 + 3 * len(eyes))
+                by_eye = dict(zip(eyes, np.split(values[1:], len(eyes)), strict=True))
+                log.blocks.append(Block(values[0], by_eye, rate))
+    odd = is_sample.sum() - sum(len(block.time) for block in log.blocks)
+    if odd > max(1, _ODD_SHARE * is_sample.sum()):
+        raise VeracityError(
+            f"{path}: {odd:,} of {is_sample.sum():,} sample lines do not hold a time, and gaze and pupil size for "
+            "each eye that the SAMPLES line names. Convert the EDF again"
+        )
+    if odd:
+        log.notes.append(f"{path.name}: skipped odd or cut sample lines ({odd:,})")
+    return log
+
+
+def _lines(path: Path) -> tuple[pa.Array, np.ndarray]:
+    """The file's lines, with their ends and without a copy, and the first byte of each."""
+    try:
+        data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise VeracityError(f"{path}: cannot be unpacked: {error}") from None
+    text = np.frombuffer(data, np.uint8)
+    offsets = (
+        np.concatenate([[0], np.flatnonzero(text[:-1] == ord("\n")) + 1, [len(text)]]) if data else np.zeros(1, int)
+    )
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers), text[offsets[:-1]]
+
+
+def _read_events(lines: pa.Array, rows: np.ndarray, log: Log) -> list[tuple[int, list[str], float | None]]:
+    """Put the events in the log. Returns the rows at which settings are given, with the eyes and the rate."""
+    settings = []
+    for row, line in zip(rows.tolist(), lines.take(rows).to_pylist(), strict=True):
+        if found := _MESSAGE.match(line):
+            log.messages.append((float(found[1]), found[2]))
+        elif found := _BLINK.match(line):
+            log.blinks.append((_EYES[found[1]], float(found[2]), float(found[3])))
+        elif found := _BOUND.match(line):
+            log.messages.append((float(found[2]), BEGIN if found[1] == b"START" else END))
+        elif line.startswith(b"PUPIL\t"):
+            log.pupil_measures.add(line.strip())
+        if line.startswith((b"START", b"SAMPLES")):
+            words, rate = line.split(), _RATE.search(line)
+            if eyes := [_EYES[word] for word in (b"LEFT", b"RIGHT") if word in words]:
+                settings.append((row, eyes, float(rate[1]) if rate else None))
+    return settings
+
+
+def _numbers(lines: pa.Array, count: int) -> np.ndarray:
+    """(count, samples): the first numbers of each line. Velocity, input, flags and the head's position may follow."""
+    names = [f"f{column}" for column in range(count)]
+    try:
+        table = csv.read_csv(
+            lines.buffers()[2],
+            csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
+            csv.ParseOptions(delimiter="\t", quote_char=False),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.float64()), null_values=_LOST, include_columns=names
+            ),
+        )
+    except (pa.ArrowInvalid, pa.ArrowKeyError):
+        return _numbers_of_sound_lines(lines, names)
+    return np.array([column.to_numpy() for column in table.columns])
+
+
+def _numbers_of_sound_lines(lines: pa.Array, names: list[str]) -> np.ndarray:
+    """The slower way, for lines that are not all alike."""
+    from pyarrow import compute
+
+    pattern = "^" + "".join(rf"(?P<{name}>-?\d+\.?\d*(?:e[-+]?\d+)?|\.)\s+" for name in names)
+    fields = compute.extract_regex(lines, pattern).drop_null().flatten()
+    texts = [compute.replace_substring_regex(field, r"^\.$", "nan") for field in fields]
+    return np.array([text.cast(pa.float64()).to_numpy() for text in texts])
