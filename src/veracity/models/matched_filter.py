@@ -1,18 +1,17 @@
 """A linear discriminant that averages filters matched to plausible pupil responses, each by its evidence."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from veracity.models.base import Fit, Model, Task, softmax
-from veracity.models.cases import class_shares, error_of_means, labels_follow
-from veracity.models.effect_shapes import ShapeParams, effect_shapes
-from veracity.models.shape_average import expected_effects
-from veracity.networks.weights import Weights
+from veracity.models.base import Fit, Model, Task, Weights, softmax
+from veracity.models.effect_shapes import ShapeParams, effect_shapes, expected_effects
 from veracity.sequences import Sequences
-from veracity.signals.dataset import Dataset, Design, Examples, ProtocolName
 from veracity.signals.measures import group_sums, measure_trials, relative_to_observer
+from veracity.study.design import Design
+from veracity.study.study import Study
 
 _NO_VARIANCE = 1e-10  # the measures have no unit; below this they vary by rounding alone
 _NEVER = -1e3  # the score of a class that training did not have
@@ -34,39 +33,38 @@ class MatchedFilter(Model):
         "the unscaled traces and, unless labels belong to observers, scales them by all of that observer's trials, "
         "held-out ones included, using no label"
     )
-    reads_scaled = False
     worth_workers = False
     matched_filter: MatchedFilterParams
 
-    def examples(self, dataset: Dataset, protocol: ProtocolName) -> Examples:
+    def encode(self, examples: Study) -> Sequences:
         """The measures as they are, the same relative to the observer, and whether the observer has other trials."""
-        params, observers = self.matched_filter, dataset.design.observers
-        plain = measure_trials(dataset, params.bins, params.spans)
+        params, observers = self.matched_filter, examples.design.groups("observer")
+        plain = measure_trials(examples, params.bins, params.spans)
         relative = relative_to_observer(plain, observers, params.bins, params.prior_trials)
         has_others = np.bincount(observers)[observers] > 1
-        return Examples(dataset.design, Sequences.of_vectors(np.column_stack([plain, relative, has_others])))
+        return Sequences.of_vectors(np.column_stack([plain, relative, has_others]))
 
-    def fit(self, task: Task) -> Fit:
-        """A filter for each view. The plain one also serves a new observer who has a single trial."""
-        design = task.examples.design.take(task.train)
-        plain, relative, has_others = _views(task.examples.inputs, task.train)
+    def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
         shapes = effect_shapes(self.matched_filter)
-        weights = self._fit_view("plain", plain, design, *shapes)
-        # Where the label is the observer's, taking away their mean would take the effect with it.
-        erased = labels_follow(design.observers, design.labels, self.matched_filter.agreement)
-        if not erased and np.isin(design.labels, design.labels[has_others]).all():
-            weights |= self._fit_view("relative", relative[has_others], design.take(has_others), *shapes)
-        return Fit(weights)
+        return [Fit(self._fit_views(*_views(inputs, task.rows), task.design, shapes)) for task in tasks]
 
-    def predict(self, weights: Weights, inputs: Sequences, rows: np.ndarray, device: str) -> np.ndarray:
+    def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
         plain, relative, has_others = _views(inputs, rows)
         scores = plain @ weights["plain.slopes"] + weights["plain.intercepts"]
         if "relative.slopes" in weights:
             scores[has_others] = relative[has_others] @ weights["relative.slopes"] + weights["relative.intercepts"]
         return softmax(scores)
 
-    def scales_per_observer(self, weights: Weights) -> bool:
-        return "relative.slopes" in weights
+    def _fit_views(
+        self, plain: np.ndarray, relative: np.ndarray, has_others: np.ndarray, design: Design, shapes: tuple
+    ) -> Weights:
+        """A filter for each view. The plain one also serves a new observer who has a single trial."""
+        weights = self._fit_view("plain", plain, design, *shapes)
+        # Where the label is the observer's, taking away their mean would take the effect with it.
+        erased = design.labels_follow("observer", self.matched_filter.agreement)
+        if not erased and np.isin(design.labels, design.labels[has_others]).all():
+            weights |= self._fit_view("relative", relative[has_others], design.take(has_others), *shapes)
+        return weights
 
     def _fit_view(
         self, view: str, measures: np.ndarray, design: Design, shapes: np.ndarray, chances: np.ndarray
@@ -93,12 +91,12 @@ class MatchedFilter(Model):
 
     def _groups(self, design: Design) -> tuple[np.ndarray, int]:
         """Each trial's group, within which errors may be shared; and how many labels were assigned independently."""
-        groupings = [np.unique(ids, return_inverse=True)[1] for ids in (design.observers, design.stimuli)]
-        known = groupings if design.stimuli[0] >= 0 else groupings[:1]
-        followed = [groups for groups in known if labels_follow(groups, design.labels, self.matched_filter.agreement)]
+        levels = [level for level in ("observer", "stimulus") if level in design.codes]
+        agreement = self.matched_filter.agreement
+        followed = [design.groups(level) for level in levels if design.labels_follow(level, agreement)]
         coarsest = min(followed, key=np.max, default=None)
         if coarsest is None or coarsest.max() + 1 == len(design):
-            return groupings[0], len(design)
+            return design.groups("observer"), len(design)
         return coarsest, int(coarsest.max()) + 1
 
     def _noise(self, residuals: np.ndarray, classes: int, variances: np.ndarray) -> np.ndarray:
@@ -115,3 +113,32 @@ def _views(inputs: Sequences, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     values = inputs.values[rows].astype(float)
     plain, relative = np.hsplit(values[:, :-1], 2)
     return plain, relative, values[:, -1] > 0
+
+
+def error_of_means(residuals: np.ndarray, labels: np.ndarray, groups: np.ndarray, prior_groups: float) -> np.ndarray:
+    """(measures, measures): the sampling covariance of a class's mean, from (trials, measures) white `residuals`.
+
+    It is the cluster-robust sandwich over `groups`, shrunk towards a sphere as if by `prior_groups` more of them.
+    """
+    counts, measures, count = np.bincount(labels), residuals.shape[1], groups.max() + 1
+    classes = len(counts)
+    pulls = group_sums(residuals / counts[labels, None], groups * classes + labels, count * classes)
+    by_group = pulls.reshape(count, classes, measures)
+    # What a group adds to every class alike does not move their differences.
+    pulls = (by_group - by_group.mean(axis=1, keepdims=True)).reshape(-1, measures)
+    scatter, freedom = pulls.T @ pulls * count / max(classes - 1, 1), max(count - classes, 1)
+    # The error for each unit of the trials' own variance, which measures that never vary cannot dilute.
+    inflated = scatter.trace() / freedom / (np.square(residuals).sum() / len(residuals) or 1)
+    sphere = max(inflated, np.mean(1 / counts))  # no less than that of independent trials
+    return (scatter + prior_groups * sphere * np.eye(measures)) / (freedom + prior_groups)
+
+
+def class_shares(labels: np.ndarray, cases: int) -> np.ndarray:
+    """Equal, unless the `cases` are more lopsided than chance would make them (James and Stein's shrinkage).
+
+    Holding out a video makes its class the rarer one in training, so raw shares would vote against it.
+    """
+    shares = np.bincount(labels) / len(labels)
+    excess = shares - shares.mean()
+    chi_square, freedom = cases * len(shares) * np.square(excess).sum(), len(shares) - 1
+    return shares.mean() + excess * (1 - freedom / chi_square if chi_square > freedom else 0)

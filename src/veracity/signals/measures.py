@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from veracity.signals.dataset import Dataset
+from veracity.signals.blocks import blocks
+from veracity.signals.features import bin_means, sequences
+from veracity.study.study import EYES, Study
 
 _STILL = 1e-5  # of the pupil's size: smaller movements are rounding
 
@@ -14,19 +16,21 @@ def bin_edges(bins: int) -> np.ndarray:
     return np.linspace(0, 1, bins + 1) ** 2
 
 
-def measure_trials(dataset: Dataset, bins: int, spans: Sequence[int]) -> np.ndarray:
+def measure_trials(study: Study, bins: int, spans: Sequence[int]) -> np.ndarray:
     """(trials, bins + spans + 2): bin means, the roughness over each span, blinking, and the eyes' difference."""
-    study_size = dataset.cleaned.values.mean(dtype=float)
-    measures, edges = np.empty((len(dataset.cleaned), bins + len(spans) + 2)), bin_edges(bins)
-    for row, (eyes, repaired) in enumerate(zip(dataset.cleaned, dataset.repaired, strict=True)):
-        left, right = eyes.T.astype(float) / study_size
-        pupil, frames = (left + right) / 2, len(eyes)
-        area = np.concatenate([[0], np.cumsum(pupil - 1)])
-        course = np.diff(np.interp(edges * frames, np.arange(frames + 1), area)) / np.diff(edges * frames)
-        roughness = [_roughness(area / pupil.mean(), span) for span in spans]
+    eyes, measures = sequences(study, *EYES).values, np.empty((len(study), bins + len(spans) + 2))
+    size = eyes.mean(dtype=float)
+    course = sum(bin_means(sequences(study, eye), bin_edges(bins)) for eye in EYES)
+    measures[:, :bins] = course / (2 * size) - 1
+    for rows, frames in blocks(study.offsets):
+        left, right = np.moveaxis(eyes[frames].astype(float), -1, 0) / size
+        pupil = (left + right) / 2
+        level = pupil.mean(axis=1)
+        areas = np.pad(np.cumsum(pupil - 1, axis=1), [(0, 0), (1, 0)]) / level[:, None]
         # A blink takes both eyes at once. The root evens out the variance of what is nearly a count.
-        blinking = np.sqrt(np.mean(repaired == 1))
-        measures[row] = *course, *roughness, blinking, np.mean(left - right) / pupil.mean()
+        blinking = np.sqrt(np.mean(study.channels["repaired"][frames] == 1, axis=1))
+        roughness = [_roughness(areas, span) for span in spans]
+        measures[rows, bins:] = np.column_stack([*roughness, blinking, np.mean(left - right, axis=1) / level])
     return measures
 
 
@@ -50,11 +54,11 @@ def group_sums(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray
     return np.bincount(cells.ravel(), values.ravel(), count * columns).reshape(count, columns)
 
 
-def _roughness(area: np.ndarray, span: int) -> float:
-    """The log power of the bend between three neighbouring means of `span` frames, from the trace's running sum."""
-    span = min(span, (len(area) - 1) // 4)
+def _roughness(areas: np.ndarray, span: int) -> np.ndarray:
+    """The log power of the bend between three neighbouring means of `span` frames, from the traces' running sums."""
+    span = min(span, (areas.shape[1] - 1) // 4)
     if not span:
-        return 0.0
-    means = (area[span:] - area[:-span]) / span
-    bends = means[2 * span :] - 2 * means[span:-span] + means[: -2 * span]
-    return float(np.log(np.square(bends).mean() + _STILL**2))
+        return np.zeros(len(areas))
+    means = (areas[:, span:] - areas[:, :-span]) / span
+    bends = means[:, 2 * span :] - 2 * means[:, span:-span] + means[:, : -2 * span]
+    return np.log(np.square(bends).mean(axis=1) + _STILL**2)
