@@ -9,7 +9,7 @@ import pandas as pd
 from veracity.errors import VeracityError
 from veracity.io.eyelink_asc import read_asc
 from veracity.io.eyelink_edf import read_edf
-from veracity.io.eyelink_log import Log
+from veracity.io.eyelink_log import BEGIN, END, Log
 from veracity.io.recording import Recording
 
 _OFFSET = re.compile(r"([-+]?\d+)\s+(\S.*)", re.DOTALL)
@@ -31,6 +31,9 @@ def read_eyelink(path: Path, encoding: str = "utf-8") -> Recording:
             f"{path}: the clock runs backwards after {time[np.argmax(steps < 0)]:.0f}. Give each session its own file"
         )
     time[1:][steps == 0] += 0.5  # at 2,000 Hz two samples share each millisecond
+    texts = [text for _, text in log.messages]
+    if texts.count(BEGIN) != texts.count(END):
+        log.notes.append(f"{path.name}: a recording lacks its beginning or its end, so the file may be cut or damaged")
     rates = {block.rate for block in log.blocks}
     if len(log.pupil_measures) > 1:
         log.notes.append(f"{path.name}: the pupil was measured as an area in some recordings and a diameter in others")

@@ -35,7 +35,7 @@ def read_edf(path: Path) -> Log:
     if not head.startswith(SIGNATURE):
         raise VeracityError(f"{path}: not an EyeLink file. EEG's European Data Format is .edf too; we do not read it")
     damaged = VeracityError(f"{path}: the file is damaged or cut short. `edf2asc -failsafe` may recover it as ASC")
-    if b"ENDP:" not in head:  # the library would crash
+    if b"ENDP:\n" not in head:  # the library would crash
         raise damaged
     try:
         from eyelinkio.edf import _edf2py as api
@@ -52,6 +52,8 @@ def read_edf(path: Path) -> Log:
             raise damaged
         try:
             return _walk(api, edf)
+        except (ValueError, IndexError):
+            raise damaged from None
         finally:
             api.edf_close_file(edf)
 

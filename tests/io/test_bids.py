@@ -1,0 +1,115 @@
+"""Made-up datasets that follow the examples in the BIDS specification."""
+
+import gzip
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from veracity.errors import VeracityError
+from veracity.io.bids import read_bids
+from veracity.io.bids_files import companions, first_eyes
+
+RUN = "sub-01/beh/sub-01_task-look_run-1"
+EYE1, EYE2 = (f"{RUN}_recording-eye{number}_physio" for number in (1, 2))
+COLUMNS = ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def put(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        rows = [[json.dumps(content)]] if isinstance(content, dict) else content
+        text = "".join("\t".join(map(str, row)) + "\n" for row in rows).encode()
+        path.write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+        return path
+
+    put("dataset_description.json", {"Name": "Look"})
+    shared = {"Columns": COLUMNS, "SamplingFrequency": 100, "StartTime": 99, "timestamp": {"Units": "ms"}}
+    put("task-look_physio.json", shared)
+    put("task-other_physio.json", {"SamplingFrequency": 7})
+    put(f"{EYE1}.json", {"RecordedEye": "right", "StartTime": -2})
+    put(f"{EYE1}.tsv.gz", [(7000 + 10 * row, 1, 2, 500 + row) for row in range(6)])
+    return put
+
+
+@pytest.fixture
+def read(tmp_path, write):
+    return lambda: read_bids(tmp_path / f"{EYE1}.tsv.gz")
+
+
+def test_the_nearest_sidecar_wins_and_the_eye_is_the_one_it_names(read):
+    recording = read()
+    assert_allclose(recording.time, -2 + np.arange(6) / 100)
+    assert recording.channels["right"].tolist() == list(range(500, 506))
+    assert (recording.rate, set(recording.channels)) == (100, {"right", "x", "y"})
+
+
+def test_two_eyes_are_joined_by_time_and_other_recordings_are_left(tmp_path, write, read):
+    write(f"{EYE2}.json", {"RecordedEye": "left", "StartTime": -1.979})
+    write(f"{EYE2}.tsv.gz", [(7021 + 10 * row, 3, 4, "n/a" if row == 1 else 600 + row) for row in range(5)])
+    write(f"{RUN}_recording-eye3_physio.json", {"RecordedEye": "cyclopean"})
+    write(f"{RUN}_recording-eye3_physio.tsv.gz", [(7000, 9, 9, 9)])
+    write(f"{RUN}_recording-cardiac_physio.json", {"Columns": ["cardiac"]})
+    write(f"{RUN}_recording-cardiac_physio.tsv.gz", [(1,)])
+    assert first_eyes(sorted(tmp_path.rglob("*.gz"))) == [tmp_path / f"{EYE1}.tsv.gz"]
+    channels = read().channels
+    assert_array_equal(channels["left"], [np.nan, np.nan, 600, np.nan, 602, 603, 604])
+    assert_array_equal(channels["right"], [*range(500, 506), np.nan])
+    assert_array_equal(channels["x"], [1, 1, 2, 2, 2, 2, 3])
+
+
+@pytest.mark.parametrize("step", [0.01, 10, 10_000, 10_000_000])
+def test_timestamps_with_no_stated_unit_take_it_from_the_rate_and_keep_their_pause(write, read, step):
+    write(f"{EYE1}.json", {"RecordedEye": "right", "StartTime": 0, "timestamp": {}})
+    rows = np.array([0, 1, 2, 3, 4, 5, 300, 301])
+    write(f"{EYE1}.tsv.gz", [(190_000_000_000 * step + row * step, 1, 2, 3) for row in rows])
+    assert_allclose(read().time, rows / 100, atol=1e-6)
+
+
+@pytest.mark.parametrize(("source", "onsets"), [("timestamp", (6970, 7010, 7030)), ("n/a", (-3, 1, 3))])
+def test_the_trackers_events_are_timestamps_or_rows(write, read, source, onsets):
+    write(
+        "task-look_physioevents.json",
+        {"Columns": ["onset", "duration", "trial_type", "message"], "OnsetSource": source},
+    )
+    ready, blink, go = onsets
+    rows = [(ready, "n/a", "n/a", '"Ready now"'), (blink, go - blink, "blink", "n/a"), (go, "n/a", "n/a", "007")]
+    write(f"{EYE1}events.tsv.gz", rows)
+    recording = read()
+    assert recording.messages["text"].tolist() == ["Ready now", "007"]
+    assert_allclose(recording.messages["time"], [-2.03, -1.97])
+    assert_array_equal(recording.channels["right"], [500, np.nan, np.nan, 503, 504, 505])
+
+
+def test_task_events_carry_their_columns_and_the_subjects(tmp_path, write, read):
+    write("participants.tsv", [("participant_id", "group"), ("sub-02", "old"), ("sub-01", "young")])
+    write("task-look_events.tsv", [("onset", "duration"), (5, 5)])
+    rows = [("onset", "duration", "trial_type", "stim_file"), (-1.98, 1, "n/a", "007"), (-1.99, 0, "go", "n/a")]
+    write(f"{RUN}_events.tsv", rows)
+    messages = read().messages[["time", "text", "stim_file", "group"]]
+    assert messages.to_numpy().tolist() == [[-1.99, "go", "", "young"], [-1.98, "event", "007", "young"]]
+    used = {"participants.tsv", "task-look_physio.json", f"{RUN}_events.tsv", f"{EYE1}.json", f"{EYE1}.tsv.gz"}
+    assert set(companions(tmp_path / f"{EYE1}.tsv.gz")) == {tmp_path / name for name in used}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "complaint"),
+    [
+        (f"{EYE1}.tsv.gz", [COLUMNS, (1, 2, 3, 4)], "row 1, column pupil_size.* has no header"),
+        (f"{EYE1}.tsv.gz", [(1, 2, 3, 4, 5), (2, 2, 3, 4, 5)], "more values than"),
+        (f"{EYE1}.tsv.gz", [(2, 2, 3, 4), (1, 2, 3, 4)], "row 2: the timestamp"),
+        (f"{EYE1}.tsv.gz", [], "no samples"),
+        (f"{EYE1}.json", [["{"]], "not a valid JSON"),
+        (f"{EYE1}.json", {"SamplingFrequency": "fast"}, "SamplingFrequency"),
+        (f"{EYE1}.json", {"Columns": COLUMNS[:3]}, "no pupil_size"),
+        ("task-look_physio.json", {}, "no JSON sidecar lists its Columns"),
+        (f"{RUN}_events.tsv", [["start"], [1]], "events.tsv: no column onset"),
+    ],
+)
+def test_what_breaks_the_specification_is_named(write, read, name, content, complaint):
+    write(name, content)
+    with pytest.raises(VeracityError, match=complaint):
+        read()
