@@ -1,35 +1,75 @@
-"""The strict protocol's cut: every trial to the same number of frames from its onset."""
+"""The strict protocol's cut: every trial to the same frames around its onset."""
 
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 from veracity.params import Section
 from veracity.study.study import Study
 
-_ABORTED_BELOW = 0.25  # of the median length
+_SHORTEST = 2  # frames
+_LOST_ONE_IN = 20  # of a class's trials, at most
+_ABORTED_BELOW, _FEW = 0.25, 2  # of the class's median length; and how many such trials even a small class gives up
+_JITTER = 0.02  # of the length: no trial is lost for the sake of so little
+_BEFORE_SECONDS = (0.2, 1.0)  # kept before the onset if most trials have it, and if nearly all do
 
 
 class StrictParams(Section):
-    frames: Literal["auto"] | Annotated[int, Field(ge=2)]
+    frames: Literal["auto"] | Annotated[int, Field(ge=_SHORTEST)]
+    before: Literal["auto"] | Annotated[int, Field(ge=0, le=100_000)] = "auto"
 
-    @field_validator("frames", mode="wrap")
+    @field_validator("frames", "before", mode="wrap")
     @classmethod
-    def _one_message(cls, value: object, check: ValidatorFunctionWrapHandler) -> object:
+    def _one_message(cls, value: object, check: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
         try:
             return check(value)
         except ValueError:
-            raise ValueError("it should be auto, or a whole number of at least 2") from None
+            bounds = f"of at least {_SHORTEST}" if info.field_name == "frames" else "from 0 to 100,000"
+            raise ValueError(f"it should be auto, or a whole number {bounds}") from None
+
+    def fixed_for(self, study: Study) -> Self:
+        return self.model_copy(update={"frames": frames_to_keep(study, self), "before": _frames_before(study, self)})
+
+
+def lengths_from_onset(study: Study) -> np.ndarray:
+    return np.maximum(study.lengths - study.trials["onset"].to_numpy(), 0)
 
 
 def frames_to_keep(study: Study, params: StrictParams) -> int:
+    """From each onset on. `auto` is the most that 95% of each class's trials have."""
     if params.frames != "auto":
         return params.frames
-    lengths = study.lengths - study.trials["onset"].to_numpy()
-    return int(lengths[lengths >= _ABORTED_BELOW * np.median(lengths)].min())
+    lengths = lengths_from_onset(study)
+    labels, lengths = study.trials["label"].to_numpy()[lengths >= _SHORTEST], lengths[lengths >= _SHORTEST]
+    if not len(lengths):
+        return _SHORTEST
+    most = min(_most_for_class(np.sort(lengths[labels == label])) for label in set(labels))
+    return int(lengths[lengths >= most - max(_JITTER * most, 1)].min())
 
 
 def cut(study: Study, params: StrictParams) -> Study:
-    """Shorter trials are never padded."""
-    return study.crop(int(study.trials["onset"].min()), frames_to_keep(study, params))
+    """A trial that starts late has a gap there. One that ends early stays shorter: it is never padded."""
+    before, onsets = _frames_before(study, params), study.trials["onset"].to_numpy()
+    frames = before + np.minimum(lengths_from_onset(study), frames_to_keep(study, params))
+    if (onsets == before).all() and (frames == study.lengths).all():
+        return study
+    at = np.arange(frames.sum()) + np.repeat(study.offsets[:-1] + onsets - before - np.cumsum(frames) + frames, frames)
+    absent = (at < np.repeat(study.offsets[:-1], frames)) | (at >= np.repeat(study.offsets[1:], frames))
+    channels = {name: np.where(absent, np.nan, values.take(at, mode="clip")) for name, values in study.channels.items()}
+    return replace(study, trials=study.trials.assign(onset=before, frames=frames), channels=channels)
+
+
+def _most_for_class(ordered: np.ndarray) -> int:
+    aborted = int(np.count_nonzero(ordered < _ABORTED_BELOW * np.median(ordered)))
+    return int(ordered[max(len(ordered) // _LOST_ONE_IN, min(aborted, _FEW))])
+
+
+def _frames_before(study: Study, params: StrictParams) -> int:
+    if params.before != "auto":
+        return params.before
+    if not len(study):
+        return 0
+    onsets, (least, most) = np.sort(study.trials["onset"]), (round(each * study.rate) for each in _BEFORE_SECONDS)
+    return int(max(min(onsets[len(onsets) // 2], least), min(onsets[len(onsets) // _LOST_ONE_IN], most)))

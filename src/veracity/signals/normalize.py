@@ -1,13 +1,13 @@
 """Scale each eye's trace, then average the eyes."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-import pandas as pd
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from veracity.params import Protocol, Section
+from veracity.signals.blocks import blocks, medians
 from veracity.study.study import EYES, Study
 
 FLAT = 0.5  # what min-max makes of a trace that never moves
@@ -15,40 +15,80 @@ _NO_RANGE = 1e-9  # of the pupil's size: below it, differences are rounding
 
 
 class NormalizeParams(Section):
-    method: Literal["minmax", "observer", "none"]
+    method: Literal["auto", "baseline", "minmax", "observer", "none"]
     baseline_ms: float = Field(ge=0)
+    scale: Literal["auto"] | PositiveFloat = "auto"  # what `baseline` divides by; a saved model's is that of its study
+
+    def under(self, protocol: Protocol) -> Self:
+        auto = {"strict": "baseline", "paper": "minmax"}[protocol]
+        return self.model_copy(update={"method": auto}) if self.method == "auto" else self
 
 
 def normalize(study: Study, protocol: Protocol, params: NormalizeParams) -> Study:
     """The cleaned `study`, with the channels `left_scaled`, `right_scaled` and their mean, `pupil`."""
-    scaled = {eye: study.traces(eye) for eye in EYES}
-    if params.method == "minmax":
-        scaled = {eye: [minmax(trace) for trace in scaled[eye]] for eye in EYES}
-    if params.method == "observer":
-        for rows in study.trials.groupby("observer").indices.values():
-            _standardise_observer(scaled, rows, study.trials.iloc[rows])
+    match params.under(protocol).method:
+        case "baseline":
+            scale = usual_change(study) if params.scale == "auto" else params.scale
+            eyes = [change / scale for change in _changes(study)]
+        case "minmax":
+            eyes = [_minmax(study, study.channels[eye]) for eye in EYES]
+        case "observer":
+            eyes = _by_observer(study)
+        case _:
+            eyes = [study.channels[eye] for eye in EYES]
     if params.baseline_ms:
-        frames = max(round(params.baseline_ms * study.rate / 1000), 1)
-        scaled = {eye: [trace - np.median(trace[:frames]) for trace in scaled[eye]] for eye in EYES}
-    left, right = (np.concatenate([np.empty(0), *scaled[eye]]) for eye in EYES)
+        eyes = [eye - np.repeat(baselines(study, eye, params.baseline_ms), study.lengths) for eye in eyes]
+    left, right = eyes
     channels = {"left_scaled": left, "right_scaled": right, "pupil": (left + right) / 2}
     return replace(study, channels={**study.channels, **channels})
 
 
-def minmax(trace: np.ndarray) -> np.ndarray:
-    low, high = trace.min(), trace.max()
-    return (trace - low) / (high - low) if high - low > _NO_RANGE * high else np.full(len(trace), FLAT)
+def baselines(study: Study, values: np.ndarray, ms: float) -> np.ndarray:
+    """Each trial's median over the last `ms` before its onset, or over its first `ms` if it starts at the onset."""
+    width = min(max(round(ms * study.rate / 1000), 1), study.lengths.max(initial=1))
+    onsets = study.trials["onset"].to_numpy()
+    stops = np.where(onsets > 0, onsets, np.minimum(study.lengths, width))
+    at = stops[:, None] - np.arange(1, width + 1)
+    return medians(values[study.offsets[:-1, None] + np.maximum(at, 0)], at < 0)[:, 0]
 
 
-def _standardise_observer(traces: dict[str, list[np.ndarray]], rows: np.ndarray, trials: pd.DataFrame) -> None:
+def usual_change(study: Study) -> float:
+    """How far the pupil is from its baseline after the onset, in the median trial: a root mean square."""
+    baseline, onsets = (study.trials[name].to_numpy() for name in ("baseline", "onset"))
+    squares = np.zeros(len(study))
+    for rows, frames in blocks(study.offsets):
+        changes = sum(study.channels[eye][frames] for eye in EYES) / len(EYES) - baseline[rows, None]
+        after = np.arange(frames.shape[1]) >= onsets[rows, None]
+        squares[rows] = np.square(changes * after).sum(axis=1) / after.sum(axis=1)
+    moving = squares[squares > np.square(_NO_RANGE * baseline)]
+    return float(np.sqrt(np.median(moving))) if len(moving) else 1.0
+
+
+def _changes(study: Study) -> list[np.ndarray]:
+    """Each eye less the trial's baseline, and less its constant difference from the other eye."""
+    left, right = (study.channels[eye] for eye in EYES)
+    baseline = study.trials["baseline"].to_numpy()
+    apart = np.add.reduceat(left - right, study.offsets[:-1]) / study.lengths / 2
+    return [left - np.repeat(baseline + apart, study.lengths), right - np.repeat(baseline - apart, study.lengths)]
+
+
+def _minmax(study: Study, values: np.ndarray) -> np.ndarray:
+    """From 0 to 1 over what follows the onset."""
+    shown = np.where(study.from_onset >= 0, values, np.nan)
+    low, high = (np.repeat(end.reduceat(shown, study.offsets[:-1]), study.lengths) for end in (np.fmin, np.fmax))
+    return np.divide(values - low, high - low, np.full(len(values), FLAT), where=high - low > _NO_RANGE * np.abs(high))
+
+
+def _by_observer(study: Study) -> list[np.ndarray]:
     """Eyes differ in size, so each is scaled by its own samples, and stands in only after that."""
-    used = {eye: trials[f"{eye}_used"].to_numpy() for eye in EYES}
+    names, observers = np.unique(study.trials["observer"].to_numpy(str), return_inverse=True)
+    observers, scaled, used = np.repeat(observers, study.lengths), [], []
     for eye in EYES:
-        if used[eye].any():
-            samples = np.concatenate([traces[eye][row] for row in rows[used[eye]]])
-            mean, deviation = samples.mean(), samples.std()
-            for row in rows[used[eye]]:
-                traces[eye][row] = (traces[eye][row] - mean) / (deviation if deviation > _NO_RANGE * mean else 1)
-    for eye, other in (EYES, EYES[::-1]):
-        for row in rows[~used[eye]]:
-            traces[eye][row] = traces[other][row]
+        values, own = study.channels[eye], np.repeat(study.trials[f"{eye}_used"].to_numpy(), study.lengths)
+        counts = np.maximum(np.bincount(observers, own, len(names)), 1)
+        means = np.bincount(observers, values * own, len(names)) / counts
+        deviations = np.sqrt(np.bincount(observers, np.square(values - means[observers]) * own, len(names)) / counts)
+        deviations[deviations <= _NO_RANGE * np.abs(means)] = 1
+        scaled.append((values - means[observers]) / deviations[observers])
+        used.append(own)
+    return [np.where(own, eye, other) for own, eye, other in zip(used, scaled, scaled[::-1], strict=True)]

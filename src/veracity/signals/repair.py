@@ -1,78 +1,95 @@
-"""Find the bad samples in one eye's trace and draw straight lines over them."""
+"""Find the bad samples in one eye's traces and draw straight lines over them."""
 
-from typing import Literal
+import math
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from veracity.params import Section
+from veracity.params import Protocol, Section
+from veracity.signals import artefacts
+from veracity.signals.blocks import Runs, medians, quantiles
+from veracity.signals.smooth import bridge, low_pass
+from veracity.signals.units import Unit
 
-# A tracker that repeats its values leaves no spread to judge by. Then only a departure of this share of
-# the pupil's size, which is a lid and not a pupil, counts as an artefact.
-_LID = 0.2
-_NO_SPREAD = 1e-6  # of the pupil's size
+_ISLANDS_APART_MS = 40
+_SIGNED_SIZE = 4  # signed data has lost the pupil's size, so this many times a trace's range stands in for it
+_NEGLIGIBLE_GAP = 0.1  # of a trial
 
 
 class CleanParams(Section):
-    method: Literal["tukey", "speed"]
+    method: Literal["auto", "tukey", "speed"]
     max_missing: float = Field(ge=0, lt=1)
+    baseline_ms: float = Field(200, gt=0)
     fence: float = Field(gt=0)
+    max_ratio: Annotated[float, Field(gt=1)] | None = 2
     mads: float = Field(gt=0)
+    max_speed: float = Field(2, ge=0)
+    island_ms: float = Field(50, ge=0)
     min_gap_ms: float = Field(ge=0)
-    padding_ms: float = Field(ge=0)
+    padding_ms: float = Field(ge=0, le=10_000)
+    trend_passes: int = Field(4, ge=0, le=20)
+    max_gap_ms: Annotated[float, Field(gt=0)] | None = 1000
     low_pass_hz: float = Field(ge=0.01)
+    low_pass_order: int = Field(4, ge=1, le=8)
+    units: Literal["auto"] | tuple[Unit, ...] = "auto"  # a saved model's are those of its study; none converts nothing
+
+    def under(self, protocol: Protocol) -> Self:
+        auto = {"strict": "speed", "paper": "tukey"}[protocol]
+        return self.model_copy(update={"method": auto}) if self.method == "auto" else self
 
 
-def repair(trace: np.ndarray, rate: float, params: CleanParams) -> tuple[np.ndarray | None, np.ndarray]:
-    """The repaired trace, or None if too little is left of it; and which samples were not used."""
-    missing = ~(trace > 0)
-    if missing.mean() > params.max_missing:
-        return None, missing
+def repair(
+    traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The repaired traces, a row each, and which of their samples were not used."""
+    traces = np.where(missing, np.nan, traces)
+    sizes = _SIGNED_SIZE * np.subtract(*quantiles(traces, missing, 1, 0)) if signed else None
     if params.method == "tukey":
-        bad = missing | beyond_fences(trace, missing, params.fence)
-    else:
-        bad = missing | too_fast(trace, missing, params.mads)
-        bad = pad_gaps(bad, params.min_gap_ms * rate / 1000, round(params.padding_ms * rate / 1000))
-    if bad.all():
-        return None, bad
-    frames = np.arange(len(trace))
-    repaired = np.interp(frames, frames[~bad], trace[~bad])
-    return (low_pass(repaired, rate, params.low_pass_hz) if params.method == "speed" else repaired), bad
+        bad = artefacts.beyond_fences(traces, missing, params.fence, sizes)
+        return bridge(traces, bad), bad
+    ratio = None if signed else params.max_ratio
+    bad = _kret_and_sjak_shie(
+        traces, missing, medians(traces, missing) if sizes is None else sizes, ratio, rate, params
+    )
+    bridged = bridge(traces, bad)
+    smooth = low_pass(bridged, rate, params.low_pass_hz, params.low_pass_order)
+    # The filter rings, but should show no size that the tracker did not.
+    return smooth.clip(bridged.min(axis=1, keepdims=True), bridged.max(axis=1, keepdims=True)), bad
 
 
-def beyond_fences(trace: np.ndarray, missing: np.ndarray, fence: float) -> np.ndarray:
-    """Tukey's outliers, with the quartiles taken over the samples that are there."""
-    low, high = np.percentile(trace[~missing], [25, 75])
-    reach = fence * (high - low) if high - low > _NO_SPREAD * high else _LID * high
-    return (trace < low - reach) | (trace > high + reach)
+def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
+    """For each trace, whether a line from the onset on stands in for too much to be believed."""
+    if params.method == "tukey" or params.max_gap_ms is None:
+        return np.zeros(len(bad), bool)
+    gaps = Runs.of(bad)
+    onset = onsets[gaps.rows]
+    # Before the first good sample no line is drawn, so only what is lost of the response counts.
+    lengths = np.where(gaps.starts == 0, gaps.stops - onset, gaps.lengths)
+    limit = np.maximum(params.max_gap_ms * rate / 1000, _NEGLIGIBLE_GAP * (bad.shape[1] - onset))
+    return np.bincount(gaps.rows[(lengths > limit) & (gaps.stops > onset)], minlength=len(bad)) > 0
 
 
-def too_fast(trace: np.ndarray, missing: np.ndarray, mads: float) -> np.ndarray:
-    """Kret and Sjak-Shie (2019): samples whose change from either neighbour is an outlier."""
-    frames = np.flatnonzero(~missing)
-    changes = np.abs(np.diff(trace[frames])) / np.diff(frames)
-    speeds = np.maximum(np.append(changes, 0), np.append(0, changes))
-    size, usual = np.median(trace[frames]), np.median(speeds)
-    mad = np.median(np.abs(speeds - usual))
-    outliers = np.zeros(len(trace), bool)
-    outliers[frames] = speeds > usual + (mads * mad if mad > _NO_SPREAD * size else _LID * size)
-    return outliers
+def _kret_and_sjak_shie(
+    traces: np.ndarray, bad: np.ndarray, sizes: np.ndarray, ratio: float | None, rate: float, params: CleanParams
+) -> np.ndarray:
+    def frames(ms: float) -> float:
+        return round(ms * rate / 1000, 6)
 
+    def with_islands(bad: np.ndarray) -> np.ndarray:
+        return artefacts.islands(bad, frames(_ISLANDS_APART_MS), frames(params.island_ms))
 
-def pad_gaps(bad: np.ndarray, min_gap: float, padding: int) -> np.ndarray:
-    """Widen each run of bad frames that is longer than `min_gap` by `padding` frames on both sides."""
-    padded = bad.copy()
-    for start, stop in np.flatnonzero(np.diff(bad, prepend=False, append=False)).reshape(-1, 2):
-        if stop - start > min_gap:
-            padded[max(start - padding, 0) : stop + padding] = True
-    return padded
-
-
-def low_pass(trace: np.ndarray, rate: float, cutoff: float) -> np.ndarray:
-    """A first-order Butterworth filter run both ways, so that nothing is delayed."""
-    from scipy import signal  # slow to import, and Tukey's method does not need it
-
-    if cutoff >= rate / 2:
-        return trace
-    numerator, denominator = signal.butter(1, cutoff, fs=rate)
-    return signal.filtfilt(numerator, denominator, trace, padtype="even", padlen=min(len(trace) - 1, int(rate)))
+    bad = artefacts.too_fast(traces, with_islands(bad), sizes, params.mads, params.max_speed / rate)
+    if ratio:
+        bad = artefacts.out_of_range(traces, bad, sizes, ratio)
+    bad = artefacts.gap_edges(with_islands(bad), frames(params.min_gap_ms), math.ceil(frames(params.padding_ms)))
+    rejected, rows = bad.copy(), np.arange(len(traces))
+    for _ in range(params.trend_passes):
+        last = rejected[rows]
+        rejected[rows] = with_islands(
+            artefacts.off_trend(traces[rows], bad[rows], last, sizes[rows], params.mads, rate)
+        )
+        rows = rows[(rejected[rows] != last).any(axis=1)]
+        if not len(rows):
+            break
+    return rejected
