@@ -1,14 +1,18 @@
 """Jiang's deep LSTM: stacked layers that read one frame a step."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
-from veracity.networks.weights import Weights, new_lstm
+from veracity.nn.engine import Recipe
+from veracity.nn.weights import Weights, new_lstm
+from veracity.params import Protocol
 from veracity.sequences import Sequences
-from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.training.engine import Recipe
+from veracity.signals.features import sequences, to_windows
+from veracity.study.study import Study
 
 _PAPER_FOLDS = 10  # so that each split is a random 90/10
 
@@ -22,6 +26,13 @@ class DeepLstmParams(NetworkParams):
 
 
 class DeepLstm(Network):
+    """Jiang's LSTM. A fit at its full size takes minutes on a core; this one is small.
+
+    >>> study = vr.simulate()
+    >>> DeepLstm(deep_lstm={"hidden": 8, "epochs": 1}).fit(study).predict(study).shape
+    (400,)
+    """
+
     title = "Deep LSTM"
     summary = "Jiang's stacked LSTM, which reads a frame a step and is trained by Adagrad"
     deep_lstm: DeepLstmParams
@@ -31,22 +42,30 @@ class DeepLstm(Network):
         params = self.deep_lstm
         return Recipe("adagrad", params.learning_rate, params.batch, params.epochs, params.dropout)
 
-    def examples(self, dataset: Dataset, protocol: ProtocolName) -> Examples:
-        design, traces = dataset.design, list(dataset.pupil)
-        if protocol == "paper":
-            trials, eyes = np.nonzero(dataset.eyes_used)
-            design = design.take(trials)
-            traces = [dataset.eyes[trial][:, [eye]] for trial, eye in zip(trials.tolist(), eyes, strict=True)]
+    @property
+    def hidden(self) -> int:
+        return self.deep_lstm.hidden
+
+    def examples(self, study: Study, protocol: Protocol) -> Study:
+        """Under `paper`, each usable eye is a row of its own."""
+        if protocol != "paper":
+            return study
+        trials, eyes = np.nonzero(study.trials[["left_used", "right_used"]].to_numpy(bool))
+        rows = study[trials]
+        pupil = np.where(eyes[rows.owners], rows.channels["right_scaled"], rows.channels["left_scaled"])
+        return replace(rows, channels={**rows.channels, "pupil": pupil})
+
+    def encode(self, examples: Study) -> Sequences:
         # As in the paper, the network reads the padding too. None is added past the longest trial.
-        frames = min(self.deep_lstm.frames, max(map(len, traces)))
-        padded = (np.pad(trace[:frames, 0], (0, max(frames - len(trace), 0))) for trace in traces)
-        return Examples(design, Sequences.of(padded))
+        traces = sequences(examples.crop(None, self.deep_lstm.frames), "pupil")
+        frames = int(traces.lengths.max())
+        padded = to_windows(traces, frames)
+        return Sequences(padded.values.reshape(-1, 1), padded.offsets * frames)
 
-    def new_weights(self, task: Task) -> Weights:
-        widths = [self.deep_lstm.hidden] * self.deep_lstm.layers
-        return new_lstm(1, widths, len(task.examples.design.classes), task.rng("weights"))
+    def new_weights(self, inputs: Sequences, task: Task, hidden: int) -> Weights:
+        return new_lstm(1, [hidden] * self.deep_lstm.layers, len(task.design.classes), task.rng("weights"))
 
-    def own_splits(self, protocol: ProtocolName) -> tuple[int | None, int]:
+    def own_splits(self, protocol: Protocol) -> tuple[int | None, int]:
         if protocol == "paper":
             return _PAPER_FOLDS, self.deep_lstm.paper_splits
         return None, self.deep_lstm.strict_splits

@@ -5,11 +5,12 @@ from pydantic import Field
 
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
-from veracity.networks.weights import Weights, new_fcnn
+from veracity.nn.engine import Recipe
+from veracity.nn.weights import Weights, new_fcnn
+from veracity.params import Protocol
 from veracity.sequences import Sequences
-from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.signals.features import bin_means, summary_features
-from veracity.training.engine import Recipe
+from veracity.signals.features import bin_means, sequences, summary_features
+from veracity.study.study import Study
 
 _COMPONENTS = 2
 
@@ -19,7 +20,18 @@ class FcnnParams(NetworkParams):
     pca_bins: int = Field(ge=_COMPONENTS, le=1000)
 
 
+class _FeatureTable(Sequences):
+    """A study's own features, which the network is given as they are."""
+
+
 class Fcnn(Network):
+    """Jiang's FCNN, on four summaries of a trial and two principal components of its course.
+
+    >>> study = vr.simulate()
+    >>> Fcnn(fcnn={"hidden": 4, "epochs": 5}).fit(study).weights_["hidden.weight"].shape
+    (4, 6)
+    """
+
     title = "FCNN"
     summary = "Jiang's network of batch norm and one layer of leaky ReLUs, trained by Adam on summary features"
     fcnn: FcnnParams
@@ -28,18 +40,34 @@ class Fcnn(Network):
     def recipe(self) -> Recipe:
         return Recipe("adam", self.fcnn.learning_rate, self.fcnn.batch, self.fcnn.epochs)
 
-    def examples(self, dataset: Dataset, protocol: ProtocolName) -> Examples:
-        """The study's own features; or ours, followed by the bin means that each fit reduces by PCA."""
-        if protocol == "paper" and dataset.table is not None:
-            return dataset.table
-        columns = [summary_features(dataset.pupil, dataset.eyes), bin_means(dataset.pupil, self.fcnn.pca_bins)]
-        return Examples(dataset.design, Sequences.of_vectors(np.hstack(columns)))
+    @property
+    def hidden(self) -> int:
+        return self.fcnn.hidden
 
-    def new_weights(self, task: Task) -> Weights:
-        design, inputs = task.examples.design, task.examples.inputs
-        pca = _fit_pca(inputs.values[task.train, -self.fcnn.pca_bins :]) if design.trials[0] >= 0 else {}
-        features = self.feed(pca, inputs).channels
-        return pca | new_fcnn(features, self.fcnn.hidden, len(design.classes), task.rng("weights"))
+    def examples(self, study: Study, protocol: Protocol) -> Study:
+        """Under `paper`, the rows of the study's feature table if it has one: one frame, a channel a feature."""
+        if protocol != "paper" or study.features is None:
+            return study
+        names = ["observer", "stimulus", "label"]
+        rows = study.features[names].assign(trial="", frames=1, onset=0).set_axis(np.full(len(study.features), -1))
+        features = {str(name): column.to_numpy(float) for name, column in study.features.drop(columns=names).items()}
+        return Study(study.name, study.rate, rows, features, simulated=study.simulated)
+
+    def encode(self, examples: Study) -> Sequences:
+        """The study's own features; or ours, followed by the bin means that each fit reduces by PCA."""
+        if (examples.trials.index < 0).any():
+            return _FeatureTable.of_vectors(sequences(examples, *examples.channels).values)
+        pupil, eyes = sequences(examples, "pupil"), sequences(examples, "left_scaled", "right_scaled")
+        bins = bin_means(pupil, np.linspace(0, 1, self.fcnn.pca_bins + 1))
+        return Sequences.of_vectors(np.hstack([summary_features(pupil, eyes), bins]))
+
+    def new_weights(self, inputs: Sequences, task: Task, hidden: int) -> Weights:
+        if isinstance(inputs, _FeatureTable):
+            pca, features = {}, inputs.channels
+        else:
+            pca = _fit_pca(inputs.values[task.rows, -self.fcnn.pca_bins :])
+            features = inputs.channels - self.fcnn.pca_bins + _COMPONENTS
+        return pca | new_fcnn(features, hidden, len(task.design.classes), task.rng("weights"))
 
     def feed(self, weights: Weights, inputs: Sequences) -> Sequences:
         if "pca.axes" not in weights:

@@ -1,37 +1,48 @@
 """Rong's LSTM, trained to withstand wrong labels: a successor to BDR. See docs/wrong-labels.md."""
 
-from math import ceil
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-import numpy as np
-
-from veracity.models.base import Fit, Task
 from veracity.models.lstm import Lstm
-from veracity.networks.weights import Weights
-from veracity.training.loop import History, Removal
-from veracity.training.rounds import RobustParams, Rounds, average, count_averaged
-from veracity.training.trust import find_wrong, judge
+from veracity.nn.engine import Job, Recipe
+from veracity.nn.history import Removal
+from veracity.nn.loop import Trained, in_stacks
+from veracity.nn.rounds import RobustParams, train_in_rounds
+from veracity.nn.stack import Stack
+from veracity.nn.trust import judge
+
+T = TypeVar("T")
 
 
 class LstmRobust(Lstm):
+    """One network judges the training labels, and a second learns from those that the first believes.
+
+    >>> study = vr.simulate()
+    >>> LstmRobust(lstm={"epochs": 5}, robust={"doubt": 0.2}).fit(study).predict(study).shape
+    (400,)
+    """
+
     title = "Robust LSTM"
     summary = "Rong's LSTM, trained in short rounds on jittered windows, without the trials whose labels it doubts"
     robust: RobustParams
 
-    def fit(self, task: Task) -> Fit:
-        verdicts = judge(self._rounds(task, task.train, "judging"), ceil(self.robust.judging * self.lstm.epochs))
-        wrong, errors = find_wrong(verdicts, task.examples.design.labels[task.train])
+    @property
+    def recipe(self) -> Recipe:
+        return replace(super().recipe, learning_rate=self.robust.learning_rate)
+
+    def train_jobs(self, jobs: Sequence[Job]) -> list[Trained]:
+        removals = self.doubt(jobs)
         # The judge has met the wrong labels, so the network that is kept starts afresh.
-        weights, curves = self.train_on(task, task.train[~wrong])
-        return Fit(weights, History(curves, [Removal(1, task.train[wrong], errors)]))
+        believed = [job.without(removal.rows) for job, removal in zip(jobs, removals, strict=True)]
+        return [
+            (weights, replace(history, removals=[removal]))
+            for (weights, history), removal in zip(self._in_stacks(train_in_rounds, believed), removals, strict=True)
+        ]
 
-    def train_on(self, task: Task, rows: np.ndarray) -> tuple[Weights, np.ndarray]:
-        """Believing every label of `rows`. Returns the last rounds' mean weights, and the learning curves."""
-        rounds = self._rounds(task, rows, "batches")
-        always, watched = np.ones(len(rounds.rows)), task.test if task.curves else None
-        results = [rounds.run(length, always, watched) for length in rounds.lengths(self.lstm.epochs)]
-        last = results[-count_averaged(len(results), self.robust.averaged) :]
-        return average([weights for weights, _ in last]), np.concatenate([curves for _, curves in results])
+    def doubt(self, jobs: Sequence[Job]) -> list[Removal]:
+        """For each job, the rows to train without."""
+        return self._in_stacks(judge, [replace(job, watched=None) for job in jobs])
 
-    def _rounds(self, task: Task, rows: np.ndarray, purpose: str) -> Rounds:
-        inputs, labels, weights = task.examples.inputs, task.examples.design.labels, self.new_weights(task)
-        return Rounds(self.robust, self.recipe, weights, inputs, labels, rows, task.device, task.rng(purpose))
+    def _in_stacks(self, work: Callable[[Stack, RobustParams, int], list[T]], jobs: Sequence[Job]) -> list[T]:
+        return in_stacks(lambda stack: work(stack, self.robust, self.lstm.epochs), jobs, self.recipe, self.device)

@@ -1,17 +1,17 @@
 """What the neural models share: their common settings, and training through the one loop."""
 
 from abc import abstractmethod
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field
 
 from veracity.models.base import Fit, Model, Task
-from veracity.networks.weights import Weights
+from veracity.nn.engine import Job, Recipe
+from veracity.nn.loop import Curator, Trained, train
+from veracity.nn.weights import Weights
 from veracity.params import Section
 from veracity.sequences import Sequences
-from veracity.training.engine import Recipe, open_engine
-from veracity.training.loop import Curator, train
 
 
 class NetworkParams(Section):
@@ -22,30 +22,48 @@ class NetworkParams(Section):
 
 
 class Network(Model):
+    """A subclass writes `recipe`, `hidden`, `encode` and `new_weights`."""
+
     @property
     @abstractmethod
     def recipe(self) -> Recipe: ...
 
+    @property
     @abstractmethod
-    def new_weights(self, task: Task) -> Weights: ...
+    def hidden(self) -> int:
+        """The units in each layer."""
 
-    def curator(self, task: Task) -> Curator | None:
+    @abstractmethod
+    def new_weights(self, inputs: Sequences, task: Task, hidden: int) -> Weights: ...
+
+    def curator(self) -> Curator | None:
+        """A new one for each stack of fits."""
         return None
 
     def feed(self, weights: Weights, inputs: Sequences) -> Sequences:
         """What the network is given, if something fitted in `new_weights` stands before it."""
         return inputs
 
-    def fit(self, task: Task) -> Fit:
-        weights = self.new_weights(task)
-        engine = open_engine(weights, self.feed(weights, task.examples.inputs), task.device)
-        labels, watched = task.examples.design.labels, task.test if task.curves else None
-        history = train(engine, labels, task.train, self.recipe, task.rng("batches"), self.curator(task), watched)
-        return Fit(weights | engine.weights(), history)
+    @property
+    def trains_together(self) -> bool:
+        return self.device != "cpu"
 
-    def predict(self, weights: Weights, inputs: Sequences, rows: np.ndarray, device: str) -> np.ndarray:
-        return np.exp(open_engine(weights, self.feed(weights, inputs), device).predict(rows))
+    def job(self, inputs: Sequences, task: Task, weights: Weights) -> Job:
+        return Job(weights, self.feed(weights, inputs), task.rows, task.design.labels, task.rng, task.watched)
 
-    def changed(self, section: str, **values: object) -> Self:
-        """The same model with other values in one section."""
-        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+    def train(self, inputs: Sequences, tasks: Sequence[Task], widths: Sequence[int] | None = None) -> list[Fit]:
+        """`widths` gives each task's network a width of its own. They still train together."""
+        jobs = [
+            self.job(inputs, task, self.new_weights(inputs, task, width))
+            for task, width in zip(tasks, widths or [self.hidden] * len(tasks), strict=True)
+        ]
+        return [Fit(*trained) for trained in self.train_jobs(jobs)]
+
+    def train_jobs(self, jobs: Sequence[Job]) -> list[Trained]:
+        return train(jobs, self.recipe, self.device, self.curator)
+
+    def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
+        # One pass through one network is too little work for a GPU, whichever device trained it.
+        from veracity.nn.kernels.engine import open_compiled
+
+        return np.exp(open_compiled(weights, self.feed(weights, inputs)).predict(rows))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from veracity.networks.weights import LSTM_PARTS, Weights, is_lstm, layer_widths
+from veracity.nn.weights import LSTM_PARTS, Weights, is_lstm, layer_widths
 
 
 def remove_unit(weights: Weights, layer: int, unit: int, shares: np.ndarray, offset: float = 0.0) -> Weights:

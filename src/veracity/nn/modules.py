@@ -1,11 +1,11 @@
-"""The networks in torch: the reference for the compiled kernels, the saved form and the GPU path."""
+"""The networks in torch: what a saved model opens as, and the reference for both engines."""
 
 from itertools import pairwise
 
 import torch
 from torch import nn
 
-from veracity.networks.weights import Weights, is_lstm, layer_widths
+from veracity.nn.weights import Weights, is_lstm, layer_widths
 
 
 class LstmClassifier(nn.Module):

@@ -29,6 +29,10 @@ def is_lstm(weights: Weights) -> bool:
     return "layers.0.weight_hh_l0" in weights
 
 
+def smallest_batch(weights: Weights) -> int:
+    return 1 if is_lstm(weights) else 2  # batch norm needs a variance
+
+
 def layer_widths(weights: Weights) -> list[int]:
     if not is_lstm(weights):
         return [len(weights["hidden.bias"])]

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from veracity.networks.weights import Weights, is_lstm, layer_widths
-from veracity.pruning.angles import angles, from_parallel
-from veracity.pruning.surgery import incoming_squares, outgoing_squares, remove_unit
+from veracity.nn.pruning.angles import angles, from_parallel
+from veracity.nn.pruning.surgery import incoming_squares, outgoing_squares, remove_unit
+from veracity.nn.weights import Weights, is_lstm, layer_widths
 from veracity.sequences import Sequences
 from veracity.training.engine import open_compiled
 
@@ -23,8 +23,8 @@ class Probe:
     """The training trials on which units are watched and removals are judged."""
 
     inputs: Sequences
-    labels: np.ndarray
     rows: np.ndarray
+    labels: np.ndarray  # one for each of `rows`
 
     def predict(self, weights: Weights, rows: np.ndarray) -> np.ndarray:
         return open_compiled(weights, self.inputs).predict(rows)
@@ -38,7 +38,7 @@ class Probe:
 
     def loss(self, weights: Weights) -> float:
         log_probabilities = self.predict(weights, self.rows)
-        return float(-log_probabilities[np.arange(len(self.rows)), self.labels[self.rows]].mean())
+        return float(-log_probabilities[np.arange(len(self.rows)), self.labels].mean())
 
 
 def shrink(weights: Weights, method: Removal, probe: Probe, candidates: int) -> Iterator[Weights]:

@@ -6,14 +6,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from veracity.evaluation.histories import LAST_EPOCHS
-from veracity.models.base import Fit, Task
-from veracity.models.network import Network
-from veracity.networks.weights import Weights, count_multiply_adds, count_parameters, layer_widths, network_only
+from veracity.nn.engine import Job
+from veracity.nn.history import LAST_EPOCHS, History
+from veracity.nn.pruning.angles import from_parallel, mean_of_smallest, pair_angles
+from veracity.nn.pruning.methods import Probe, Removal, shrink
+from veracity.nn.weights import Weights, count_multiply_adds, count_parameters, layer_widths, network_only
 from veracity.params import Section
-from veracity.pruning.angles import from_parallel, mean_of_smallest, pair_angles
-from veracity.pruning.methods import Probe, Removal, shrink
-from veracity.training.loop import CURVES
 
 Method = Literal["retrain", "angle", "magnitude", "least_squares"]
 
@@ -37,9 +35,13 @@ class Point:
     bytes: int
     multiply_adds: int
     train_accuracy: float
-    accuracy: float
+    predicted: np.ndarray  # (verdicts, watched rows) classes: one verdict, or one for each late epoch
     angle: float  # the mean of the five smallest
     closest: float  # how near any two units are to being the same or opposite
+
+    def accuracy(self, labels: np.ndarray) -> float:
+        """On the watched rows, given their `labels`."""
+        return float(np.mean(self.predicted == labels))
 
 
 def choose(points: list[Point], method: Method, params: PruneParams) -> int:
@@ -50,35 +52,31 @@ def choose(points: list[Point], method: Method, params: PruneParams) -> int:
     return max(index for index, point in enumerate(points) if point.train_accuracy >= floor)
 
 
-def removal_curve(
-    model: Network, fit: Fit, task: Task, method: Removal, params: PruneParams
-) -> list[tuple[Point, Weights]]:
-    probe, labels = make_probe(model, fit.weights, task, params), task.examples.design.labels
-    curve = []
-    for weights in shrink(fit.weights, method, probe, params.candidates):
-        correct = probe.predict(weights, np.arange(len(labels))).argmax(axis=1) == labels
-        accuracy = correct[task.test].mean() if len(task.test) else np.nan
-        curve.append((_measure(weights, probe, correct[task.train].mean(), accuracy), weights))
+def removal_curve(job: Job, method: Removal, params: PruneParams) -> list[tuple[Point, Weights]]:
+    """From the job's weights, which are trained, down to one unit a layer."""
+    probe, curve = make_probe(job, params), []
+    for weights in shrink(job.weights, method, probe, params.candidates):
+        trained, watched = np.split(probe.predict(weights, job.rows_then_watched).argmax(axis=1), [len(job.rows)])
+        curve.append((_measure(weights, probe, np.mean(trained == job.labels), watched[None]), weights))
     return curve
 
 
-def retrained_point(model: Network, fit: Fit, task: Task, params: PruneParams) -> Point:
-    """As Jiang scores a width: by the mean accuracy of its last 100 epochs."""
-    assert fit.history is not None
-    late = dict(zip(CURVES, fit.history.curves[-LAST_EPOCHS:].mean(axis=0), strict=True))
-    return _measure(
-        fit.weights, make_probe(model, fit.weights, task, params), late["train_accuracy"], late["test_accuracy"]
-    )
+def retrained_point(job: Job, history: History, params: PruneParams) -> Point:
+    """As Jiang scores a width: by the mean accuracy of its last 100 epochs. The job's weights are trained."""
+    assert history.watched is not None
+    late, predicted = history.train[-LAST_EPOCHS:, 1].mean(), history.watched[-LAST_EPOCHS:].argmax(axis=2)
+    return _measure(job.weights, make_probe(job, params), late, predicted)
 
 
-def make_probe(model: Network, weights: Weights, task: Task, params: PruneParams) -> Probe:
+def make_probe(job: Job, params: PruneParams) -> Probe:
     """All the training trials, or in a large study a random `probe_steps` steps' worth."""
-    inputs, rows = model.feed(weights, task.examples.inputs), task.rng("probe").permutation(task.train)
-    enough = np.searchsorted(np.cumsum(inputs.lengths[rows]), params.probe_steps) + 1
-    return Probe(inputs, task.examples.design.labels, np.sort(rows[:enough]))
+    order = job.rng("probe").permutation(len(job.rows))
+    enough = np.searchsorted(np.cumsum(job.inputs.lengths[job.rows[order]]), params.probe_steps) + 1
+    places = np.sort(order[:enough])
+    return Probe(job.inputs, job.rows[places], job.labels[places])
 
 
-def _measure(weights: Weights, probe: Probe, train_accuracy: float, accuracy: float) -> Point:
+def _measure(weights: Weights, probe: Probe, train_accuracy: float, predicted: np.ndarray) -> Point:
     pairs = pair_angles([outputs for outputs, _ in probe.outputs(weights)])
     weights = network_only(weights)
     return Point(
@@ -87,7 +85,7 @@ def _measure(weights: Weights, probe: Probe, train_accuracy: float, accuracy: fl
         bytes=sum(array.nbytes for array in weights.values()),
         multiply_adds=count_multiply_adds(weights, probe.inputs.lengths.mean()),
         train_accuracy=float(train_accuracy),
-        accuracy=float(accuracy),
+        predicted=predicted,
         angle=mean_of_smallest(pairs),
         closest=float(from_parallel(pairs).min(initial=90)),
     )

@@ -1,1 +1,0 @@
-"""The networks: their torch modules, and their weights as plain arrays."""

@@ -1,0 +1,108 @@
+"""The seam between the training loop and whatever does the arithmetic for a stack of fits."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import numpy as np
+
+from veracity.nn.weights import Weights
+from veracity.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Recipe:
+    optimiser: Literal["adam", "adagrad"]
+    learning_rate: float
+    batch: int
+    epochs: int
+    dropout: float = 0.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. It holds no label but those of its training rows."""
+
+    weights: Weights  # to start from
+    inputs: Sequences
+    rows: np.ndarray  # of `inputs`, to train on
+    labels: np.ndarray  # one for each of `rows`
+    rng: Callable[[str], np.random.Generator]  # the fit's random stream for a purpose
+    watched: np.ndarray | None = None  # rows to predict after each epoch
+
+    @property
+    def rows_then_watched(self) -> np.ndarray:
+        return self.rows if self.watched is None else np.concatenate([self.rows, self.watched])
+
+    def without(self, rows: np.ndarray) -> "Job":
+        kept = ~np.isin(self.rows, rows)
+        return replace(self, rows=self.rows[kept], labels=self.labels[kept])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What each fit is shown in some epochs. A row is named by its place in its job's `rows`."""
+
+    orders: np.ndarray  # (epochs, fits, rows)
+    counts: np.ndarray  # (epochs, fits): only so many of an order are shown
+    jitter: np.ndarray | None = None  # (epochs, fits, 2, steps): a scale and a shift for each step of the rows
+
+
+class Engine(Protocol):
+    """The networks of some jobs. Its arrays, the weights too, have an axis of fits and are padded to the largest."""
+
+    def start(self, weights: Weights, rngs: Sequence[np.random.Generator]) -> None:
+        """Load `weights` and start the optimiser anew. `rngs` drive dropout."""
+
+    def train(self, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
+        """Step through each order in batches. A fit that is shown nothing stays as it is.
+
+        Returns (epochs, fits, 2), the summed cross-entropy and the number right as the rows were trained on, and the
+        watched rows' (epochs, fits, watched, classes) log-probabilities after each epoch.
+        """
+
+    def errors(self) -> np.ndarray:
+        """(fits, rows): each training row's cross-entropy when it was last shown."""
+
+    def predict(self) -> np.ndarray:
+        """(fits, rows, classes): the training rows' log-probabilities."""
+
+    def weights(self) -> Weights: ...
+
+
+def open_engine(jobs: Sequence[Job], recipe: Recipe, device: str) -> Engine:
+    """Importing torch or a kernel takes longer than a fit, so only the one in use is imported."""
+    if device == "cpu":
+        from veracity.nn.compiled import CompiledStack
+
+        (job,) = jobs
+        return CompiledStack(job, recipe)
+    from veracity.nn.stacked.engine import TorchStack
+
+    return TorchStack(jobs, recipe, device)
+
+
+def stack_size(jobs: Sequence[Job], recipe: Recipe, device: str) -> int:
+    """How many of `jobs` one engine takes. The kernels take one, which then stays in a core's cache."""
+    if device == "cpu":
+        return 1
+    from veracity.nn.stacked.device import fits_that_fit
+
+    return fits_that_fit(jobs, recipe, device)
+
+
+def pad_rows(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    """One row of a matrix for each, filled up with zeros."""
+    arrays = list(arrays)
+    values, sizes = np.concatenate(arrays), np.array([len(array) for array in arrays])
+    matrix = np.zeros((len(arrays), sizes.max()), values.dtype)
+    matrix[np.arange(sizes.max()) < sizes[:, None]] = values
+    return matrix
+
+
+def take(inputs: Sequences, rows: np.ndarray) -> Sequences:
+    """A copy of these `rows` alone."""
+    lengths = inputs.lengths[rows]
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    steps = np.repeat(inputs.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return Sequences(inputs.values[steps], offsets)

@@ -1,1 +1,0 @@
-"""One training loop, over an epoch that torch or a compiled kernel runs."""
