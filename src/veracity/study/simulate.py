@@ -1,17 +1,18 @@
 """Simulated studies, whose truth is known. Sizes are in millimetres and times in seconds."""
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from functools import cache
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
 from veracity.params import Section
+from veracity.study.kinds import Kind, class_name, schedule
 from veracity.study.study import EYES, Study
 
 RATE = 60
-CLASSES = ("genuine", "posed")
+_CAMERA = 10  # degrees between the camera and the centre of the screen
 _MOST_SAMPLES = 15_000_000
 
 
@@ -30,22 +31,6 @@ class DemoParams(Section):
         return self
 
 
-@dataclass(frozen=True)
-class Kind:
-    """What sort of study it is. The defaults are the demo's; benchmarks vary them."""
-
-    label_belongs_to: Literal["stimulus", "observer", "trial"] = "stimulus"
-    response: Literal["dilation", "ramp", "transient", "wave", "tonic", "oscillation", "blinks"] = "dilation"
-    video_effect: float = 0.05  # deviation of each video's own response
-    drift: float = 0.09  # deviation of the slow wandering within a trial
-    arousal: float = 0.12  # deviation of an observer's level from trial to trial
-    blinks_per_second: float = 0.25
-    light: float = 0.0  # deviation of the lasting response to each video's brightness
-    habit: float = 0.0  # deviation of the response that an observer gives to every video
-    unrest: float = 0.0  # deviation of the quick wandering within a trial
-    unevenness: float = 0.0  # deviation of the logarithm of the wandering's size, by observer and again by trial
-
-
 def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     """A study that also has the channel `truth`: the eyes' mean without blinks or the tracker's noise."""
     kind = kind or Kind()
@@ -54,45 +39,94 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     baselines = rng.normal(3.8, 0.5, params.observers).clip(2.5)
     gains = rng.lognormal(0, 0.3, params.observers)
     anisocoria = rng.normal(0, 0.08, params.observers)
-    # A stream of their own, so that adding these nuisances to a study leaves the rest of it as it was.
-    extra = np.random.default_rng([params.seed, *b"nuisances"])
-    habits = [kind.habit * _wander(longest, 1.0, extra) for _ in range(params.observers)]
+    # Streams of their own, so that adding nuisances or a design to a study leaves the rest of it as it was.
+    extra, planning = (np.random.default_rng([params.seed, *name]) for name in (b"nuisances", b"design"))
+    onset, longer = round(kind.before * RATE), round(kind.longer * RATE)
+    time = np.arange(-onset, longest + longer).clip(0) / RATE
+    habits = [kind.habit * _wander(len(time), 1.0, extra) for _ in range(params.observers)]
     restlessness = extra.lognormal(0, kind.unevenness, params.observers)
-    time = np.arange(longest) / RATE
+    labels, places = schedule(kind, params.observers, params.videos, planning)
+    dilations = _other_dilations(kind, labels, places, planning)
+    orienting, dilation, lit = 0.08 * _pulse(time, 0.5), _rise(time, 0.7), _rise(time, 0.5)
     trials, traces = [], []
     for video in range(params.videos):
         video_length = int(rng.integers(shortest, longest + 1))
-        own_response = kind.video_effect * _wander(longest, 0.4, rng)
-        own_response += extra.normal(0, kind.light) * (1 - np.exp(-((time / 0.5) ** 2)))
+        own_response = kind.video_effect * _wander(len(time), 0.4, rng)
+        if onset:
+            own_response *= _rise(time, 0.2)  # a video does nothing before it starts
+        darkness = extra.normal(0, kind.light)
         for observer in range(params.observers):
             free_length = int(rng.integers(shortest, longest + 1))
-            frames = video_length if params.length_leak else free_length
-            posed = {"stimulus": video, "observer": observer, "trial": video + observer}[kind.label_belongs_to] % 2
-            effect = 0.0 if posed else params.effect
-            evoked = own_response - 0.08 * _pulse(time, 0.5) + effect * _response(kind, time, rng)
+            first, place = labels[observer, video] == 0, int(places[observer, video])
+            frames = onset + (video_length if params.length_leak else free_length) + first * longer
+            effect = params.effect if first else 0.0
+            dark = darkness + first * kind.light * (kind.darker or 0)
+            evoked = own_response + dark * lit - orienting + effect * _response(kind, time, rng)
             size = restlessness[observer] * extra.lognormal(0, kind.unevenness)
             level = baselines[observer] + rng.normal(0, size * kind.arousal) + habits[observer]
-            level += size * kind.drift * _wander(longest, 0.6, rng)
+            level += size * kind.drift * _wander(len(time), 0.6, rng)
             if kind.unrest:
-                level += size * kind.unrest * _wander(longest, 0.15, extra)
+                level += size * kind.unrest * _wander(len(time), 0.15, extra)
+            level += dilations[observer, video] * dilation - kind.fatigue * place / params.videos
             truth = (level + gains[observer] * evoked).clip(1.5)
+            gaze = np.empty((0, len(time))) if kind.glance is None else _gaze(first * kind.glance, time, planning)
+            seen = truth * np.cos(np.radians(np.hypot(gaze[0] + _CAMERA, gaze[1]))) if len(gaze) else truth
             blink_rate = kind.blinks_per_second * (np.exp(8 * effect) if kind.response == "blinks" else 1)
-            left, right = _record(truth, anisocoria[observer], blink_rate, rng)
-            absent = rng.random() < 0.025
-            if absent and observer > 1:
+            blink_rate *= kind.blinkier if first else 1
+            noise = 0.015 * (kind.noisier if first else 1)
+            eyes = _record(seen, anisocoria[observer], blink_rate, noise, rng)
+            if rng.random() < kind.absent and observer > 1:
                 continue
-            name = f"{'F' if video % 2 else 'T'}{video // 2 + 1}"
-            trials.append({"observer": f"S{observer + 1:02}", "stimulus": name, "trial": name, "label": CLASSES[posed]})
-            traces.append((left[:frames], right[:frames], truth[:frames]))
-    channels = dict(zip((*EYES, "truth"), zip(*traces, strict=True), strict=True))
-    return Study.of_traces("simulated", RATE, pd.DataFrame(trials), channels, recorded_rate=RATE, simulated=True)
+            if len(trials) < kind.aborted:
+                frames = onset + params.frames // 3
+            row = _row(kind, observer, video, labels[observer, video], place)
+            trials.append(row if kind.darker is None else row | {"luminance": 50 - 100 * dark})
+            traces.append([trace[:frames] for trace in (*eyes, truth, *gaze)])
+    channels = dict(zip((*EYES, "truth", "x", "y"), zip(*traces, strict=True), strict=False))
+    table = pd.DataFrame(trials).assign(onset=onset) if onset else pd.DataFrame(trials)
+    covariates = () if kind.darker is None else ("luminance",)
+    return Study.of_traces(
+        "simulated", RATE, table, channels, covariates=covariates, recorded_rate=RATE, simulated=True
+    )
+
+
+def _row(kind: Kind, observer: int, video: int, label: int, place: int) -> dict[str, object]:
+    name = f"{'F' if video % 2 else 'T'}{video // 2 + 1}"
+    row: dict[str, object] = {
+        "observer": f"S{observer + 1:02}",
+        "stimulus": name if kind.stimuli_named else "",
+        "trial": name,
+        "label": class_name(label),
+    }
+    if kind.order != "unknown":
+        row["order"] = place
+    if kind.block:
+        row["block"] = str(place // kind.block + 1)
+    if kind.clips:
+        row["source"] = f"A{video // kind.clips + 1}"
+    return row
+
+
+def _other_dilations(kind: Kind, labels: np.ndarray, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(observers, videos): how far each trial dilates for reasons other than the effect."""
+    observers, videos = labels.shape
+    own = rng.normal(0, kind.own_effect, (observers, 1)) * (labels == 0)
+    sources = rng.normal(0, kind.source_effect, videos)[np.arange(videos) // max(kind.clips, 1)]
+    blocks = np.take_along_axis(rng.normal(0, kind.block_effect, labels.shape), places // max(kind.block, 1), axis=1)
+    return kind.common * (np.exp(-3 * places / videos) if kind.fatigue else 1) + own + sources + blocks
+
+
+def _gaze(glance: float, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(x and y, frames), in degrees. It wanders, and soon after the onset it moves to a place of its own."""
+    target = rng.normal([[glance], [0]], 2)
+    return target * _rise(time, 0.25) + 0.5 * np.array([_wander(len(time), 0.3, rng) for _ in "xy"])
 
 
 def _response(kind: Kind, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The shape of the class difference, peaking at about 1."""
     match kind.response:
         case "dilation":
-            return 1 - np.exp(-((time / 0.7) ** 2))
+            return _rise(time, 0.7)
         case "ramp":
             return time / time[-1]
         case "transient":
@@ -107,6 +141,10 @@ def _response(kind: Kind, time: np.ndarray, rng: np.random.Generator) -> np.ndar
             return np.zeros_like(time)
 
 
+def _rise(time: np.ndarray, rise_time: float) -> np.ndarray:
+    return 1 - np.exp(-((time / rise_time) ** 2))
+
+
 def _pulse(time: np.ndarray, peak: float) -> np.ndarray:
     """The pupil's impulse response, in the gamma form of Hoeks and Levelt (1993)."""
     return (time / peak * np.exp(1 - time / peak)) ** 10.1
@@ -114,16 +152,24 @@ def _pulse(time: np.ndarray, peak: float) -> np.ndarray:
 
 def _wander(frames: int, smoothness: float, rng: np.random.Generator) -> np.ndarray:
     """Gaussian noise of deviation 1 that is smooth over `smoothness` seconds."""
+    bell = _bell(smoothness)
+    return np.convolve(rng.normal(size=frames + len(bell) - 1), bell, "valid")
+
+
+@cache
+def _bell(smoothness: float) -> np.ndarray:
     reach = int(3 * smoothness * RATE)
     bell = np.exp(-((np.arange(-reach, reach + 1) / (smoothness * RATE)) ** 2))
-    return np.convolve(rng.normal(size=frames + 2 * reach), bell / np.linalg.norm(bell), "valid")
+    return bell / np.linalg.norm(bell)
 
 
-def _record(truth: np.ndarray, anisocoria: float, blink_rate: float, rng: np.random.Generator) -> np.ndarray:
+def _record(
+    truth: np.ndarray, anisocoria: float, blink_rate: float, noise: float, rng: np.random.Generator
+) -> np.ndarray:
     """What a tracker makes of the pupil: (2 eyes, frames), with NaN where it saw nothing."""
     frames = np.arange(len(truth))
     apart = anisocoria + 0.01 * _wander(len(truth), 0.3, rng)
-    eyes = truth + np.array([[1], [-1]]) * apart + rng.normal(0, 0.015, (2, len(truth)))
+    eyes = truth + np.array([[1], [-1]]) * apart + rng.normal(0, noise, (2, len(truth)))
     for _ in range(rng.poisson(blink_rate * len(truth) / RATE)):
         middle, half = rng.uniform(0, len(truth)), rng.uniform(0.05, 0.13) * RATE
         # The lid takes a few frames to close and to open, and meanwhile hides part of the pupil.
