@@ -1,1 +1,37 @@
-"""Do an observer's pupils tell genuine anger from acted anger?"""
+"""Do pupils tell two kinds of trial apart? From a tracker's own files to a verdict.
+
+>>> import veracity as vr
+>>> study = vr.simulate()  # or vr.read_study("/my/study")
+>>> vr.find_effect(study).verdict
+'effect'
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.2.0"
+
+# Each is imported when it is first used, so that a command or a stage loads only what it needs.
+_HOMES = {
+    "read_study": "study.read",
+    "simulate": "study.demo",
+    "clean": "signals.prepare",
+    "find_effect": "evaluation.effect",
+    "cross_validate": "evaluation.crossval",
+    "load_model": "saved.file",
+    "Study": "study.study",
+    "StrictFolds": "evaluation.splitters",
+    "PaperFolds": "evaluation.splitters",
+    "VeracityError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"veracity.{_HOMES[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,21 +1,19 @@
-"""Controls that show what a study's `paper` score is made of."""
+"""What a study's scores are made of: controls for the `paper` score, and a test of the `strict` one."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from veracity.evaluation.crossval import Procedure
-from veracity.evaluation.permutation import deal_labels
-from veracity.evaluation.scores import above_chance, headline, score
-from veracity.evaluation.splits import TooFewGroups, label_level
+from veracity.evaluation.crossval import Evaluator, cross_validate
+from veracity.evaluation.permutation import PermutationTest, permutation_test
+from veracity.evaluation.scores import Scores
+from veracity.evaluation.splitters import TooFewGroups
 from veracity.models.length_only import LengthOnly
 from veracity.models.lstm import Lstm
-from veracity.models.registry import ModelName
-from veracity.params import Section
-from veracity.signals.dataset import Dataset, Examples, ProtocolName
-from veracity.signals.features import to_windows
+from veracity.models.registry import as_model
+from veracity.params import Params, Protocol, Section
+from veracity.study.study import Study
 
 _FLAT = 0.5  # any level will do that differs from the padding's zero
 
@@ -33,69 +31,92 @@ CONTROLS = {
 
 class AuditParams(Section):
     repeats: int = Field(ge=1, le=10_000)
-    model: ModelName
+    model: str
     deals: int = Field(ge=1, le=1_000_000)
 
 
-def run_controls(procedure: Procedure, repeats: int, lstm: Lstm, whole: Dataset, cut: Dataset) -> dict[str, Any]:
-    """Each control's scores, or why it was skipped. `length_only` is free, so it gets all of cv.repeats."""
-    results = {}
-    for name, control in _plan(procedure.seed, lstm, whole, cut).items():
-        if isinstance(control, str):
-            results[name] = {"skipped": control}
-            continue
+class Controls(Section):
+    """Rong's LSTM under each of CONTROLS that the design allows."""
+
+    scores: dict[str, Scores]
+    skipped: dict[str, str]  # the reason for each
+
+    @property
+    def explanation(self) -> str:
+        """What the `paper` score is made of, in a sentence or two."""
+        paper, length = self.scores["paper"], self.scores["length_only"]
+        strict, dealt = self.scores.get("strict"), self.scores.get("random_labels")
+        both = f"length alone scores {length.accuracy:.1%} where the LSTM scores {paper.accuracy:.1%}"
+        if not length.above_chance:
+            text = f"Trial length is not shown to give the label away: {both}, and chance is {length.chance:.1%}."
+        elif length.accuracy - length.chance > (paper.accuracy - paper.chance) / 2 and paper.above_chance:
+            text = f"Trial length gives the label away, enough to explain most of the paper score: {both}."
+        else:
+            text = f"Trial length gives the label away, so the paper score cannot be trusted: {both}."
+        if dealt and dealt.above_chance:
+            text += (
+                f" Labels dealt at random still score {dealt.accuracy:.1%}, so random folds reward recognising the "
+                "stimulus"
+            )
+            return text + (f"; with equal lengths and held-out stimuli, {strict.accuracy:.1%} remains." if strict else ".")
+        return text + (f" With equal lengths and held-out groups the LSTM scores {strict.accuracy:.1%}." if strict else "")
+
+
+class Audit(Section):
+    leak: bool  # whether a trial's length gives its label away
+    controls: Controls | None  # only with the paper protocol
+    model: str
+    permutation: PermutationTest | None
+    not_tested: str | None  # why there is no permutation test
+
+
+def audit(whole: Study, cut: Study, params: Params) -> Audit:
+    """`whole` and `cut` are one study, prepared for `paper` and for `strict`."""
+    settings = params.typed("audit", AuditParams)
+    controls, model = run_controls(whole, cut, params, settings.repeats), as_model(settings.model, params)
+    # Where the design leaves another way to the label, a deal would break that too, and so call it an effect.
+    test, not_tested = None, cut.design.flaw
+    if not not_tested:
+        evaluator = Evaluator.of(params.changed({"cv.repeats": settings.repeats}))
         try:
-            results[name] = headline(procedure.repeated(repeats).cross_validate(lstm, *control, label=name))
+            test = permutation_test(evaluator, model, model.examples(cut, "strict"), settings.deals, "permutation test")
         except TooFewGroups as reason:
-            results[name] = {"skipped": str(reason)}
-    baseline = LengthOnly()
-    results["length_only"] = score(procedure.cross_validate(baseline, baseline.examples(whole, "paper"), "paper"))
-    return {name: results[name] for name in CONTROLS}
+            not_tested = str(reason)
+    leak = controls.scores["length_only"].above_chance
+    return Audit(leak=leak, controls=controls, model=settings.model, permutation=test, not_tested=not_tested)
 
 
-def length_leaks(length_only: dict[str, Any]) -> bool:
-    """The rule: length alone beats chance by more than its 95% interval."""
-    return above_chance(length_only)
+def run_controls(whole: Study, cut: Study, params: Params, repeats: int) -> Controls:
+    """The LSTM is cross-validated `repeats` times. `length_only` is free, so it gets all of cv.repeats."""
+    scores = {"length_only": Scores.of(cross_validate(whole, LengthOnly(), "paper", params))}
+    (planned, skipped), fewer = _plan(whole, cut, params["seed"]), params.changed({"cv.repeats": repeats})
+    for name, (study, protocol) in planned.items():
+        try:
+            scores[name] = Scores.of(cross_validate(study, Lstm.of(params), protocol, fewer, progress=name))
+        except TooFewGroups as reason:
+            skipped[name] = str(reason)
+    return Controls(
+        scores={name: scores[name] for name in CONTROLS if name in scores},
+        skipped={name: skipped[name] for name in CONTROLS if name in skipped},
+    )
 
 
-def explain(controls: dict[str, Any]) -> str:
-    """What the `paper` score is made of, in a sentence or two."""
-    paper, length, strict = (controls[name] for name in ("paper", "length_only", "strict"))
-    scores = f"length alone scores {length['accuracy']:.1%} where the LSTM scores {paper['accuracy']:.1%}"
-    gain = paper["accuracy"] - paper["chance"]
-    if not length_leaks(length):
-        text = f"Trial length is not shown to give the label away: {scores}, and chance is {length['chance']:.1%}."
-    elif length["accuracy"] - length["chance"] > gain / 2 and above_chance(paper):
-        text = f"Trial length gives the label away, enough to explain most of the paper score: {scores}."
-    else:
-        text = f"Trial length gives the label away, so the paper score cannot be trusted: {scores}."
-    if "skipped" not in controls["random_labels"] and above_chance(controls["random_labels"]):
-        dealt = controls["random_labels"]["accuracy"]
-        text += f" Labels dealt at random still score {dealt:.1%}, so random folds reward recognising the stimulus"
-        if "accuracy" in strict:
-            text += f"; with equal lengths and held-out stimuli, {strict['accuracy']:.1%} remains"
-        return text + "."
-    if "accuracy" in strict:
-        text += f" With equal lengths and held-out groups the LSTM scores {strict['accuracy']:.1%}."
-    return text
-
-
-def _plan(seed: int, lstm: Lstm, whole: Dataset, cut: Dataset) -> dict[str, tuple[Examples, ProtocolName] | str]:
-    """For each control: its examples and whose folds it uses; or the reason to skip it."""
-    real, equal = lstm.examples(whole, "paper"), lstm.examples(cut, "strict")
-    flat = to_windows(replace(whole.pupil, values=np.full_like(whole.pupil.values, _FLAT)), real.inputs.channels)
-    plan: dict[str, tuple[Examples, ProtocolName] | str] = {
-        "paper": (real, "paper"),
-        "flat_line": (Examples(real.design, flat), "paper"),
-        "held_out_stimuli": (real, "strict"),
-        "equal_lengths": (equal, "paper"),
-        "strict": (equal, "strict"),
+def _plan(whole: Study, cut: Study, seed: int) -> tuple[dict[str, tuple[Study, Protocol]], dict[str, str]]:
+    """Each control's study and whose folds it uses; and the reasons to skip the others."""
+    flat = replace(whole, channels={"pupil": np.full_like(whole.channels["pupil"], _FLAT)})
+    planned: dict[str, tuple[Study, Protocol]] = {
+        "paper": (whole, "paper"),
+        "flat_line": (flat, "paper"),
+        "held_out_stimuli": (whole, "strict"),
+        "equal_lengths": (cut, "paper"),
+        "strict": (cut, "strict"),
     }
-    if np.ptp(whole.pupil.lengths) == 0:
-        plan |= dict.fromkeys(["flat_line", "equal_lengths"], "every trial already has the same length")
-    if label_level(real.design) == "stimulus":
-        dealt = deal_labels(real.design, "stimulus", np.random.default_rng([seed, *b"control"]))
-        plan["random_labels"] = Examples(dealt, real.inputs), "paper"
+    skipped, design = {}, whole.design
+    if np.ptp(whole.lengths) == 0:
+        skipped |= dict.fromkeys(["flat_line", "equal_lengths"], "every trial already has the same length")
+    if design.label_level == "stimulus":
+        dealt = design.classes[design.deal(np.random.default_rng([seed, *b"control"])).labels]
+        planned["random_labels"] = replace(whole, trials=whole.trials.assign(label=dealt)), "paper"
     else:
-        plan |= dict.fromkeys(["random_labels", "held_out_stimuli"], "labels do not belong to stimuli in this study")
-    return plan
+        skipped |= dict.fromkeys(["random_labels", "held_out_stimuli"], "labels do not belong to stimuli in this study")
+    return {name: each for name, each in planned.items() if name not in skipped}, skipped

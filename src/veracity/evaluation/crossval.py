@@ -1,116 +1,147 @@
-"""Repeated cross-validation of a model."""
+"""Repeated cross-validation of any model."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, islice
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
-from veracity.evaluation.splits import Level, deal_folds, held_out_unit
+from veracity.errors import VeracityError
+from veracity.evaluation.results import CrossValidation, FoldResult, Split
+from veracity.evaluation.splitters import SPLITTERS
 from veracity.models.base import Fit, Model, Task
+from veracity.models.registry import as_model
+from veracity.nn.history import Diverged, History
 from veracity.parallel import RunParams, run_all
-from veracity.params import Section
-from veracity.signals.dataset import PROTOCOLS, Design, Examples, ProtocolName
-from veracity.training.loop import Diverged, History
+from veracity.params import PROTOCOLS, Params, Protocol, Section, parse
+from veracity.sequences import Sequences
+from veracity.study.design import Design
+
+if TYPE_CHECKING:
+    from veracity.study.study import Study
 
 
 class CvParams(Section):
     folds: int = Field(ge=2)
     repeats: int = Field(ge=1, le=10_000)
-    protocols: list[ProtocolName] = Field(min_length=1)
+    protocols: list[Protocol] = Field(min_length=1)
     flip_labels: float = Field(ge=0, lt=0.5)
 
     @property
-    def ordered_protocols(self) -> list[ProtocolName]:
+    def ordered_protocols(self) -> list[Protocol]:
         return [protocol for protocol in PROTOCOLS if protocol in self.protocols]
 
 
-@dataclass(frozen=True)
-class Split:
-    repeat: int
-    fold: int
-    test: np.ndarray
+def cross_validate(
+    study: "Study",
+    model: Any = None,
+    protocol: Protocol = "strict",
+    params: Mapping[str, Any] | None = None,
+    *,
+    curves: bool = False,
+    progress: str = "",
+) -> CrossValidation:
+    """Clean and scale the study as the `protocol` does, and score a model on trials that it did not train on.
+
+    `model` is the name of one of ours, or any scikit-learn classifier or pipeline, which is given a (trials, frames)
+    array of the scaled pupil; by default it is `save.model`. `params` changes values of params.yaml. With `curves`, a
+    network is also scored after each epoch. `progress` labels a progress bar.
+
+    >>> scores = vr.cross_validate(vr.simulate(), "linear", params={"cv.repeats": 2})
+    >>> scores.interval[0] > scores.chance
+    True
+    """
+    from veracity.models.inputs import prepared
+
+    params, protocol = Params.of(params), parse(Protocol, protocol, "cross_validate", "protocol")  # type: ignore[arg-type]
+    model = as_model(model, params)
+    examples = model.examples(prepared(study, protocol, params), protocol)
+    return Evaluator.of(params).cross_validate(model, examples, protocol, curves=curves, progress=progress)
 
 
 @dataclass(frozen=True)
-class Tested:
-    """What one fit leaves."""
-
-    split: Split
-    probabilities: np.ndarray  # (test rows, classes)
-    history: History | None
-    flipped: np.ndarray  # the training rows whose labels were flipped
-
-    @classmethod
-    def of(cls, model: Model, fit: Fit, task: Task, examples: Examples, split: Split) -> "Tested":
-        """`examples` has the true labels, which the task's may not."""
-        flipped = np.flatnonzero(task.examples.design.labels != examples.design.labels)
-        return cls(split, model.predict(fit.weights, examples.inputs, split.test, task.device), fit.history, flipped)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    design: Design
-    unit: Level  # what was held out
-    fits: list[Tested]
-
-
-def fit_or_explain(model: Model, task: Task) -> Fit:
-    """A fit that diverges stops the run: scored, it would pass for a model at chance."""
-    try:
-        return model.fit(task)
-    except Diverged as error:
-        _, repeat, fold = task.seed
-        place = f"repeat {repeat + 1}, fold {fold + 1}" if len(task.test) else "on the whole study"
-        raise Diverged(f"{model.title}, {place}: {error}. Lower its learning_rate in params.yaml") from None
-
-
-@dataclass(frozen=True)
-class Procedure:
-    """How models are cross-validated. Given the same examples, all get the same splits and flips."""
+class Evaluator:
+    """How models are cross-validated. Given the same rows, all get the same splits and flips."""
 
     seed: int
     cv: CvParams
     run: RunParams
 
-    def repeated(self, repeats: int) -> "Procedure":
-        return replace(self, cv=self.cv.model_copy(update={"repeats": repeats}))
+    @classmethod
+    def of(cls, params: Params) -> "Evaluator":
+        return cls(params.typed("seed", NonNegativeInt), params.typed("cv", CvParams), params.typed("run", RunParams))
 
-    def splits(self, model: Model, design: Design, protocol: ProtocolName) -> list[Split]:
-        unit, own = held_out_unit(design, protocol), model.own_splits(protocol)
-        if own is None:
-            return [split for repeat in range(self.cv.repeats) for split in self._deal(design, unit, None, repeat)]
-        endless = (split for repeat in count() for split in self._deal(design, unit, own[0], repeat))
-        return list(islice(endless, own[1]))
+    def splits(self, model: Model, design: Design, protocol: Protocol) -> list[Split]:
+        folds, most = model.own_splits(protocol) or (None, None)
+        splitter = SPLITTERS[protocol](folds or self.cv.folds, most or self.cv.repeats, self.seed)
+        splits = (
+            Split(repeat, fold, np.flatnonzero(dealt == fold))
+            for repeat, dealt in enumerate(splitter.deal(design))
+            for fold in range(dealt.max() + 1)
+        )
+        return list(islice(splits, most))
 
-    def task(self, examples: Examples, split: Split, curves: bool = False) -> Task:
-        design = examples.design
+    def task(self, design: Design, split: Split, curves: bool = False) -> Task:
         in_training = np.ones(len(design), bool)
         in_training[split.test] = False
-        seed = self.seed, split.repeat, split.fold
-        task = Task(examples, np.flatnonzero(in_training), split.test, seed, self.run.device, curves)
+        rows = in_training.nonzero()[0]
+        task = Task(rows, design.take(rows), (self.seed, split.repeat, split.fold), split.test if curves else None)
         if not self.cv.flip_labels:
             return task
-        rng, labels, classes = task.rng("flips"), design.labels.copy(), len(design.classes)
-        rows = rng.choice(task.train, round(self.cv.flip_labels * len(task.train)), replace=False)
-        labels[rows] = (labels[rows] + rng.integers(1, classes, len(rows))) % classes
-        return replace(task, examples=Examples(replace(design, labels=labels), examples.inputs))
+        rng, labels, classes = task.rng("flips"), task.design.labels.copy(), len(design.classes)
+        chosen = rng.choice(len(rows), round(self.cv.flip_labels * len(rows)), replace=False)
+        labels[chosen] = (labels[chosen] + rng.integers(1, classes, len(chosen))) % classes
+        return replace(task, design=replace(task.design, labels=labels))
 
-    def test(self, model: Model, examples: Examples, split: Split, curves: bool = False) -> Tested:
-        task = self.task(examples, split, curves)
-        return Tested.of(model, fit_or_explain(model, task), task, examples, split)
+    def test(
+        self, model: Model, inputs: Sequences, design: Design, splits: Sequence[Split], curves: bool = False
+    ) -> list[FoldResult]:
+        """Train these splits' fits together, in this process, and predict their held-out rows."""
+        tasks = [self.task(design, split, curves) for split in splits]
+        fits = zip(train_or_explain(model, inputs, tasks), tasks, splits, strict=True)
+        return [fold_result(model, inputs, design, *each) for each in fits]
 
     def cross_validate(
-        self, model: Model, examples: Examples, protocol: ProtocolName, label: str = "", curves: bool = False
-    ) -> Outcome:
-        splits = self.splits(model, examples.design, protocol)
-        work = partial(self.test, model, examples, curves=curves)
-        fits = run_all(work, splits, self.run, label) if model.worth_workers else [work(split) for split in splits]
-        return Outcome(examples.design, held_out_unit(examples.design, protocol), fits)
+        self, model: Model, examples: "Study", protocol: Protocol, *, curves: bool = False, progress: str = ""
+    ) -> CrossValidation:
+        design, inputs = examples.design, model.encode(examples)
+        splits = self.splits(model, design, protocol)
+        work = partial(self.test, model, inputs, design, curves=curves)
+        if model.worth_workers:
+            stacks = [splits] if model.trains_together else [[split] for split in splits]
+            folds = [fold for results in run_all(work, stacks, self.run, progress) for fold in results]
+        else:
+            folds = work(splits)
+        names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
+        return CrossValidation(design, SPLITTERS[protocol](self.cv.folds).held_out(design), folds, *names)
 
-    def _deal(self, design: Design, unit: Level, folds: int | None, repeat: int) -> Iterator[Split]:
-        rng = np.random.default_rng([self.seed, repeat, *b"folds"])
-        fold_of_row = deal_folds(design, unit, folds or self.cv.folds, rng)
-        return (Split(repeat, fold, np.flatnonzero(fold_of_row == fold)) for fold in range(fold_of_row.max() + 1))
+
+def train_or_explain(model: Model, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
+    """A fit that diverges stops the run: scored, it would pass for a model at chance."""
+    try:
+        return model.train(inputs, tasks)
+    except Diverged as error:
+        task = tasks[error.fit]
+        _, repeat, fold = task.seed
+        place = f"repeat {repeat + 1}, fold {fold + 1}" if len(task.rows) < len(inputs) else "on the whole study"
+        raise VeracityError(f"{model.title}, {place}: {error}. Lower its learning_rate in params.yaml") from None
+
+
+def fold_result(model: Model, inputs: Sequences, design: Design, fit: Fit, task: Task, split: Split) -> FoldResult:
+    """`design` has the true labels, which the task's may not."""
+    flipped = task.rows[task.design.labels != design.labels[task.rows]]
+    result = FoldResult(split, model.apply(fit.weights, inputs, split.test), flipped)
+    if history := fit.history:
+        curves = _curves(history, design.labels[split.test])
+        return replace(result, curves=curves, removals=history.removals, halted=history.halted)
+    return result
+
+
+def _curves(history: History, labels: np.ndarray) -> np.ndarray | None:
+    if history.watched is None:
+        return None
+    losses = -history.watched[:, np.arange(len(labels)), labels].mean(axis=1, dtype=float)
+    return np.column_stack([history.train, losses, (history.watched.argmax(axis=2) == labels).mean(axis=1)])

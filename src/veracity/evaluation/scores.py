@@ -1,139 +1,100 @@
 """A cross-validation's scores: counts and aggregates that may be committed."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from veracity.evaluation.crossval import Outcome
-from veracity.evaluation.splits import groups_of, label_level
-from veracity.evaluation.statistics import Estimate, area_under_curve, mean_over_groups
-from veracity.signals.dataset import Design
+from veracity.evaluation.results import CrossValidation
+from veracity.params import Section
+from veracity.study.design import Level
 
 FEWEST_OBSERVERS = 3  # a value that rests on fewer is too near to one person's to be committed
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """Every prediction of every fit, end to end."""
-
-    rows: np.ndarray
-    repeats: np.ndarray
-    folds: np.ndarray
-    labels: np.ndarray
-    probabilities: np.ndarray
+class Accuracy(Section):
+    accuracy: float
+    interval: tuple[float, float]
+    standard_error: float
+    held_out: Level
+    groups: int
+    chance: float
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Predictions":
-        rows = np.concatenate([fit.split.test for fit in outcome.fits])
-        sizes = [len(fit.split.test) for fit in outcome.fits]
+    def of(cls, result: CrossValidation, **more: Any) -> Self:
         return cls(
-            rows,
-            np.repeat([fit.split.repeat for fit in outcome.fits], sizes),
-            np.repeat([fit.split.fold for fit in outcome.fits], sizes),
-            outcome.design.labels[rows],
-            np.concatenate([fit.probabilities for fit in outcome.fits]),
+            accuracy=result.accuracy,
+            interval=result.interval,
+            standard_error=result.estimate.error,
+            held_out=result.held_out,
+            groups=int(result.estimate.freedom) + 1,
+            chance=result.chance,
+            **more,
         )
 
     @property
-    def correct(self) -> np.ndarray:
-        return self.probabilities.argmax(axis=1) == self.labels
-
-    def accuracy_by(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The accuracy and the number of predictions of each group that has any."""
-        sizes = np.bincount(groups)
-        return np.bincount(groups, self.correct)[sizes > 0] / sizes[sizes > 0], sizes[sizes > 0]
+    def above_chance(self) -> bool:
+        """Whether the whole 95% interval is."""
+        return self.interval[0] > self.chance
 
 
-def estimate_accuracy(outcome: Outcome) -> Estimate:
-    predictions = Predictions.of(outcome)
-    estimate = mean_over_groups(*predictions.accuracy_by(groups_of(outcome.design, outcome.unit)[predictions.rows]))
-    # Groups that happen to score alike do not make a score certain. The floors are the rule of three over the
-    # rows, and the fall in the score if two of the groups had been at chance.
-    floors = (
-        1.5 / len(np.unique(predictions.rows)),
-        2 * (estimate.value - chance(outcome.design)) / (estimate.freedom + 1),
-    )
-    return replace(estimate, error=max(estimate.error, *floors))
+class Scores(Accuracy):
+    """The last three are left unset where they have no meaning."""
+
+    deviation: float | None  # of the accuracy, over repeats
+    balanced_accuracy: float
+    auc: float | None
+    classes: list[str]
+    confusion: list[list[int]]
+    rows: int
+    fits: int
+    panel_accuracy: float | None = None
+    by_stimulus: dict[str, tuple[float, int]] = {}  # noqa: RUF012 (pydantic copies it)
+    other_eye_in_training: dict[str, int] | None = None
+
+    @classmethod
+    def of(cls, result: CrossValidation, **more: Any) -> Self:
+        from sklearn.metrics import confusion_matrix
+
+        design, by_repeat = result.design, result.accuracy_by(result.repeats)[0]
+        if design.label_level in ("stimulus", "source") and "stimulus" in design.codes:
+            more |= {"panel_accuracy": _panel_accuracy(result), "by_stimulus": _by_stimulus(result)}
+        if result.trials[0] >= 0 and len(np.unique(result.trials)) < len(design):
+            more["other_eye_in_training"] = _other_eye_in_training(result)
+        return super().of(
+            result,
+            deviation=by_repeat.std(ddof=1) if len(by_repeat) > 1 else None,
+            balanced_accuracy=result.balanced_accuracy,
+            auc=result.auc,
+            classes=design.classes.tolist(),
+            confusion=confusion_matrix(result.labels, result.answers, labels=range(len(design.classes))).tolist(),
+            rows=len(design),
+            fits=len(result.folds),
+            **more,
+        )
 
 
-def headline(outcome: Outcome) -> dict[str, Any]:
-    estimate = estimate_accuracy(outcome)
-    return {
-        "accuracy": estimate.value,
-        "interval": estimate.interval(0, 1),
-        "standard_error": estimate.error,
-        "held_out": outcome.unit,
-        "groups": int(estimate.freedom) + 1,
-        "chance": chance(outcome.design),
-    }
-
-
-def above_chance(scores: dict[str, Any]) -> bool:
-    """Whether the whole 95% interval of a `headline` is."""
-    return bool(scores["interval"][0] > scores["chance"])
-
-
-def chance(design: Design) -> float:
-    """The accuracy of always answering with the commonest class."""
-    return float(np.bincount(design.labels).max() / len(design))
-
-
-def score(outcome: Outcome) -> dict[str, Any]:
-    design, predictions = outcome.design, Predictions.of(outcome)
-    by_repeat = predictions.accuracy_by(predictions.repeats)[0]
-    confusion = np.zeros((len(design.classes),) * 2, int)
-    np.add.at(confusion, (predictions.labels, predictions.probabilities.argmax(axis=1)), 1)
-    tested = np.flatnonzero(confusion.sum(axis=1))
-    areas = [
-        area_under_curve(predictions.probabilities[:, c], predictions.labels == c) for c in tested if len(tested) > 1
-    ]
-    scores = headline(outcome) | {
-        "deviation": float(by_repeat.std(ddof=1)) if len(by_repeat) > 1 else None,
-        "balanced_accuracy": float(np.mean(confusion.diagonal()[tested] / confusion.sum(axis=1)[tested])),
-        "auc": float(np.mean(areas)) if areas else None,
-        "classes": design.classes.tolist(),
-        "confusion": confusion.tolist(),
-        "rows": len(design),
-        "fits": len(outcome.fits),
-    }
-    if label_level(design) == "stimulus":
-        scores["panel_accuracy"] = _panel_accuracy(design, predictions)
-        scores["by_stimulus"] = _by_stimulus(design, predictions)
-    if design.trials[0] >= 0 and len(np.unique(design.trials)) < len(design):
-        scores["other_eye_in_training"] = _other_eye_in_training(outcome)
-    return scores
-
-
-def fold_accuracies(outcome: Outcome) -> np.ndarray:
-    """These may be single observers' accuracies, so they are not committed."""
-    labels = outcome.design.labels
-    return np.array([np.mean(fit.probabilities.argmax(axis=1) == labels[fit.split.test]) for fit in outcome.fits])
-
-
-def _panel_accuracy(design: Design, predictions: Predictions) -> float:
+def _panel_accuracy(result: CrossValidation) -> float:
     """Each stimulus is judged once a repeat, by the mean of its observers' probabilities."""
-    pairs = predictions.repeats * (design.stimuli.max() + 1) + design.stimuli[predictions.rows]
+    stimuli = result.design.codes["stimulus"]
+    pairs = result.repeats * (stimuli.max() + 1) + stimuli[result.rows]
     _, first, panels = np.unique(pairs, return_index=True, return_inverse=True)
-    pooled = np.zeros((len(first), len(design.classes)))
-    np.add.at(pooled, panels, predictions.probabilities)
-    return float(np.mean(pooled.argmax(axis=1) == predictions.labels[first]))
+    pooled = np.zeros((len(first), len(result.design.classes)))
+    np.add.at(pooled, panels, result.probabilities)
+    return float(np.mean(pooled.argmax(axis=1) == result.labels[first]))
 
 
-def _by_stimulus(design: Design, predictions: Predictions) -> dict[str, tuple[float, int]]:
+def _by_stimulus(result: CrossValidation) -> dict[str, tuple[float, int]]:
     """Each stimulus's accuracy and number of predictions, by which two runs are paired; none if one is too thin."""
-    viewings = np.unique(np.column_stack([design.stimuli, design.observers])[predictions.rows], axis=0)
-    stimuli, observers = np.unique(viewings[:, 0], return_counts=True)
-    if observers.min() < FEWEST_OBSERVERS or not len(design.stimulus_names):
+    stimuli, observers = (result.design.codes[level][result.rows] for level in ("stimulus", "observer"))
+    viewings = np.unique(stimuli * (observers.max() + 1) + observers) // (observers.max() + 1)
+    if np.unique(viewings, return_counts=True)[1].min() < FEWEST_OBSERVERS:
         return {}
-    accuracies, sizes = predictions.accuracy_by(design.stimuli[predictions.rows])
-    return {
-        str(name): (a, n)
-        for name, a, n in zip(design.stimulus_names[stimuli], accuracies.tolist(), sizes.tolist(), strict=True)
-    }
+    names = result.stimuli[result.rows[np.unique(stimuli, return_index=True)[1]]]
+    accuracies, sizes = result.accuracy_by(stimuli)
+    return dict(zip(names.tolist(), zip(accuracies.tolist(), sizes.tolist(), strict=True), strict=True))
 
 
-def _other_eye_in_training(outcome: Outcome) -> dict[str, int]:
-    trials = outcome.design.trials
-    shared = [np.isin(trials[fit.split.test], np.delete(trials, fit.split.test)) for fit in outcome.fits]
+def _other_eye_in_training(result: CrossValidation) -> dict[str, int]:
+    trials = result.trials
+    shared = [np.isin(trials[fold.split.test], np.delete(trials, fold.split.test)) for fold in result.folds]
     return {"test_rows": sum(map(len, shared)), "with_other_eye": int(sum(map(np.count_nonzero, shared)))}

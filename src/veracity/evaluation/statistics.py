@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 # Held-out groups' accuracies are correlated, since their models share most of their training trials.
 # Doubling the variance restores an interval's coverage; benchmarks/calibration.py measures it.
@@ -18,6 +17,8 @@ class Estimate:
 
     def interval(self, low: float = -1, high: float = 1) -> tuple[float, float]:
         """95%, within the values that are possible."""
+        from scipy.special import stdtrit  # slow to import, and training does not need it
+
         if self.freedom < 1:
             return low, high
         reach = float(stdtrit(self.freedom, 0.975)) * self.error
@@ -25,6 +26,8 @@ class Estimate:
 
     def p_value(self) -> float:
         """Two-sided, against a true value of zero."""
+        from scipy.special import stdtr
+
         if self.freedom < 1 or self.value == 0:
             return 1.0
         return float(2 * stdtr(self.freedom, -abs(self.value) / self.error)) if self.error else 0.0
@@ -33,7 +36,7 @@ class Estimate:
 def mean_over_groups(values: np.ndarray, sizes: np.ndarray) -> Estimate:
     """The mean of the groups' `values` weighted by their `sizes`, with the groups as the sample."""
     shares, groups = sizes / sizes.sum(), len(values)
-    mean = float(shares @ values)
+    mean = float((shares * values).sum())
     variance = groups / max(groups - 1, 1) * np.square(shares * (values - mean)).sum()
     return Estimate(mean, float(np.sqrt(_OVERLAP * variance)), groups - 1)
 
@@ -52,10 +55,3 @@ def corrected_paired_difference(differences: np.ndarray, test_to_train: float) -
     splits = len(differences)
     variance = (1 / splits + test_to_train) * differences.var(ddof=1)
     return Estimate(float(differences.mean()), float(np.sqrt(variance)), splits - 1)
-
-
-def area_under_curve(scores: np.ndarray, positive: np.ndarray) -> float:
-    """The chance that a positive row outscores a negative one, ties counting half."""
-    negatives = np.sort(scores[~positive])
-    beaten = sum(np.searchsorted(negatives, scores[positive], side).mean() for side in ("left", "right")) / 2
-    return float(beaten / len(negatives))

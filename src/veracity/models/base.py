@@ -56,9 +56,10 @@ class Model(ABC):
     This follows scikit-learn's interface without its base class, whose import would double a command's time.
     """
 
-    title: ClassVar[str]
-    summary: ClassVar[str]  # ends the sentence "`name` is ..." in the report
+    title: str
+    summary: str  # ends the sentence "`name` is ..." in the report
     worth_workers: ClassVar[bool] = True  # false if a hundred fits take less time than starting a process
+    can_be_saved: ClassVar[bool] = True  # whether its weights are plain arrays
 
     def __init__(self, *, seed: int = 0, device: str = "cpu", **sections: Section | Mapping[str, Any]) -> None:
         self.seed, self.device = seed, device
@@ -67,6 +68,12 @@ class Model(ABC):
         for name, kind in self.sections().items():
             given = sections.get(name, {})
             setattr(self, name, given if isinstance(given, kind) else Params.of({name: given}).typed(name, kind))
+
+    @classmethod
+    def of(cls, params: Params) -> Self:
+        """Set by its sections of `params`."""
+        sections = {name: params.typed(name, kind) for name, kind in cls.sections().items()}
+        return cls(seed=params.typed("seed", int), device=params.typed("run.device", str), **sections)
 
     @classmethod
     @cache

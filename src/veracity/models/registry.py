@@ -1,41 +1,84 @@
-"""The models by the names that params.yaml uses."""
+"""The models by the names that params.yaml uses: ours, and the user's own under `classifiers`."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+import re
+from copy import copy
+from difflib import get_close_matches
+from pkgutil import resolve_name
+from typing import Any
 
-from pydantic import AfterValidator
+from pydantic import Field
 
+from veracity.errors import VeracityError
+from veracity.models import MODELS
 from veracity.models.base import Model
-from veracity.models.deep_lstm import DeepLstm
-from veracity.models.fcnn import Fcnn
-from veracity.models.linear import Linear
-from veracity.models.lstm import Lstm
-from veracity.models.lstm_bdr import LstmBdr
-from veracity.models.lstm_robust import LstmRobust
-from veracity.models.matched_filter import MatchedFilter
-from veracity.params import parse
+from veracity.params import Params, Section, parse
 
-MODELS: dict[str, type[Model]] = {
-    "lstm": Lstm,
-    "lstm_bdr": LstmBdr,
-    "lstm_robust": LstmRobust,
-    "deep_lstm": DeepLstm,
-    "fcnn": Fcnn,
-    "linear": Linear,
-    "matched_filter": MatchedFilter,
-}
+# A model's name becomes that of a stage, and of a file in metrics/.
+_NAME = re.compile(r"[A-Za-z_]\w*(\.\w+)*", re.ASCII)
+_TAKEN = ("summary", "data", "audit", "effect", "prune", "length_only", *MODELS)
 
 
-def _known(name: str) -> str:
-    if name not in MODELS:
-        raise ValueError(f"the models are {', '.join(MODELS)}")
-    return name
+class Call(Section):
+    """A class or function and its arguments, by name or in order. An argument may be such a call itself."""
+
+    path: str = Field(alias="import")
+    arguments: dict[str, Any] | list[Any] = Field(default_factory=dict)
 
 
-ModelName = Annotated[str, AfterValidator(_known)]
+def as_model(model: Any, params: Params) -> Model:
+    """From a name, a classifier of the user's, or None for `save.model`."""
+    if model is None or isinstance(model, str):
+        return build_model(params.typed("save.model", str) if model is None else model, params)
+    if not isinstance(model, Model):
+        return _adapt(model)
+    if (device := params.typed("run.device", str)) != "cpu":
+        model = copy(model)
+        model.device = device
+    return model
 
 
-def build_model(name: str, params: Mapping[str, Any], source: str = "params.yaml") -> Model:
-    """The model called `name`, set by its sections of `params`."""
-    kind = MODELS[parse(ModelName, name, source, "the model")]
-    return parse(kind, {section: params[section] for section in kind.model_fields if section in params}, source)
+def build_model(name: str, params: Params) -> Model:
+    if name in MODELS:
+        return resolve_name(MODELS[name]).of(params)
+    return _adapt(_build(users_call(name, params), f"classifiers.{name}"), name)
+
+
+def users_call(name: str, params: Params) -> dict[str, Any]:
+    """How to make the classifier called `name`. An import path stands for itself, with no arguments."""
+    calls = params.typed("classifiers", dict[str, dict[str, Any]])
+    for key in calls:
+        if key.lower() in _TAKEN or not _NAME.fullmatch(key):
+            raise VeracityError(f"params.yaml: classifiers.{key} needs another name, of letters, digits and _")
+    if name in calls or ("." in name and _NAME.fullmatch(name)):
+        return calls.get(name, {"import": name})
+    guess = "".join(f" Is it {each}?" for each in get_close_matches(name, [*MODELS, *calls], 1))
+    raise VeracityError(
+        f"params.yaml: there is no model {name!r}.{guess} The models are {', '.join([*MODELS, *calls])}, "
+        "and any that you add under `classifiers`"
+    )
+
+
+def _adapt(estimator: Any, name: str = "") -> Model:
+    from veracity.models.classifier import Classifier
+
+    return Classifier(estimator, name)
+
+
+def _build(value: Any, place: str, nested: bool = False) -> Any:
+    if isinstance(value, list):
+        return [_build(each, place, True) for each in value]
+    if nested and not (isinstance(value, dict) and "import" in value):
+        return _scalar(value)
+    call = parse(Call, value, "params.yaml", place)
+    try:
+        maker = resolve_name(call.path)
+        if isinstance(call.arguments, list):
+            return maker(*_build(call.arguments, place))
+        return maker(**{key: _build(each, f"{place}.{key}", True) for key, each in call.arguments.items()})
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise VeracityError(f"params.yaml: {place}: {call.path} cannot be made: {error}") from None
+
+
+def _scalar(value: Any) -> Any:
+    """PyYAML takes 1e-3 for text, where DVC and the user see a number."""
+    return float(value) if isinstance(value, str) and re.fullmatch(r"[-+]?[\d.]+[eE][-+]?\d+", value) else value
