@@ -1,198 +1,63 @@
-# DVC does not follow imports, so each stage lists its code; tests/pipeline checks the lists.
-#
-# A stage that fits a model of the user's choice must depend on that model's sections of params.yaml
-# and no others. DVC has one way to look something up by a parameter's value: a stage reads its
-# `vars` from its `wdir`. So these stages start in stages/models/<model>, whose reads.yaml names
-# the two sections (or the one, twice), and reach everything else through ${root}.
-vars:
-  - root: ../../..
-
+# Each stage depends on its file in data/plan, which holds its settings and the hashes of the code that it imports.
+# Only the saved model is pushed to a remote: the other outputs hold values of single trials.
 stages:
+  plan:
+    cmd: python -m stages.plan
+    always_changed: true
+    params:
+      - params.yaml:
+    outs: [data/plan: {push: false}]
+
   demo:
     cmd: python -m stages.demo
-    params: [demo]
-    deps:
-      - stages/__init__.py
-      - stages/common.py
-      - stages/demo.py
-      - src/veracity/errors.py
-      - src/veracity/sections.py
-      - src/veracity/study/demo.py
-      - src/veracity/study/simulate.py
-      - src/veracity/study/trials.py
-    outs: [data/demo]
+    deps: [data/plan/demo.json]
+    outs: [data/demo: {push: false}]
 
   ingest:
     cmd: python -m stages.ingest
-    params: [data, ingest]
-    deps:
-      - ${data.dir}
-      - stages/__init__.py
-      - stages/common.py
-      - stages/ingest.py
-      - src/veracity/errors.py
-      - src/veracity/sections.py
-      - src/veracity/study
-    outs: [data/ingest]
+    deps: [data/plan/ingest.json, "${data.dir}"]
+    outs: [data/ingest: {push: false}]
 
   clean:
     cmd: python -m stages.clean
-    params: [strict, clean]
-    deps:
-      - data/ingest
-      - stages/__init__.py
-      - stages/common.py
-      - stages/clean.py
-      - src/veracity/errors.py
-      - src/veracity/sections.py
-      - src/veracity/signals
-      - src/veracity/study/store.py
-      - src/veracity/study/trials.py
-    outs: [data/clean]
+    deps: [data/plan/clean.json, data/ingest]
+    outs: [data/clean: {push: false}]
 
   normalize:
     cmd: python -m stages.normalize
-    params: [ingest, normalize]
-    deps:
-      - data/clean
-      - stages/__init__.py
-      - stages/common.py
-      - stages/normalize.py
-      - src/veracity/errors.py
-      - src/veracity/sections.py
-      - src/veracity/signals
-      - src/veracity/study/trials.py
-    outs: [data/normalize]
+    deps: [data/plan/normalize.json, data/clean]
+    outs: [data/normalize: {push: false}]
 
   reshape:
     cmd: python -m stages.reshape
-    params: [reshape]
-    deps:
-      - data/ingest
-      - data/normalize
-      - stages/__init__.py
-      - stages/common.py
-      - stages/reshape.py
-      - src/veracity/errors.py
-      - src/veracity/sections.py
-      - src/veracity/signals
-      - src/veracity/study/store.py
-      - src/veracity/study/trials.py
-    outs: [data/reshape]
+    deps: [data/plan/reshape.json, data/normalize]
+    outs: [data/reshape: {push: false}]
 
   train_cv:
     foreach: ${models}
     do:
-      wdir: stages/models/${item}
-      vars: [reads.yaml]
-      cmd: cd ${root} && python -m stages.train_cv ${item}
-      params:
-        - ${root}/params.yaml: [seed, cv, run.device, "${sections[0]}", "${sections[1]}"]
-      deps:
-        - ${root}/data/reshape
-        - ${root}/stages/__init__.py
-        - ${root}/stages/common.py
-        - ${root}/stages/fitting.py
-        - ${root}/stages/train_cv.py
-        - ${root}/src/veracity/errors.py
-        - ${root}/src/veracity/fingerprint.py
-        - ${root}/src/veracity/sections.py
-        - ${root}/src/veracity/signals
-        - ${root}/src/veracity/networks
-        - ${root}/src/veracity/kernels
-        - ${root}/src/veracity/training
-        - ${root}/src/veracity/models
-        - ${root}/src/veracity/evaluation
-      outs:
-        - ${root}/data/results/train_cv/${item}
+      cmd: python -m stages.train_cv ${item}
+      deps: ["data/plan/train_cv@${item}.json", data/reshape]
+      outs: ["data/results/train_cv/${item}": {push: false}]
 
   prune_sweep:
     cmd: python -m stages.prune_sweep
-    params: [seed, cv, run.device, models, prune, lstm, fcnn, deep_lstm]
-    deps:
-      - data/reshape
-      - stages/__init__.py
-      - stages/common.py
-      - stages/fitting.py
-      - stages/prune_sweep.py
-      - src/veracity/errors.py
-      - src/veracity/fingerprint.py
-      - src/veracity/sections.py
-      - src/veracity/signals
-      - src/veracity/networks
-      - src/veracity/kernels
-      - src/veracity/training
-      - src/veracity/models
-      - src/veracity/evaluation
-      - src/veracity/pruning
-    outs: [data/results/prune_sweep]
+    deps: [data/plan/prune_sweep.json, data/reshape]
+    outs: [data/results/prune_sweep: {push: false}]
 
   audit:
-    wdir: stages/models/${audit.model}
-    vars: [reads.yaml]
-    cmd: cd ${root} && python -m stages.audit
-    params:
-      - ${root}/params.yaml: [seed, cv, run.device, audit, lstm, "${sections[0]}", "${sections[1]}"]
-    deps:
-      - ${root}/data/reshape
-      - ${root}/stages/__init__.py
-      - ${root}/stages/common.py
-      - ${root}/stages/fitting.py
-      - ${root}/stages/audit.py
-      - ${root}/src/veracity/errors.py
-      - ${root}/src/veracity/fingerprint.py
-      - ${root}/src/veracity/sections.py
-      - ${root}/src/veracity/signals
-      - ${root}/src/veracity/networks
-      - ${root}/src/veracity/kernels
-      - ${root}/src/veracity/training
-      - ${root}/src/veracity/models
-      - ${root}/src/veracity/evaluation
-    outs:
-      - ${root}/data/results/audit
+    cmd: python -m stages.audit
+    deps: [data/plan/audit.json, data/reshape]
+    outs: [data/results/audit: {push: false}]
 
   save_model:
-    wdir: stages/models/${save.model}
-    vars: [reads.yaml]
-    cmd: cd ${root} && python -m stages.save_model
-    params:
-      - ${root}/params.yaml:
-          [seed, cv, run.device, save, prune, strict, clean, normalize, reshape, "${sections[0]}", "${sections[1]}"]
-    deps:
-      - ${root}/data/ingest
-      - ${root}/data/reshape
-      - ${root}/stages/__init__.py
-      - ${root}/stages/common.py
-      - ${root}/stages/fitting.py
-      - ${root}/stages/save_model.py
-      - ${root}/src/veracity/errors.py
-      - ${root}/src/veracity/fingerprint.py
-      - ${root}/src/veracity/sections.py
-      - ${root}/src/veracity/study/trials.py
-      - ${root}/src/veracity/signals
-      - ${root}/src/veracity/networks
-      - ${root}/src/veracity/kernels
-      - ${root}/src/veracity/training
-      - ${root}/src/veracity/models
-      - ${root}/src/veracity/evaluation
-      - ${root}/src/veracity/pruning
-      - ${root}/src/veracity/saved
-    outs:
-      - ${root}/data/model
+    cmd: python -m stages.save_model
+    deps: [data/plan/save_model.json, data/ingest, data/reshape]
+    outs: [data/model]
 
   report:
     cmd: python -m stages.report
-    params:
-      [seed, models, cv, clean, normalize, reshape, lstm, bdr, fcnn, deep_lstm, linear, matched_filter, robust, prune, audit]
-    deps:
-      - data/ingest
-      - data/clean
-      - data/normalize
-      - data/results
-      - stages/__init__.py
-      - stages/common.py
-      - stages/report.py
-      - src/veracity
+    deps: [data/plan/report.json, data/ingest, data/clean, data/results]
     outs:
       - metrics: {cache: false}
       - plots: {cache: false}

@@ -6,6 +6,10 @@ data:
 # What is cross-validated and pruned. Also available: deep_lstm, lstm_robust.
 models: [lstm, lstm_bdr, fcnn, linear, matched_filter]
 
+# Your own scikit-learn classifiers, by the names that `models` and `audit.model` may then use. For example:
+#   forest: {import: sklearn.ensemble.RandomForestClassifier, arguments: {n_estimators: 200}}
+classifiers: {}
+
 demo:                       # the simulated study in data/demo
   seed: 0
   effect: 0.15              # how much more the pupil dilates to genuine anger, in mm

@@ -1,21 +1,24 @@
 """Repair the traces: whole for `paper`, and cut to one length first for `strict`."""
 
-from stages.common import DATA, Params, output_folder, run_stage
+from stages.common import prepared_protocols, run_stage
+from stages.paths import DATA, STUDY, output_folder
+from veracity.params import Params
 from veracity.signals.clean import check_classes_remain, clean
-from veracity.signals.cut import StrictParams, frames_to_keep
+from veracity.signals.cut import StrictParams
 from veracity.signals.repair import CleanParams
-from veracity.study.store import load_study
+from veracity.study.store import load_study, save_samples, save_study
 
 
 def main(params: Params) -> None:
-    strict, cleaning = params.typed("strict", StrictParams), params.typed("clean", CleanParams)
-    study = load_study(DATA / "ingest")
+    study, strict, cleaning = load_study(STUDY), params.typed("strict", StrictParams), params.typed("clean", CleanParams)
     with output_folder(DATA / "clean") as folder:
-        for protocol, frames in {"strict": frames_to_keep(study.trials, strict), "paper": None}.items():
-            cleaned = clean(study.trials, study.rate, cleaning, frames)
+        for protocol in prepared_protocols(params):
+            cleaned = clean(study, protocol, strict, cleaning)
             check_classes_remain(cleaned)
-            cleaned.to_parquet(folder / f"{protocol}.parquet")
+            save_study(cleaned, folder / f"{protocol}.parquet")
+            if protocol == "strict":
+                save_samples(cleaned, folder / "samples.parquet")
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, "clean")

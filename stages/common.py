@@ -1,64 +1,60 @@
-"""What every stage does: read params.yaml, write its output whole or not at all, and report errors plainly."""
+"""What every stage does: take its settings from the plan, and report errors plainly."""
 
-import json
-import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import yaml
-
+from stages.paths import PARAMS, PLAN, read_json, write_json
 from veracity.errors import VeracityError
-from veracity.params import parse
+from veracity.provenance import WHERE_TO_RUN
 
-DATA = Path("data")
-RESULTS = DATA / "results"
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
+    from veracity.params import Params, Protocol
 
-class Params(dict[str, Any]):
-    @classmethod
-    def read(cls, path: Path = Path("params.yaml")) -> "Params":
-        return cls(yaml.safe_load(path.read_bytes()))
-
-    def typed(self, key: str, kind: Any) -> Any:
-        """The value at a dotted `key`, checked and converted to `kind`."""
-        value: Any = self
-        for part in key.split("."):
-            if not isinstance(value, dict) or part not in value:
-                raise VeracityError(f"params.yaml: {key} is missing")
-            value = value[part]
-        return parse(kind, value, "params.yaml", key)
 
 
 @contextmanager
-def output_folder(folder: Path) -> Iterator[Path]:
-    """A folder to write in, which becomes `folder` only if the block finishes."""
-    draft = DATA / ".unfinished" / folder.name
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    yield draft
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(draft, folder)
-
-
-def write_json(path: Path, value: object) -> None:
-    path.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", newline="\n")
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
-
-
-def run_stage(main: Callable[[Params], None]) -> None:
+def plain_errors() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped either way
     try:
-        main(Params.read())
-    except VeracityError as error:
+        yield
+    except (VeracityError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         print("Interrupted. The next run starts this stage again.", file=sys.stderr)
         sys.exit(130)
+
+
+def run_stage(main: Callable[["Params"], None], name: str) -> None:
+    """A stage sees only the settings that it depends on, so it cannot use one and miss its change."""
+    from veracity.params import Params, defaults
+
+    with plain_errors():
+        params = Params(read_json(PLAN / f"{name}.json")["settings"])
+        if "run" in params:
+            current = defaults().changed(Params.read(PARAMS))
+            params = params.changed({key: current.typed(key, Any) for key in WHERE_TO_RUN})
+        main(params)
+
+
+def prepared_protocols(params: "Params") -> list["Protocol"]:
+    """The effect, the audit and the saved model need `strict` whatever is cross-validated."""
+    return ["strict", "paper"] if "paper" in params["cv"]["protocols"] else ["strict"]
+
+
+def write_result(path: Path, result: "BaseModel") -> None:
+    write_json(path, _rounded(result.model_dump(mode="json", exclude_unset=True)))
+
+
+def _rounded(value: Any) -> Any:
+    """Processors may differ in a number's last digits, and the file's hash is in dvc.lock."""
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_rounded(each) for each in value]
+    return float(f"{value:.7g}") + 0.0 if isinstance(value, float) else value

@@ -1,20 +1,19 @@
-"""Scale the usable trials and average their eyes."""
+"""Scale each eye, and average the two."""
 
-import pandas as pd
-
-from stages.common import DATA, Params, output_folder, run_stage
-from veracity.signals.clean import usable
-from veracity.signals.dataset import PROTOCOLS
+from stages.common import prepared_protocols, run_stage
+from stages.paths import DATA, output_folder, trials_after
+from veracity.params import Params
 from veracity.signals.normalize import NormalizeParams, normalize
+from veracity.study.store import load_study, save_study
 
 
 def main(params: Params) -> None:
-    scaling, rate = params.typed("normalize", NormalizeParams), params.typed("ingest.rate", float)
+    scaling = params.typed("normalize", NormalizeParams)
     with output_folder(DATA / "normalize") as folder:
-        for protocol in PROTOCOLS:
-            trials = usable(pd.read_parquet(DATA / "clean" / f"{protocol}.parquet"))
-            normalize(trials, rate, scaling).to_parquet(folder / f"{protocol}.parquet", index=True)
+        for protocol in prepared_protocols(params):
+            scaled = normalize(load_study(trials_after("clean", protocol)), protocol, scaling)
+            save_study(scaled, folder / f"{protocol}.parquet")
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, "normalize")

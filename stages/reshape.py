@@ -1,21 +1,17 @@
-"""Turn the tables of trials into the arrays that the models read."""
+"""Keep what a model may see, and nothing else."""
 
-import pandas as pd
-
-from stages.common import DATA, Params, output_folder, run_stage
-from veracity.signals.dataset import PROTOCOLS
-from veracity.signals.reshape import ReshapeParams, reshape
-from veracity.study.store import load_features
+from stages.common import prepared_protocols, run_stage
+from stages.paths import DATA, output_folder, trials_after
+from veracity.params import Params
+from veracity.signals.reshape import reshape
+from veracity.study.store import load_study, save_study
 
 
 def main(params: Params) -> None:
-    shape = params.typed("reshape", ReshapeParams)
     with output_folder(DATA / "reshape") as folder:
-        for protocol in PROTOCOLS:
-            trials = pd.read_parquet(DATA / "normalize" / f"{protocol}.parquet")
-            features = load_features(DATA / "ingest") if protocol == "paper" else None
-            reshape(trials, shape, features).save(folder / f"{protocol}.npz")
+        for protocol in prepared_protocols(params):
+            save_study(reshape(load_study(trials_after("normalize", protocol))), folder / f"{protocol}.parquet")
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, "reshape")

@@ -1,12 +1,13 @@
 """Parameters: the packaged defaults, changes to them, and typed sections in which unknown keys are refused."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from veracity.errors import VeracityError
 from veracity.location import PIPELINE
@@ -16,30 +17,55 @@ Protocol = Literal["strict", "paper"]
 PROTOCOLS: tuple[Protocol, ...] = ("strict", "paper")
 
 
+class _Loader(yaml.CSafeLoader):
+    """Reads 6e-3 as a number, as DVC does. PyYAML would take it for text."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "+-.0123456789")
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DataParams(Section):
+    dir: Path
+
+
+class IngestParams(Section):
+    rate: float = Field(ge=1, le=2000)
 
 
 class Params(dict[str, Any]):
     """The contents of a params.yaml."""
 
     @classmethod
-    def of(cls, changes: "Mapping[str, Any] | None" = None) -> "Params":
-        """The packaged defaults with `changes`. A `Params` is complete already, and is returned as it is."""
-        return changes if isinstance(changes, Params) else _defaults().changed(changes or {})
+    def of(cls, changes: Mapping[str, Any] | None = None) -> "Params":
+        """The packaged defaults with `changes`, checked. A `Params` is complete already, and is returned as it is."""
+        from veracity.schema import check_sections
+
+        if isinstance(changes, Params):
+            return changes
+        params = defaults().changed(changes or {})
+        check_sections(params, dict.fromkeys(str(key).partition(".")[0] for key in changes or ()))
+        return params
 
     @classmethod
     def read(cls, path: Path) -> "Params":
+        return cls.load(path.read_bytes(), str(path))
+
+    @classmethod
+    def load(cls, content: bytes, source: str) -> "Params":
         try:
-            return cls(parse(dict[str, Any], yaml.safe_load(path.read_bytes()), str(path)))
+            return cls(parse(dict[str, Any], yaml.load(content, _Loader), source))
         except yaml.YAMLError as error:
-            raise VeracityError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+            raise VeracityError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from None
 
     def changed(self, changes: Mapping[str, Any]) -> "Params":
         """With other values, given as `{"cv.repeats": 2}` or `{"cv": {"repeats": 2}}`."""
         params = Params(self)
         for key, value in changes.items():
-            name, *path = key.split(".")
+            name, *path = str(key).split(".")
             old = params.get(name)
             merge = not path and isinstance(old, dict) and isinstance(value, Mapping)
             params[name] = {**params[name], **value} if merge else _with(old, path, value)
@@ -56,7 +82,7 @@ class Params(dict[str, Any]):
 
 
 @cache
-def _defaults() -> Params:
+def defaults() -> Params:
     return Params.read(PIPELINE / "params.yaml")
 
 
@@ -72,14 +98,16 @@ def parse(kind: type[T], value: object, source: str, key: str = "") -> T:
     try:
         return TypeAdapter(kind).validate_python(value)
     except ValidationError as error:
-        problems = "; ".join(_describe(problem, key) for problem in error.errors())
+        problems = "; ".join(_describe(problem, key, kind) for problem in error.errors())
         raise VeracityError(f"{source}: {problems}") from None
 
 
-def _describe(problem: Mapping[str, Any], key: str) -> str:
+def _describe(problem: Mapping[str, Any], key: str, kind: object) -> str:
     place = ".".join(str(part) for part in (key, *problem["loc"]) if part != "")
     if problem["type"] == "extra_forbidden":
-        return f"{place} is not a known setting"
+        fields = getattr(kind, "model_fields", {}) if len(problem["loc"]) == 1 else {}
+        names = ", ".join(field.alias or name for name, field in fields.items())
+        return f"{place} is not a known setting" + f" (there are {names})" * bool(names)
     if problem["type"] == "missing":
         return f"{place} is missing"
     message = problem["msg"].removeprefix("Value error, ")

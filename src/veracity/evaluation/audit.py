@@ -9,7 +9,6 @@ from veracity.evaluation.crossval import Evaluator, cross_validate
 from veracity.evaluation.permutation import PermutationTest, permutation_test
 from veracity.evaluation.scores import Scores
 from veracity.evaluation.splitters import TooFewGroups
-from veracity.models.length_only import LengthOnly
 from veracity.models.lstm import Lstm
 from veracity.models.registry import as_model
 from veracity.params import Params, Protocol, Section
@@ -70,10 +69,11 @@ class Audit(Section):
     not_tested: str | None  # why there is no permutation test
 
 
-def audit(whole: Study, cut: Study, params: Params) -> Audit:
-    """`whole` and `cut` are one study, prepared for `paper` and for `strict`."""
+def audit(cut: Study, whole: Study | None, params: Params) -> Audit:
+    """`cut` and `whole` are one study, prepared for `strict` and, if it is run, for `paper`."""
     settings = params.typed("audit", AuditParams)
-    controls, model = run_controls(whole, cut, params, settings.repeats), as_model(settings.model, params)
+    controls = None if whole is None else run_controls(whole, cut, params, settings.repeats)
+    model = as_model(settings.model, params)
     # Where the design leaves another way to the label, a deal would break that too, and so call it an effect.
     test, not_tested = None, cut.design.flaw
     if not not_tested:
@@ -82,12 +82,14 @@ def audit(whole: Study, cut: Study, params: Params) -> Audit:
             test = permutation_test(evaluator, model, model.examples(cut, "strict"), settings.deals, "permutation test")
         except TooFewGroups as reason:
             not_tested = str(reason)
-    leak = controls.scores["length_only"].above_chance
+    leak = controls is not None and controls.scores["length_only"].above_chance
     return Audit(leak=leak, controls=controls, model=settings.model, permutation=test, not_tested=not_tested)
 
 
 def run_controls(whole: Study, cut: Study, params: Params, repeats: int) -> Controls:
     """The LSTM is cross-validated `repeats` times. `length_only` is free, so it gets all of cv.repeats."""
+    from veracity.models.length_only import LengthOnly  # scikit-learn is slow to import
+
     scores = {"length_only": Scores.of(cross_validate(whole, LengthOnly(), "paper", params))}
     (planned, skipped), fewer = _plan(whole, cut, params["seed"]), params.changed({"cv.repeats": repeats})
     for name, (study, protocol) in planned.items():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, get_type_hints
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.params import Params, Protocol, Section
+from veracity.params import Params, Protocol, Section, defaults
 from veracity.sequences import Sequences
 from veracity.study.design import Design
 
@@ -67,7 +67,8 @@ class Model(ABC):
             raise TypeError(f"{type(self).__name__} has no section {unknown.pop()}, only {', '.join(self.sections())}")
         for name, kind in self.sections().items():
             given = sections.get(name, {})
-            setattr(self, name, given if isinstance(given, kind) else Params.of({name: given}).typed(name, kind))
+            section = given if isinstance(given, kind) else defaults().changed({name: given}).typed(name, kind)
+            setattr(self, name, section)
 
     @classmethod
     def of(cls, params: Params) -> Self:

@@ -68,7 +68,7 @@ def _build(value: Any, place: str, nested: bool = False) -> Any:
     if isinstance(value, list):
         return [_build(each, place, True) for each in value]
     if nested and not (isinstance(value, dict) and "import" in value):
-        return _scalar(value)
+        return value
     call = parse(Call, value, "params.yaml", place)
     try:
         maker = resolve_name(call.path)
@@ -77,8 +77,3 @@ def _build(value: Any, place: str, nested: bool = False) -> Any:
         return maker(**{key: _build(each, f"{place}.{key}", True) for key, each in call.arguments.items()})
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise VeracityError(f"params.yaml: {place}: {call.path} cannot be made: {error}") from None
-
-
-def _scalar(value: Any) -> Any:
-    """PyYAML takes 1e-3 for text, where DVC and the user see a number."""
-    return float(value) if isinstance(value, str) and re.fullmatch(r"[-+]?[\d.]+[eE][-+]?\d+", value) else value

@@ -51,3 +51,17 @@ def hash_trials(study: Study) -> str:
     if study.features is not None:
         digest.update(study.features.to_csv(index=False, lineterminator="\n").encode())
     return digest.hexdigest()
+
+
+def save_samples(study: Study, path: Path) -> None:
+    """One tidy table, for R and the like: a row a frame, with all that is known of its trial."""
+    described = [name for name in (*NAMES, "source", "block", "order", "baseline") if name in study.trials]
+    trials = pa.Table.from_pandas(study.trials[[*described, *study.covariates]], preserve_index=False)
+    # As codes, a name is not copied for each of its frames.
+    columns = {
+        name: (column.dictionary_encode() if name in NAMES else column).take(study.owners)
+        for name, column in zip(trials.column_names, trials.columns, strict=True)
+    }
+    frames = {"time_ms": study.from_onset * 1000 / study.rate, **study.channels}
+    columns |= {name: pa.array(values, from_pandas=True) for name, values in frames.items()}
+    pq.write_table(pa.table(columns), path, use_dictionary=[*trials.column_names, "time_ms"], write_statistics=False)

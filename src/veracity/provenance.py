@@ -1,0 +1,51 @@
+"""Hashes of code and parameters that are the same in every checkout and installation."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from veracity.location import LIBRARY, PIPELINE
+
+WHERE_TO_RUN = ("run.workers", "run.scheduler")  # these change no result
+
+
+def hash_files(files: Mapping[str, bytes]) -> str:
+    """Of their names and contents, whatever their line ends."""
+    digest = hashlib.sha256()
+    for name in sorted(files):
+        digest.update(name.encode() + hashlib.sha256(files[name].replace(b"\r\n", b"\n")).digest())
+    return digest.hexdigest()[:16]
+
+
+def is_code(path: str) -> bool:
+    """Whether a file of a clone, named from its root, can change a result."""
+    return bool(re.fullmatch(r"(src/veracity/(?!cli/|pipeline/)|stages/).*\.(py|j2)", path))
+
+
+def installed_code() -> dict[str, bytes]:
+    """The library and the stages that run here, by their names in a clone."""
+    files = {
+        f"{name}/{path.relative_to(folder).as_posix()}": path
+        for name, folder in {"src/veracity": LIBRARY, "stages": PIPELINE / "stages"}.items()
+        for pattern in ("*.py", "*.j2")
+        for path in folder.rglob(pattern)
+    }
+    return {name: path.read_bytes() for name, path in files.items() if is_code(name)}
+
+
+def flatten_params(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted key."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        name = f"{prefix}{key}"
+        flat |= flatten_params(value, f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat
+
+
+def hash_params(tree: Mapping[str, Any]) -> str:
+    values = {key: value for key, value in flatten_params(tree).items() if key not in WHERE_TO_RUN}
+    # Read back with every number a float, so that 10 and 10.0 are one value.
+    same = json.loads(json.dumps(values, default=str), parse_int=float)
+    return hash_files({"": json.dumps(same, sort_keys=True).encode()})

@@ -1,1 +1,0 @@
-sections: [deep_lstm, deep_lstm]

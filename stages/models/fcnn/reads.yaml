@@ -1,1 +1,0 @@
-sections: [fcnn, fcnn]

@@ -1,1 +1,0 @@
-sections: [linear, linear]

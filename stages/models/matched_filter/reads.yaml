@@ -1,1 +1,0 @@
-sections: [matched_filter, matched_filter]

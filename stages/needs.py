@@ -1,0 +1,85 @@
+"""What each stage needs of params.yaml and of the code."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from stages.imports import hash_imports, source_of
+from stages.paths import PARAMS
+from veracity.errors import VeracityError
+from veracity.models import MODELS
+from veracity.models.registry import build_model, users_call
+from veracity.params import Params, defaults
+from veracity.provenance import hash_files, hash_params, installed_code
+from veracity.saved.fit import model_to_save
+from veracity.schema import check_sections
+
+_FITTING = ("seed", "cv", "run.device")
+
+
+def plan_stages() -> dict[str, dict[str, Any]]:
+    """By stage. A project's params.yaml may lack what a later release added: that takes its default."""
+    written = Params.read(PARAMS)
+    params = defaults().changed(written)
+    check_sections(params, params)
+    models, save = params["models"], params["save"]
+    if twice := [name for name in models if models.count(name) > 1]:
+        raise VeracityError(f"params.yaml: models lists {twice[0]} twice")
+    model_to_save(params)
+    pruned = [name for name in models if params["prune"]["methods"].get(name)]
+    controlled = ["lstm"] * ("paper" in params["cv"]["protocols"])
+    preprocessing = ["strict", "clean", "normalize"]
+    stages = {
+        "demo": needs("stages.demo", params, ["demo"]),
+        "ingest": needs("stages.ingest", params, ["data", "ingest"]),
+        "clean": needs("stages.clean", params, ["strict", "clean", "cv.protocols"]),
+        "normalize": needs("stages.normalize", params, ["normalize", "cv.protocols"]),
+        "reshape": needs("stages.reshape", params, ["cv.protocols"]),
+        **{f"train_cv@{name}": needs("stages.train_cv", params, _FITTING, [name]) for name in models},
+        "prune_sweep": needs("stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned),
+        "audit": needs("stages.audit", params, [*_FITTING, "audit"], [params["audit"]["model"], *controlled]),
+        "save_model": needs(
+            "stages.save_model",
+            params,
+            [*_FITTING, *preprocessing, "save", *["prune"] * (save["prune"] != "none")],
+            [save["model"]],
+        ),
+    }
+    everything = params | {"run": {"device": params["run"]["device"]}}
+    stages["report"] = {"settings": everything, "made_from": _made_from(written, params)}
+    return json.loads(json.dumps(stages, default=str))
+
+
+def needs(script: str, params: Params, keys: Sequence[str], models: Sequence[str] = ()) -> dict[str, Any]:
+    """The values at the dotted `keys`, and the script's code; and the same for each of the `models` that it fits."""
+    settings, modules = Params().changed({key: params.typed(key, Any) for key in keys}), [script]
+    for name in models:
+        model = build_model(name, params)
+        settings |= {section: params[section] for section in model.sections()}
+        modules.append(type(model).__module__)
+        if name not in MODELS:
+            call = users_call(name, params)
+            settings["classifiers"] = settings.get("classifiers", {}) | {name: call}
+            modules += _modules_in(call)
+    return {"settings": settings, "code": hash_imports(*modules)}
+
+
+def _modules_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and "import" in value:
+        path = value["import"].replace(":", ".")
+        yield from (path[:dot] for dot, letter in enumerate(path) if letter == ".")
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _modules_in(each)
+
+
+def _made_from(written: Params, params: Params) -> dict[str, Any]:
+    """What `veracity compare` checks the metrics against."""
+    names = [name for name in (*params["models"], params["audit"]["model"]) if name not in MODELS]
+    modules = hash_imports(*(module for name in names for module in _modules_in(users_call(name, params))))
+    own = [path for module in modules if (path := source_of(module)) and not path.is_absolute()]
+    return {
+        "params": hash_params(written),
+        "library": hash_files(installed_code()),
+        "classifiers": {path.as_posix(): hash_files({"": path.read_bytes()}) for path in own},
+    }

@@ -1,0 +1,41 @@
+"""Where the project keeps things, and how a stage writes its output whole or not at all."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PARAMS = Path("params.yaml")
+DATA = Path("data")
+PLAN = DATA / "plan"
+RESULTS = DATA / "results"
+STUDY = DATA / "ingest" / "trials.parquet"
+
+
+def trials_after(stage: str, protocol: str) -> Path:
+    return DATA / stage / f"{protocol}.parquet"
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[Path]:
+    """A folder to write in, which becomes `folder` only if the block finishes."""
+    draft = DATA / ".unfinished" / folder.name
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(draft, folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    path.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", newline="\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
