@@ -66,6 +66,14 @@ def clean(study: Study, protocol: Protocol, strict: StrictParams, params: CleanP
     return replace(study, trials=study.trials.assign(baseline=baseline))
 
 
+def conform(study: Study, strict: StrictParams, params: CleanParams) -> Study:
+    """A study that was cleaned before, in the frames and the unit that these parameters name."""
+    frames, lengths = frames_to_keep(study, strict), lengths_from_onset(study)
+    if (lengths != frames).any():
+        study = study.drop(lengths < frames, TOO_SHORT).crop(None, frames)
+    return study if params.units == "auto" else _in_one_unit(study, params)[0]
+
+
 def check_classes_remain(study: Study) -> None:
     lost = study.dropped[study.dropped["reason"].isin(_ADVICE) & ~study.dropped["label"].isin(study.trials["label"])]
     for label, reasons in lost.groupby("label")["reason"]:
@@ -84,7 +92,9 @@ def _in_one_unit(study: Study, params: CleanParams) -> tuple[Study, np.ndarray]:
     factors = conversions(sizes, units).reindex(observers, fill_value=1).to_numpy()
     if (factors != 1).any():
         eyes = {eye: study.channels[eye] * np.repeat(factors, study.lengths) for eye in EYES}
-        study = replace(study, channels={**study.channels, **eyes}, notes=study.notes + unit_notes(sizes, units))
+        columns = {name: study.trials[name] * factors for name in ("baseline", "noise") if "repaired" in study.channels}
+        study = replace(study, trials=study.trials.assign(**columns), channels={**study.channels, **eyes})
+        study = replace(study, notes=study.notes + unit_notes(sizes, units))
     return study, sizes.reindex(observers).to_numpy() * factors
 
 
@@ -103,9 +113,12 @@ def _clean_eye(study: Study, name: str, wanted: np.ndarray, sizes: np.ndarray, p
             continue
         rows, frames, traces = rows[enough], frames[enough], traces[enough]
         repaired, bad = repair(traces, missing[enough], study.rate, params, study.signed)
-        seen = _share_from_onset(bad, onsets[rows]) < 1
-        eye.long_gap[rows] = seen & has_long_gap(bad, onsets[rows], study.rate, params)
-        eye.used[rows] = seen & ~eye.long_gap[rows]
+        lost = _share_from_onset(bad, onsets[rows])
+        eye.used[rows] = lost < 1
+        if params.method == "speed" and params.max_gap_ms:
+            eye.long_gap[rows] = (lost < 1) & has_long_gap(bad, onsets[rows], study.rate, params.max_gap_ms)
+            # Cleaning may take up to half of the samples that an eye must have had.
+            eye.used[rows] = ~eye.long_gap[rows] & (lost <= (1 + params.max_missing) / 2)
         eye.noise[rows] = np.where(eye.used[rows], _noise(traces, bad), 0)
         bad &= eye.used[rows, None]
         eye.values[frames], eye.bad[frames], eye.repaired[rows] = repaired, bad, np.count_nonzero(bad, axis=1)

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field
 
 from veracity.params import Section
+from veracity.signals.auto import auto_or
 from veracity.study.study import Study
 
 _SHORTEST = 2  # frames
@@ -17,17 +18,10 @@ _BEFORE_SECONDS = (0.2, 1.0)  # kept before the onset if most trials have it, an
 
 
 class StrictParams(Section):
-    frames: Literal["auto"] | Annotated[int, Field(ge=_SHORTEST)]
-    before: Literal["auto"] | Annotated[int, Field(ge=0, le=100_000)] = "auto"
-
-    @field_validator("frames", "before", mode="wrap")
-    @classmethod
-    def _one_message(cls, value: object, check: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
-        try:
-            return check(value)
-        except ValueError:
-            bounds = f"of at least {_SHORTEST}" if info.field_name == "frames" else "from 0 to 100,000"
-            raise ValueError(f"it should be auto, or a whole number {bounds}") from None
+    frames: Annotated[Literal["auto"] | Annotated[int, Field(ge=_SHORTEST)], auto_or("a whole number of at least 2")]
+    before: Annotated[
+        Literal["auto"] | Annotated[int, Field(ge=0, le=10_000)], auto_or("a whole number up to 10,000")
+    ] = "auto"
 
     def fixed_for(self, study: Study) -> Self:
         return self.model_copy(update={"frames": frames_to_keep(study, self), "before": _frames_before(study, self)})

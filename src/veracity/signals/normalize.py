@@ -1,12 +1,13 @@
 """Scale each eye's trace, then average the eyes."""
 
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from veracity.params import Protocol, Section
+from veracity.signals.auto import auto_or
 from veracity.signals.blocks import blocks, medians
 from veracity.study.study import EYES, Study
 
@@ -17,7 +18,7 @@ _NO_RANGE = 1e-9  # of the pupil's size: below it, differences are rounding
 class NormalizeParams(Section):
     method: Literal["auto", "baseline", "minmax", "observer", "none"]
     baseline_ms: float = Field(ge=0)
-    scale: Literal["auto"] | PositiveFloat = "auto"  # what `baseline` divides by; a saved model's is that of its study
+    scale: Annotated[Literal["auto"] | PositiveFloat, auto_or("a positive number")] = "auto"
 
     def under(self, protocol: Protocol) -> Self:
         auto = {"strict": "baseline", "paper": "minmax"}[protocol]
@@ -80,15 +81,21 @@ def _minmax(study: Study, values: np.ndarray) -> np.ndarray:
 
 
 def _by_observer(study: Study) -> list[np.ndarray]:
-    """Eyes differ in size, so each is scaled by its own samples, and stands in only after that."""
-    names, observers = np.unique(study.trials["observer"].to_numpy(str), return_inverse=True)
-    observers, scaled, used = np.repeat(observers, study.lengths), [], []
-    for eye in EYES:
-        values, own = study.channels[eye], np.repeat(study.trials[f"{eye}_used"].to_numpy(), study.lengths)
-        counts = np.maximum(np.bincount(observers, own, len(names)), 1)
-        means = np.bincount(observers, values * own, len(names)) / counts
-        deviations = np.sqrt(np.bincount(observers, np.square(values - means[observers]) * own, len(names)) / counts)
-        deviations[deviations <= _NO_RANGE * np.abs(means)] = 1
-        scaled.append((values - means[observers]) / deviations[observers])
-        used.append(own)
-    return [np.where(own, eye, other) for own, eye, other in zip(used, scaled, scaled[::-1], strict=True)]
+    """z-scores by each observer's trials: those marked in the column `reference`, or all.
+
+    Eyes differ in size, so each is scaled by its own samples, and stands in only after that.
+    """
+    trials, scaled = study.trials, []
+    names, observers = np.unique(trials["observer"].to_numpy(str), return_inverse=True)
+    reference = trials["reference"].to_numpy() if "reference" in trials else True
+    used, owners = [trials[f"{eye}_used"].to_numpy() for eye in EYES], np.repeat(observers, study.lengths)
+    for eye, own in zip(EYES, used, strict=True):
+        never = np.bincount(observers, own & reference, len(names)) == 0
+        values, weights = study.channels[eye], np.repeat((own | never[observers]) & reference, study.lengths)
+        counts = np.bincount(owners, weights, len(names))
+        means = np.bincount(owners, values * weights, len(names)) / counts
+        centred = values - means[owners]
+        deviations = np.sqrt(np.bincount(owners, np.square(centred) * weights, len(names)) / counts)
+        scaled.append(centred / np.where(deviations > _NO_RANGE * np.abs(means), deviations, 1)[owners])
+    sides = zip(used, scaled, scaled[::-1], strict=True)
+    return [np.where(np.repeat(own, study.lengths), eye, other) for own, eye, other in sides]

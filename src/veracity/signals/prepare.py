@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from veracity.errors import VeracityError
 from veracity.params import Params, Protocol, Section
-from veracity.signals.clean import clean, explain
+from veracity.signals.clean import clean, conform, explain
 from veracity.signals.cut import StrictParams, cut
 from veracity.signals.normalize import NormalizeParams, normalize, usual_change
 from veracity.signals.repair import CleanParams
@@ -26,7 +26,9 @@ class Preprocessing(Section):
         return cls(**{name: params.typed(name, field.annotation) for name, field in cls.model_fields.items()})
 
     def cleaned(self, study: Study, protocol: Protocol) -> Study:
-        return study if "repaired" in study.channels else clean(study, protocol, self.strict, self.clean)
+        if "repaired" not in study.channels:
+            return clean(study, protocol, self.strict, self.clean)
+        return conform(study, self.strict, self.clean) if protocol == "strict" else study
 
     def scaled(self, study: Study, protocol: Protocol) -> Study:
         if "pupil" in study.channels:

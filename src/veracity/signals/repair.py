@@ -4,17 +4,19 @@ import math
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from veracity.params import Protocol, Section
 from veracity.signals import artefacts
+from veracity.signals.auto import auto_or
 from veracity.signals.blocks import Runs, medians, quantiles
 from veracity.signals.smooth import bridge, low_pass
 from veracity.signals.units import Unit
 
 _ISLANDS_APART_MS = 40
 _SIGNED_SIZE = 4  # signed data has lost the pupil's size, so this many times a trace's range stands in for it
-_NEGLIGIBLE_GAP = 0.1  # of a trial
+# Kret and Sjak-Shie leave gaps over 250 ms open, but a model needs whole trials, and a padded blink lasts up to 700 ms.
+_GAP_SHARE, _GAP_SECONDS = 0.1, (1, 2)
 
 
 class CleanParams(Section):
@@ -29,10 +31,10 @@ class CleanParams(Section):
     min_gap_ms: float = Field(ge=0)
     padding_ms: float = Field(ge=0, le=10_000)
     trend_passes: int = Field(4, ge=0, le=20)
-    max_gap_ms: Annotated[float, Field(gt=0)] | None = 1000
+    max_gap_ms: Annotated[Literal["auto"] | PositiveFloat | None, auto_or("a positive number, or null")] = "auto"
     low_pass_hz: float = Field(ge=0.01)
     low_pass_order: int = Field(4, ge=1, le=8)
-    units: Literal["auto"] | tuple[Unit, ...] = "auto"  # a saved model's are those of its study; none converts nothing
+    units: Annotated[Literal["auto"] | tuple[Unit, ...], auto_or("a list of [smallest, median, largest]")] = "auto"
 
     def under(self, protocol: Protocol) -> Self:
         auto = {"strict": "speed", "paper": "tukey"}[protocol]
@@ -58,15 +60,16 @@ def repair(
     return smooth.clip(bridged.min(axis=1, keepdims=True), bridged.max(axis=1, keepdims=True)), bad
 
 
-def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
+def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, max_gap_ms: float | str) -> np.ndarray:
     """For each trace, whether a line from the onset on stands in for too much to be believed."""
-    if params.method == "tukey" or params.max_gap_ms is None:
-        return np.zeros(len(bad), bool)
     gaps = Runs.of(bad)
     onset = onsets[gaps.rows]
     # Before the first good sample no line is drawn, so only what is lost of the response counts.
     lengths = np.where(gaps.starts == 0, gaps.stops - onset, gaps.lengths)
-    limit = np.maximum(params.max_gap_ms * rate / 1000, _NEGLIGIBLE_GAP * (bad.shape[1] - onset))
+    if isinstance(max_gap_ms, str):
+        limit = np.clip(_GAP_SHARE * (bad.shape[1] - onset), *(seconds * rate for seconds in _GAP_SECONDS))
+    else:
+        limit = max_gap_ms * rate / 1000
     return np.bincount(gaps.rows[(lengths > limit) & (gaps.stops > onset)], minlength=len(bad)) > 0
 
 

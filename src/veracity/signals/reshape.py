@@ -7,7 +7,7 @@ import numpy as np
 from veracity.study.study import EYES, NAMES, Study
 
 CHANNELS = ("pupil", "left_scaled", "right_scaled", *EYES, "repaired")
-_COLUMNS = (*NAMES, "source", "block", "order", "frames", "onset", "left_used", "right_used", "baseline")
+_COLUMNS = (*NAMES, "source", "block", "order", "frames", "onset", "left_used", "right_used", "baseline", "reference")
 
 
 def reshape(study: Study) -> Study:

@@ -8,6 +8,7 @@ import numpy as np
 from veracity.signals.blocks import Runs
 
 _SETTLING = 1.5  # periods of the cutoff, for each order of the filter, after which a step has died away
+_BITS = 22  # that are kept of a trace's largest change
 
 
 def bridge(traces: np.ndarray, bad: np.ndarray) -> np.ndarray:
@@ -30,10 +31,11 @@ def low_pass(traces: np.ndarray, rate: float, cutoff: float, order: int) -> np.n
     if cutoff >= rate / 2 or width < 2:
         return traces
     mirrored, gains = _plan(width, cutoff / rate, order)
-    spectra = np.fft.rfft((traces - traces[:, :1]).take(mirrored, axis=1))
-    changes = np.fft.irfft(spectra * gains, len(mirrored))[:, :width]
-    # Single precision hides the last digit, in which processors may differ.
-    return traces[:, :1] + changes.astype(np.float32)
+    changes = traces - traces[:, :1]
+    smooth = np.fft.irfft(np.fft.rfft(changes.take(mirrored, axis=1)) * gains, len(mirrored))[:, :width]
+    # Rounding hides the last digits, in which processors may differ.
+    step = np.ldexp(1.0, np.frexp(np.abs(changes).max(axis=1, keepdims=True))[1] - _BITS)
+    return traces[:, :1] + np.rint(smooth / step) * step
 
 
 @lru_cache(maxsize=4)
