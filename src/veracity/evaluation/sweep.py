@@ -1,91 +1,176 @@
 """Cross-validate a network at every width, by each method of making it narrower."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from veracity.evaluation.crossval import Outcome, Procedure, Split, Tested, fit_or_explain
-from veracity.evaluation.scores import above_chance, headline
-from veracity.evaluation.splits import held_out_unit
-from veracity.models.network import Network
+from veracity.errors import VeracityError
+from veracity.evaluation.crossval import Evaluator, fold_result, train_or_explain
+from veracity.evaluation.results import CrossValidation, FoldResult, Split
+from veracity.evaluation.scores import Accuracy
+from veracity.evaluation.splitters import SPLITTERS
+from veracity.models.base import Fit
+from veracity.models.inputs import prepared
+from veracity.models.network import Network, TaskAtWidth
+from veracity.models.registry import as_model
+from veracity.nn.pruning.curves import Method, Point, PruneParams, choose, removal_curve, retrained_point
+from veracity.nn.weights import Weights
 from veracity.parallel import run_all
-from veracity.pruning.curves import Method, Point, PruneParams, choose, removal_curve, retrained_point
-from veracity.signals.dataset import Examples, ProtocolName
+from veracity.params import Params, Protocol, Section, parse
+from veracity.sequences import Sequences
+from veracity.study.design import Design
+from veracity.study.study import Study
+
+
+class Curve(Section):
+    """Means over the fits, from the widest network down."""
+
+    units: list[int]
+    parameters: list[int]
+    accuracy: list[float]
+    train_accuracy: list[float]
+    angle: list[float | None]  # the mean of the five smallest; a single unit has none
+
+
+class Sweep(Section):
+    """Each fit is scored at the width that it chose for itself; the size given is the median choice's."""
+
+    units: int
+    parameters: int
+    bytes: int
+    multiply_adds: int
+    accuracy: float
+    unpruned_units: int
+    unpruned_parameters: int
+    unpruned_accuracy: float
+    curve: Curve
+    unpruned_at_chance: bool  # then nothing was pruned, and the curve has the one width
+
+    @classmethod
+    def of(cls, curves: list[list[Point]], labels: list[np.ndarray], choices: list[int], at_chance: bool) -> Self:
+        """For each fit: its points, its held-out labels and the index of the point that it chose."""
+        sizes, widths = list(map(len, labels)), curves[0]
+        accuracies = np.array([[p.accuracy(truth) for p in each] for each, truth in zip(curves, labels, strict=True)])
+        angles = np.average([[point.angle for point in points] for points in curves], 0, sizes)
+        curve = Curve(
+            units=[point.units for point in widths],
+            parameters=[point.parameters for point in widths],
+            accuracy=np.average(accuracies, 0, sizes),
+            train_accuracy=np.average([[point.train_accuracy for point in points] for points in curves], 0, sizes),
+            angle=[None if np.isnan(angle) else angle for angle in angles],
+        )
+        typical = widths[sorted(choices)[(len(choices) - 1) // 2]]
+        return cls(
+            units=typical.units,
+            parameters=typical.parameters,
+            bytes=typical.bytes,
+            multiply_adds=typical.multiply_adds,
+            accuracy=np.average(accuracies[range(len(choices)), choices], weights=sizes),
+            unpruned_units=widths[0].units,
+            unpruned_parameters=widths[0].parameters,
+            unpruned_accuracy=curve.accuracy[0],
+            curve=curve,
+            unpruned_at_chance=at_chance,
+        )
+
+
+def sweep(
+    study: Study,
+    model: Network | str,
+    protocol: Protocol = "strict",
+    methods: Sequence[Method] = ("least_squares",),
+    params: Mapping[str, Any] | None = None,
+    *,
+    even_at_chance: bool = True,
+    progress: str = "",
+) -> dict[Method, Sweep]:
+    """A network's held-out accuracy at every width, and the width that each of `methods` chooses.
+
+    A network that cannot be told from chance has no accuracy to keep, and is only pruned `even_at_chance`.
+
+    >>> small = {"fcnn.hidden": 3, "fcnn.epochs": 20}
+    >>> sweep(vr.simulate(), "fcnn", "paper", ["angle"], small, even_at_chance=True)["angle"].curve.units
+    [3, 2, 1]
+    """
+    params, methods = Params.of(params), parse(list[Method], methods, "sweep", "methods")
+    network, prune = as_model(model, params), params.typed("prune", PruneParams)
+    if not isinstance(network, Network):
+        raise VeracityError(f"{network.title} is not a network, so it has no units to prune")
+    examples = network.examples(prepared(study, protocol, params), protocol)
+    evaluator, design = Evaluator.of(params.changed({"cv.repeats": prune.repeats})), examples.design
+    fits, splits = (
+        _Fits(evaluator, network, network.encode(examples), design, prune),
+        evaluator.splits(network, design, protocol),
+    )
+
+    narrower = np.unique(np.linspace(1, network.hidden, prune.widths).round().astype(int))[-2::-1].tolist()
+    widths = [network.hidden, *(narrower if "retrain" in methods else [])]
+    # A stack takes the narrower networks along at little cost. Otherwise they wait to see if they are needed.
+    trained = fits.train(splits, widths if network.trains_together else widths[:1], progress)
+    names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
+    held_out = SPLITTERS[protocol](evaluator.cv.folds).held_out(design)
+    at_chance = not Accuracy.of(
+        CrossValidation(design, held_out, [fit.fold for fit in trained[0]], *names)
+    ).above_chance
+
+    pruned = even_at_chance or not at_chance
+    trained = trained + fits.train(splits, widths[len(trained) :], progress) if pruned else trained[:1]
+    on_cores = evaluator.run.model_copy(update={"device": "cpu"})
+    by_split = run_all(partial(fits.curves, methods, pruned), list(zip(*trained, strict=True)), on_cores, progress)
+    labels, results = [design.labels[split.test] for split in splits], {}
+    for method in methods:
+        curves = [each[method] for each in by_split]
+        results[method] = Sweep.of(curves, labels, [choose(points, method, prune) for points in curves], at_chance)
+    return results
+
+
+class _Trained(NamedTuple):
+    fold: FoldResult
+    weights: Weights
+    point: Point
 
 
 @dataclass(frozen=True)
-class Sweep:
-    procedure: Procedure
-    name: str  # the model's, and its section's
+class _Fits:
+    """The work that is sent to other processes."""
+
+    evaluator: Evaluator
     model: Network
-    examples: Examples
-    methods: list[Method]
+    inputs: Sequences
+    design: Design
     params: PruneParams
 
-    def run(self, protocol: ProtocolName) -> dict[Method, dict[str, Any]]:
-        design, run = self.examples.design, self.procedure.run
-        splits = self.procedure.repeated(self.params.repeats).splits(self.model, design, protocol)
-        label = f"pruning {self.name}, {protocol}"
-        tested, curves = zip(*run_all(self._train_and_prune, splits, run, label), strict=True)
-        if "retrain" in self.methods:
-            jobs = [(fit, width) for fit in range(len(splits)) for width in self._narrower_widths()]
-            points = run_all(partial(self._retrain, splits), jobs, run, f"retraining {self.name}, {protocol}")
-            for (fit, _), point in zip(jobs, points, strict=True):
-                curves[fit]["retrain"].append(point)
-        unpruned = headline(Outcome(design, held_out_unit(design, protocol), list(tested)))
-        sizes = [len(split.test) for split in splits]
+    def train(self, splits: list[Split], widths: list[int], progress: str) -> list[list[_Trained]]:
+        """For each width, a fit for each split."""
+        wanted = [(split, width) for width in widths for split in splits]
+        stacks = [wanted] if self.model.trains_together and wanted else [[each] for each in wanted]
+        fits = [fit for stack in run_all(self._train, stacks, self.evaluator.run, progress) for fit in stack]
+        return [fits[start : start + len(splits)] for start in range(0, len(fits), len(splits))]
+
+    def curves(self, methods: list[Method], pruned: bool, widths: Sequence[_Trained]) -> dict[Method, list[Point]]:
+        """One split's points by each method, from its networks of each width."""
+        task = self.evaluator.task(self.design, widths[0].fold.split, curves=True)
+        job = self.model.job(self.inputs, task, widths[0].weights)
         return {
-            method: summarise([each[method] for each in curves], sizes, method, self.params)
-            | {"unpruned_at_chance": not above_chance(unpruned)}
-            for method in self.methods
-        }
-
-    def _train_and_prune(self, split: Split) -> tuple[Tested, dict[Method, list[Point]]]:
-        task = self.procedure.task(self.examples, split, curves=True)
-        fit = fit_or_explain(self.model, task)
-        curves = {
-            method: [retrained_point(self.model, fit, task, self.params)]
+            method: [fit.point for fit in widths]
             if method == "retrain"
-            else [point for point, _ in removal_curve(self.model, fit, task, method, self.params)]
-            for method in self.methods
+            else [point for point, _ in islice(removal_curve(job, method, self.params), None if pruned else 1)]
+            for method in methods
         }
-        return Tested.of(self.model, fit, task, self.examples, split), curves
 
-    def _retrain(self, splits: list[Split], job: tuple[int, int]) -> Point:
-        task = self.procedure.task(self.examples, splits[job[0]], curves=True)
-        model = self.model.changed(self.name, hidden=job[1])
-        return retrained_point(model, fit_or_explain(model, task), task, self.params)
-
-    def _narrower_widths(self) -> list[int]:
-        widest = getattr(self.model, self.name).hidden
-        return np.unique(np.linspace(1, widest, self.params.widths).round().astype(int))[-2::-1].tolist()
-
-
-def summarise(curves: list[list[Point]], sizes: list[int], method: Method, params: PruneParams) -> dict[str, Any]:
-    """Each fit is scored at the width that it chose for itself; the size given is the median choice's."""
-    choices = [choose(points, method, params) for points in curves]
-    typical = curves[0][sorted(choices)[(len(choices) - 1) // 2]]
-
-    def mean_curve(name: str) -> list[float]:
-        return np.average([[getattr(point, name) for point in points] for points in curves], 0, sizes).tolist()
-
-    chosen = [points[choice].accuracy for points, choice in zip(curves, choices, strict=True)]
-    return {
-        "units": typical.units,
-        "parameters": typical.parameters,
-        "bytes": typical.bytes,
-        "multiply_adds": typical.multiply_adds,
-        "accuracy": float(np.average(chosen, weights=sizes)),
-        "unpruned_units": curves[0][0].units,
-        "unpruned_parameters": curves[0][0].parameters,
-        "unpruned_accuracy": mean_curve("accuracy")[0],
-        "curve": {
-            "units": [point.units for point in curves[0]],
-            "parameters": [point.parameters for point in curves[0]],
-            "accuracy": mean_curve("accuracy"),
-            "train_accuracy": mean_curve("train_accuracy"),
-            "angle": [None if np.isnan(angle) else angle for angle in mean_curve("angle")],
-        },
-    }
+    def _train(self, wanted: list[tuple[Split, int]]) -> list[_Trained]:
+        tasks = [
+            TaskAtWidth(**vars(self.evaluator.task(self.design, split, curves=True)), hidden=width)
+            for split, width in wanted
+        ]
+        results = []
+        for (split, _), task, fit in zip(wanted, tasks, train_or_explain(self.model, self.inputs, tasks), strict=True):
+            assert fit.history
+            point = retrained_point(self.model.job(self.inputs, task, fit.weights), fit.history, self.params)
+            fold = fold_result(self.model, self.inputs, self.design, Fit(fit.weights), task, split)
+            results.append(_Trained(fold, fit.weights, point))
+        return results

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +20,13 @@ class NetworkParams(Section):
     learning_rate: float = Field(gt=0)
     batch: int = Field(ge=1)
     epochs: int = Field(ge=1, le=100_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskAtWidth(Task):
+    """A fit with a width of its own. It still trains together with the others."""
+
+    hidden: int
 
 
 class Network(Model):
@@ -51,12 +59,11 @@ class Network(Model):
     def job(self, inputs: Sequences, task: Task, weights: Weights) -> Job:
         return Job(weights, self.feed(weights, inputs), task.rows, task.design.labels, task.rng, task.watched)
 
-    def train(self, inputs: Sequences, tasks: Sequence[Task], widths: Sequence[int] | None = None) -> list[Fit]:
-        """`widths` gives each task's network a width of its own. They still train together."""
-        jobs = [
-            self.job(inputs, task, self.new_weights(inputs, task, width))
-            for task, width in zip(tasks, widths or [self.hidden] * len(tasks), strict=True)
-        ]
+    def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
+        jobs = []
+        for task in tasks:
+            hidden = task.hidden if isinstance(task, TaskAtWidth) else self.hidden
+            jobs.append(self.job(inputs, task, self.new_weights(inputs, task, hidden)))
         return [Fit(*trained) for trained in self.train_jobs(jobs)]
 
     def train_jobs(self, jobs: Sequence[Job]) -> list[Trained]:

@@ -40,7 +40,7 @@ class Pruned(Model):
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
         fits = []
         for task, fit in zip(tasks, self.network.train(inputs, tasks), strict=True):
-            curve = removal_curve(self.network.job(inputs, task, fit.weights), self.method, self.prune)
+            curve = list(removal_curve(self.network.job(inputs, task, fit.weights), self.method, self.prune))
             fits.append(Fit(curve[choose([point for point, _ in curve], self.method, self.prune)][1]))
         return fits
 

@@ -1,5 +1,6 @@
 """One fit at every width, and the rule that picks a width from its training trials alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,13 +53,12 @@ def choose(points: list[Point], method: Method, params: PruneParams) -> int:
     return max(index for index, point in enumerate(points) if point.train_accuracy >= floor)
 
 
-def removal_curve(job: Job, method: Removal, params: PruneParams) -> list[tuple[Point, Weights]]:
+def removal_curve(job: Job, method: Removal, params: PruneParams) -> Iterator[tuple[Point, Weights]]:
     """From the job's weights, which are trained, down to one unit a layer."""
-    probe, curve = make_probe(job, params), []
+    probe = make_probe(job, params)
     for weights in shrink(job.weights, method, probe, params.candidates):
         trained, watched = np.split(probe.predict(weights, job.rows_then_watched).argmax(axis=1), [len(job.rows)])
-        curve.append((_measure(weights, probe, np.mean(trained == job.labels), watched[None]), weights))
-    return curve
+        yield _measure(weights, probe, np.mean(trained == job.labels), watched[None]), weights
 
 
 def retrained_point(job: Job, history: History, params: PruneParams) -> Point:
