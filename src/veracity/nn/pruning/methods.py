@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from veracity.nn.kernels.engine import open_compiled
 from veracity.nn.pruning.angles import angles, from_parallel
 from veracity.nn.pruning.surgery import incoming_squares, outgoing_squares, remove_unit
 from veracity.nn.weights import Weights, is_lstm, layer_widths
 from veracity.sequences import Sequences
-from veracity.training.engine import open_compiled
 
 Removal = Literal["angle", "magnitude", "least_squares"]
 
