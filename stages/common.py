@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from veracity.params import Params, Protocol
 
 
-
 @contextmanager
 def plain_errors() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped either way

@@ -36,7 +36,9 @@ def plan_stages() -> dict[str, dict[str, Any]]:
         "normalize": needs("stages.normalize", params, ["normalize", "cv.protocols"]),
         "reshape": needs("stages.reshape", params, ["cv.protocols"]),
         **{f"train_cv@{name}": needs("stages.train_cv", params, _FITTING, [name]) for name in models},
-        "prune_sweep": needs("stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned),
+        "prune_sweep": needs(
+            "stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned
+        ),
         "audit": needs("stages.audit", params, [*_FITTING, "audit"], [params["audit"]["model"], *controlled]),
         "save_model": needs(
             "stages.save_model",

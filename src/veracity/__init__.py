@@ -14,8 +14,8 @@ __version__ = "0.2.0"
 # Each is imported when it is first used, so that a command or a stage loads only what it needs.
 _HOMES = {
     "read_study": "study.read",
-    "simulate": "study.demo",
-    "clean": "signals.prepare",
+    "simulate": "api",
+    "clean": "api",
     "find_effect": "evaluation.effect",
     "cross_validate": "evaluation.crossval",
     "load_model": "saved.file",

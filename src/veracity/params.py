@@ -21,7 +21,9 @@ class _Loader(yaml.CSafeLoader):
     """Reads 6e-3 as a number, as DVC does. PyYAML would take it for text."""
 
 
-_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "+-.0123456789")
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "+-.0123456789"
+)
 
 
 class Section(BaseModel):

@@ -23,7 +23,7 @@ SECTIONS: dict[str, Any] = {
     "clean": "veracity.signals.repair:CleanParams",
     "normalize": "veracity.signals.normalize:NormalizeParams",
     "cv": "veracity.evaluation.crossval:CvParams",
-    "prune": "veracity.evaluation.sweep:PruneParams",
+    "prune": "veracity.nn.pruning.curves:PruneParams",
     "audit": "veracity.evaluation.audit:AuditParams",
     "save": "veracity.saved.fit:SaveParams",
     "run": "veracity.parallel:RunParams",

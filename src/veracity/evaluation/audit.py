@@ -57,8 +57,12 @@ class Controls(Section):
                 f" Labels dealt at random still score {dealt.accuracy:.1%}, so random folds reward recognising the "
                 "stimulus"
             )
-            return text + (f"; with equal lengths and held-out stimuli, {strict.accuracy:.1%} remains." if strict else ".")
-        return text + (f" With equal lengths and held-out groups the LSTM scores {strict.accuracy:.1%}." if strict else "")
+            return text + (
+                f"; with equal lengths and held-out stimuli, {strict.accuracy:.1%} remains." if strict else "."
+            )
+        return text + (
+            f" With equal lengths and held-out groups the LSTM scores {strict.accuracy:.1%}." if strict else ""
+        )
 
 
 class Audit(Section):

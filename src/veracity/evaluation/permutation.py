@@ -27,7 +27,9 @@ class PermutationTest(Section):
     can_be_significant: bool
 
 
-def permutation_test(evaluator: Evaluator, model: Model, examples: Study, deals: int, label: str = "") -> PermutationTest:
+def permutation_test(
+    evaluator: Evaluator, model: Model, examples: Study, deals: int, label: str = ""
+) -> PermutationTest:
     real = evaluator.cross_validate(model, examples, "strict")
     work = partial(_score_deal, evaluator, model, model.encode(examples), real)
     dealt = np.array(run_all(work, range(1, deals + 1), evaluator.run, label))

@@ -54,7 +54,9 @@ class StrictFolds:
         groups, counts = design.groups(level), design.class_counts(level)
         groups_per_class = np.count_nonzero(counts, axis=0)
         if groups_per_class.min() < 2:
-            advice = " If the stimuli are only the conditions, leave stimulus out of study.yaml." * (level == "stimulus")
+            advice = " If the stimuli are only the conditions, leave stimulus out of study.yaml." * (
+                level == "stimulus"
+            )
             raise TooFewGroups(
                 f"class {str(design.classes[groups_per_class.argmin()])!r} has only one {level}, so none can be "
                 f"held out and still leave the class to learn from.{advice}"

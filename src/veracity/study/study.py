@@ -109,7 +109,7 @@ class Study:
         frames = kept + np.minimum(self.lengths - onsets, self.offsets[-1] if after is None else after)
         return self._gather(self.trials.assign(onset=kept, frames=frames), self.offsets[:-1] + onsets - kept)
 
-    def drop(self, which: np.ndarray, reason: str) -> "Study":
+    def drop(self, which: np.ndarray, reason: str | np.ndarray) -> "Study":
         """Without the trials where `which` is true. Their rows move to `dropped`, with the `reason`."""
         if not which.any():
             return self
