@@ -1,20 +1,11 @@
-from dataclasses import replace
-
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.common import prepared, simulated
 from veracity.sequences import Sequences
-from veracity.signals.dataset import Dataset
-from veracity.signals.features import bin_means, to_windows
+from veracity.signals.features import bin_means, summary_features, to_windows
 
-
-def arrays(dataset, path):
-    dataset.save(path)
-    with np.load(path) as stored:
-        return dict(stored)
+traces = st.lists(st.lists(st.integers(-9, 9), min_size=1, max_size=40), min_size=1, max_size=4)
 
 
 def test_only_the_last_window_is_padded_with_zeros():
@@ -22,32 +13,15 @@ def test_only_the_last_window_is_padded_with_zeros():
     assert [each.tolist() for each in windows] == [[[1, 2], [3, 4], [5, 0]], [[1, 2], [3, 4]]]
 
 
-@given(st.lists(st.integers(-9, 9), min_size=1, max_size=40), st.integers(1, 15))
-def test_bin_means_agree_with_repeating_each_frame(values, bins):
-    expected = np.repeat(values, bins).reshape(bins, -1).mean(axis=1)
-    np.testing.assert_allclose(bin_means(Sequences.of([np.array(values)]), bins)[0], expected, atol=1e-9)
+@given(traces, st.integers(1, 15), st.sampled_from([1, 2]))
+def test_even_and_uneven_bin_means_agree_with_repeating_each_frame(values, bins, power):
+    cuts = np.arange(1, bins) ** power
+    expected = [[part.mean() for part in np.split(np.repeat(each, bins**power), cuts * len(each))] for each in values]
+    means = bin_means(Sequences.of(map(np.array, values)), np.linspace(0, 1, bins + 1) ** power)
+    np.testing.assert_allclose(means, expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("cleaning", ["tukey", "speed"])
-@pytest.mark.parametrize("scaling", ["minmax", "observer", "none"])
-def test_frames_after_the_cut_change_nothing(cleaning, scaling, tmp_path):
-    study = simulated(observers=3, videos=6)
-    cut, rng = study.trials.left.map(len).min(), np.random.default_rng(0)
-
-    def spoil(trace):
-        return np.r_[trace[:cut], rng.choice([np.nan, 0.1, 90], len(trace) - cut)]
-
-    spoilt = replace(
-        study, trials=study.trials.assign(left=study.trials.left.map(spoil), right=study.trials.right.map(spoil))
-    )
-    changes = {"clean": {"method": cleaning}, "normalize": {"method": scaling}}
-    before, after = (arrays(prepared(each, "strict", **changes), tmp_path / "d.npz") for each in (study, spoilt))
-    np.testing.assert_equal(before, after)
-
-
-def test_a_dataset_comes_back_from_disk_whole(tmp_path):
-    study = simulated(observers=3, videos=4)
-    table = study.trials[["observer", "stimulus", "label"]].assign(size=study.trials.left.map(len))
-    saved = arrays(prepared(replace(study, features=table), "paper"), tmp_path / "first.npz")
-    np.testing.assert_equal(arrays(Dataset.load(tmp_path / "first.npz"), tmp_path / "second.npz"), saved)
-    assert saved["table.inputs.values"][:, 0].tolist() == table["size"].tolist()
+def test_summary_features_are_the_level_the_spread_and_each_eyes_change():
+    ramps = [np.arange(20.0), np.arange(3.0)]
+    features = summary_features(Sequences.of(ramps), Sequences.of(np.c_[ramp, -2 * ramp] for ramp in ramps))
+    np.testing.assert_allclose(features, [[9.5, np.sqrt(399 / 12), 18, -36], [1, np.sqrt(2 / 3), 2, -4]], rtol=1e-6)

@@ -100,8 +100,8 @@ def _in_one_unit(study: Study, params: CleanParams) -> tuple[Study, np.ndarray]:
 
 def _clean_eye(study: Study, name: str, wanted: np.ndarray, sizes: np.ndarray, params: CleanParams) -> _Eye:
     values, onsets = study.channels[name], study.trials["onset"].to_numpy()
-    flags, counts = np.zeros((2, len(study)), bool), np.zeros((2, len(study)), np.int64)
-    eye = _Eye(np.full(len(values), np.nan), np.zeros(len(values), bool), *flags, *counts, np.zeros(len(study)))
+    for_trials = [np.zeros(len(study), kind) for kind in (bool, bool, np.int64, np.int64, float)]
+    eye = _Eye(np.full(len(values), np.nan), np.zeros(len(values), bool), *for_trials)
     for rows, frames in blocks(study.offsets):
         traces = values[frames]
         missing = ~np.isfinite(traces) | (not study.signed) & (traces <= 0)

@@ -67,7 +67,7 @@ def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, max_gap_ms: f
     # Before the first good sample no line is drawn, so only what is lost of the response counts.
     lengths = np.where(gaps.starts == 0, gaps.stops - onset, gaps.lengths)
     if isinstance(max_gap_ms, str):
-        limit = np.clip(_GAP_SHARE * (bad.shape[1] - onset), *(seconds * rate for seconds in _GAP_SECONDS))
+        limit = np.clip(_GAP_SHARE * (bad.shape[1] - onset) / rate, *_GAP_SECONDS) * rate
     else:
         limit = max_gap_ms * rate / 1000
     return np.bincount(gaps.rows[(lengths > limit) & (gaps.stops > onset)], minlength=len(bad)) > 0
