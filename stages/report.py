@@ -1,11 +1,14 @@
 """Write the metrics, the plots and the report: the only stage whose outputs are in git."""
 
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from stages.common import DATA, RESULTS, Params, output_folder, read_json, run_stage, write_json
-from veracity.models.registry import ModelName
+from stages.common import prepared_protocols, run_stage
+from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
+from veracity.evaluation.audit import Audit
+from veracity.evaluation.results import CrossValidation
+from veracity.evaluation.scores import Scores
+from veracity.params import PROTOCOLS, Params
 from veracity.report import data_figures, score_figures, training_figures
 from veracity.report.metrics import metrics_files
 from veracity.report.page import page
@@ -13,7 +16,6 @@ from veracity.report.plot_data import plot_tables
 from veracity.report.quality import quality_by_observer
 from veracity.report.results import Results
 from veracity.report.style import save, styled
-from veracity.signals.dataset import PROTOCOLS
 from veracity.study.store import load_study
 from veracity.text import to_csv
 
@@ -21,7 +23,6 @@ FIGURES = (
     score_figures.audit,
     score_figures.accuracy,
     data_figures.lengths,
-    data_figures.responses,
     training_figures.learning_curves,
     training_figures.errors,
     training_figures.pruning,
@@ -29,16 +30,36 @@ FIGURES = (
 
 
 def read_results(params: Params) -> Results:
-    models = params.typed("models", list[ModelName])
+    protocols = [protocol for protocol in PROTOCOLS if protocol in params["cv"]["protocols"]]
     return Results(
         params=params,
-        study=load_study(DATA / "ingest"),
-        cleaned={protocol: pd.read_parquet(DATA / "clean" / f"{protocol}.parquet") for protocol in PROTOCOLS},
-        scaled=pd.read_parquet(DATA / "normalize" / "strict.parquet"),
-        models={name: read_json(RESULTS / "train_cv" / name / "results.json") for name in models},
+        study=load_study(STUDY),
+        cleaned={protocol: load_study(trials_after("clean", protocol)) for protocol in prepared_protocols(params)},
+        made_from=read_json(PLAN / "report.json")["made_from"],
+        models={name: {protocol: _read_model(name, protocol) for protocol in protocols} for name in params["models"]},
         pruning=read_json(RESULTS / "prune_sweep" / "results.json"),
-        audit=read_json(RESULTS / "audit" / "results.json"),
+        audit=_read_audit(),
     )
+
+
+def _read_model(name: str, protocol: str) -> dict[str, Any]:
+    path = RESULTS / "train_cv" / name / f"{protocol}.json"
+    result, training = CrossValidation.load(path.with_suffix(".npz")), read_json(path) if path.exists() else {}
+    parts = {key: training.pop(key, {}) for key in ("curves", "errors")}
+    scores = Scores.of(result).model_dump(exclude_unset=True) | {k: v for k, v in training.items() if v is not None}
+    return {"scores": scores, "fold_accuracies": result.fold_accuracies, **parts}
+
+
+def _read_audit() -> dict[str, Any]:
+    audit = Audit.model_validate(read_json(RESULTS / "audit" / "results.json"))
+    controls, test = audit.controls, audit.permutation
+    scores = controls.model_dump(exclude_unset=True)["scores"] if controls else {}
+    return {
+        "leak": audit.leak,
+        "controls": scores | {name: {"skipped": why} for name, why in (controls.skipped if controls else {}).items()},
+        "permutation": {"model": audit.model} | test.model_dump() if test else {"skipped": audit.not_tested},
+        "explanation": controls.explanation if controls else "",
+    }
 
 
 def main(params: Params) -> None:
@@ -64,4 +85,4 @@ def main(params: Params) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, "report")

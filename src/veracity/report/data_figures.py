@@ -1,25 +1,19 @@
 """Figures of the recordings themselves."""
 
-from itertools import cycle
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from veracity.report.quality import mean_responses
 from veracity.report.results import Results
-from veracity.report.style import BLUE, COLOURS, GREY, VERMILION, legend_below, panels
-from veracity.signals.clean import usable
+from veracity.report.style import BLUE, GREY, VERMILION, legend_below, panels
 from veracity.study.study import EYES
 
-_LINES = ("-", "--", "-.", ":")
-_SCALES = {"minmax": "Pupil, min-max scaled", "observer": "Pupil, z-scored per observer", "none": "Pupil"}
 _TRACES_SHOWN = 6
 
 
 def lengths(results: Results) -> Figure:
-    figure = lengths_by_class(results.cleaned["paper"], results.study.rate)
-    figure.axes[0].axvline(results.scaled.frames.max(), color=GREY, linestyle=":", label="The strict cut")
+    figure = lengths_by_class(results.study.trials, results.study.rate)
+    figure.axes[0].axvline(results.frames, color=GREY, linestyle=":", label="The strict cut")
     legend_below(figure)
     return figure
 
@@ -38,37 +32,29 @@ def lengths_by_class(trials: pd.DataFrame, rate: float) -> Figure:
     return figure
 
 
-def responses(results: Results) -> Figure | None:
-    unit = results.audit["controls"]["strict"].get("held_out", "observer")
-    means = mean_responses(results.scaled, unit)
-    if not means:
-        return None
-    figure, ((axes,),) = panels("Mean response by class, within the strict cut")
-    for (label, (mean, reach)), colour, line in zip(means.items(), cycle(COLOURS), cycle(_LINES), strict=False):
-        time = np.arange(len(mean)) / results.study.rate
-        axes.plot(time, mean, line, color=colour, label=_legend_text(label))
-        axes.fill_between(time, mean - reach, mean + reach, color=colour, alpha=0.18, linewidth=0)
-    axes.set_xlabel(
-        f"Seconds from onset; bands are 95% intervals over {'stimuli' if unit == 'stimulus' else 'observers'}"
-    )
-    axes.set_ylabel(_SCALES[results.params["normalize"]["method"]])
-    legend_below(figure)
-    return figure
-
-
 def traces(results: Results) -> Figure:
     """Single trials, from the most repaired to the least. Never committed."""
-    cleaned = results.cleaned["paper"]
-    ranked = usable(cleaned).repaired.map(np.mean).sort_values(ascending=False, kind="stable").index
+    cleaned = results.cleaned.get("paper", results.cleaned["strict"])
+    ranked = np.argsort(-np.bincount(cleaned.owners, cleaned.channels["repaired"]) / cleaned.lengths, kind="stable")
     rows = ranked[np.linspace(0, len(ranked) - 1, _TRACES_SHOWN).astype(int)]
     figure, grid = panels("Before and after cleaning, from the most repaired to the least", 2, _TRACES_SHOWN // 2, 2.3)
     for axes, row in zip(grid.flat, rows, strict=True):
-        raw, trial = results.study.trials.loc[row], cleaned.loc[row]
-        time = np.arange(trial.frames) / results.study.rate
+        after, trial = cleaned[row], cleaned.trials.iloc[row]
+        raw = results.study[results.study.trials.index == trial.name]
         for eye, colour in zip(EYES, (BLUE, VERMILION), strict=True):
-            axes.plot(time, raw[eye], ".", color=colour, alpha=0.35, markersize=3, label=f"{eye}, recorded")
+            axes.plot(
+                raw.from_onset / raw.rate,
+                raw.channels[eye],
+                ".",
+                color=colour,
+                alpha=0.35,
+                markersize=3,
+                label=f"{eye}, recorded",
+            )
             if trial[f"{eye}_used"]:
-                axes.plot(time, trial[eye], color=colour, linewidth=1, label=f"{eye}, cleaned")
+                axes.plot(
+                    after.from_onset / raw.rate, after.channels[eye], color=colour, linewidth=1, label=f"{eye}, cleaned"
+                )
         axes.set(title=f"{trial.observer}, {trial.trial}"[:40], xlabel="Seconds")
     legend_below(figure)
     return figure

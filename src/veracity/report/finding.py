@@ -3,11 +3,14 @@
 from typing import Any
 
 from veracity.evaluation.permutation import SIGNIFICANCE
-from veracity.evaluation.scores import above_chance
 from veracity.report.results import Results
 from veracity.text import markdown
 
 PLURALS = {"stimulus": "stimuli", "observer": "observers", "trial": "trials"}
+
+
+def above_chance(scores: dict[str, Any]) -> bool:
+    return bool(scores["interval"][0] > scores["chance"])
 
 
 def percent(value: float | None) -> str:
@@ -25,7 +28,7 @@ def finding(results: Results) -> str:
         return f"**This study's design allows no verdict:** {markdown(test['skipped']).rstrip('.')}."
     model = test["model"]
     scores = results.models.get(model, {}).get("strict", {}).get("scores", test["real"])
-    *others, last = (f"“{markdown(name)}”" for name in sorted(set(results.scaled.label)))
+    *others, last = (f"“{markdown(name)}”" for name in sorted(set(results.study.trials.label)))
     classes = f"{others[0]} from {last}" if len(others) == 1 else f"{', '.join(others)} and {last} apart"
     material = f"held-out {PLURALS[scores['held_out']]}"
     significant, clear = test["p_value"] < SIGNIFICANCE, above_chance(scores)

@@ -1,6 +1,6 @@
 """The methods paragraph, made from the parameters."""
 
-from veracity.models.registry import MODELS
+from veracity.models.registry import build_model
 from veracity.report.finding import PLURALS
 from veracity.report.results import Results
 from veracity.text import markdown
@@ -18,7 +18,7 @@ def methods(results: Results) -> str:
 
 def _preprocessing(results: Results) -> list[str]:
     clean, normalize, rate = results.params["clean"], results.params["normalize"], results.study.rate
-    frames = results.scaled.frames.max()
+    frames = results.frames
     rejected = {
         "tukey": "those more than {fence} interquartile ranges beyond the quartiles (Tukey) were interpolated linearly",
         "speed": "those whose dilation speed was more than {mads} MADs above the median, with {padding_ms} ms round "
@@ -41,7 +41,7 @@ def _evaluation(results: Results) -> list[str]:
     cv, sentences = results.params["cv"], []
     audited = _times(results.params["audit"]["repeats"])
     if "strict" in results.protocols:
-        strict = results.audit["controls"]["strict"]
+        strict = results.audit["controls"].get("strict", {})
         sentences.append(
             f"`strict` held out whole {PLURALS[strict.get('held_out', 'observer')]} in class-balanced folds."
         )
@@ -63,8 +63,9 @@ def _times(count: int) -> str:
 def _models(results: Results) -> list[str]:
     sentences = []
     for name in results.models:
-        sections = MODELS[name].model_fields
+        model = build_model(name, results.params)
+        sections = model.sections()
         settings = [f"{key} {value}" for section in sections for key, value in results.params[section].items()]
-        summary = MODELS[name].summary.format(window=results.params["reshape"]["window"])
+        summary = model.summary.format(window=results.params["reshape"]["window"])
         sentences.append(f"`{name}` is {summary} ({markdown(', '.join(settings).replace('_', ' '))}).")
     return sentences

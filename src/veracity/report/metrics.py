@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from veracity import __version__
 from veracity.evaluation.statistics import corrected_paired_difference
 from veracity.report.compare import FORMAT
 from veracity.report.results import Results
@@ -21,7 +22,7 @@ def metrics_files(results: Results) -> dict[str, Any]:
         "data": _data(results),
         "audit": _audit(results.audit),
         "prune": _prune(results.pruning),
-        "length_only": {"paper": results.length_only},
+        "length_only": {"paper": results.length_only} if "paper" in results.protocols else {},
     }
     for name in results.models:
         files[name] = {protocol: _detail(results, name, protocol) for protocol in results.protocols}
@@ -49,13 +50,15 @@ def _data(results: Results) -> dict[str, Any]:
     trials = results.study.trials
     return {
         "format": FORMAT,
+        "version": __version__,
+        "made_from": results.made_from,
         "simulated": results.study.simulated,
         "trials_hash": hash_trials(results.study),
         "trials": len(trials),
         "observers": trials.observer.nunique(),
         "stimuli": trials.stimulus[trials.stimulus != ""].nunique(),
         "classes": trials.label.value_counts().sort_index().to_dict(),
-        "strict_frames": int(results.scaled.frames.max()),
+        "strict_frames": results.frames,
         "quality": results.quality,
     }
 

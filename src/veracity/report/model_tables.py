@@ -2,7 +2,7 @@
 
 from veracity.report.finding import PLURALS, percent, with_interval
 from veracity.report.metrics import versus_lstm
-from veracity.report.results import Results, title
+from veracity.report.results import Results
 from veracity.report.training_figures import METHOD_TITLES
 from veracity.text import markdown_table
 
@@ -22,7 +22,7 @@ def score_blocks(results: Results, protocol: str) -> list[str]:
     ]
     rows = [
         [
-            title(name),
+            results.title(name),
             with_interval(scores),
             percent(scores["deviation"]),
             percent(scores["balanced_accuracy"]),
@@ -45,7 +45,7 @@ def score_blocks(results: Results, protocol: str) -> list[str]:
     for name, scores in models.items():
         if eyes := scores.get("other_eye_in_training"):
             notes.append(
-                f"For {title(name)} each eye is a row, and {eyes['with_other_eye']} of its {eyes['test_rows']} "
+                f"For {results.title(name)} each eye is a row, and {eyes['with_other_eye']} of its {eyes['test_rows']} "
                 "test rows have their other eye in training."
             )
     return [markdown_table(header, rows), " ".join(notes)]
@@ -61,7 +61,7 @@ def removal_blocks(results: Results) -> list[str]:
                 points = paired and [100 * value for value in (paired["difference"], *paired["interval"])]
                 rows.append(
                     [
-                        f"{title(name)}, `{protocol}`",
+                        f"{results.title(name)}, `{protocol}`",
                         _fits_and_epoch(
                             removal.get("fits_with_removal", 0), scores["fits"], removal.get("first_epoch")
                         ),
@@ -90,8 +90,10 @@ def pruning_blocks(results: Results) -> list[str]:
                 sizes = [f"{sweep[key]:,} of {sweep[f'unpruned_{key}']:,}" for key in ("units", "parameters")]
                 costs = [f"{sweep[key]:,}" for key in ("bytes", "multiply_adds")]
                 accuracies = [percent(sweep[key]) for key in ("accuracy", "unpruned_accuracy")]
-                rows.append([f"{title(name)}, `{protocol}`", METHOD_TITLES[method], *sizes, *costs, *accuracies])
-                at_chance[f"the {title(name)} under `{protocol}`"] = sweep["unpruned_at_chance"]
+                rows.append(
+                    [f"{results.title(name)}, `{protocol}`", METHOD_TITLES[method], *sizes, *costs, *accuracies]
+                )
+                at_chance[f"the {results.title(name)} under `{protocol}`"] = sweep["unpruned_at_chance"]
     prune = results.params["prune"]
     notes = [
         "Each fit chose its width from its training trials: the narrowest within "

@@ -4,9 +4,9 @@ from itertools import product
 
 import pandas as pd
 
-from veracity.evaluation.histories import ERROR_EDGES
+from veracity.evaluation.training import ERROR_EDGES
+from veracity.params import PROTOCOLS
 from veracity.report.results import Results
-from veracity.signals.dataset import PROTOCOLS
 
 # dvc.yaml names these columns, so they are written, empty if need be, whatever was run.
 _CURVES = [f"{protocol}_{model}" for protocol, model in product(PROTOCOLS, ("lstm", "lstm_bdr", "fcnn"))]

@@ -4,21 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
-from veracity.models.length_only import LengthOnly
-from veracity.models.registry import MODELS
-from veracity.report.quality import quality
-from veracity.signals.dataset import PROTOCOLS
+from veracity.models.registry import build_model
+from veracity.params import PROTOCOLS, Params
+from veracity.report.quality import ledger, quality
 from veracity.study.study import Study
 
 
 @dataclass(frozen=True)
 class Results:
-    params: dict[str, Any]
+    params: Params
     study: Study
-    cleaned: dict[str, pd.DataFrame]  # by protocol: every trial, with what cleaning did to it
-    scaled: pd.DataFrame  # the usable trials under strict
+    cleaned: dict[str, Study]  # by protocol
+    made_from: dict[str, Any]
     models: dict[str, dict[str, Any]]  # by model, then protocol: what train_cv wrote
     pruning: dict[str, Any]  # by protocol, model and method
     audit: dict[str, Any]
@@ -34,13 +31,16 @@ class Results:
     @cached_property
     def quality(self) -> dict[str, dict[str, Any]]:
         """By protocol."""
-        return {protocol: quality(cleaned) for protocol, cleaned in self.cleaned.items()}
+        return {protocol: quality(ledger(cleaned)) for protocol, cleaned in self.cleaned.items()}
 
     def scores(self, protocol: str) -> dict[str, dict[str, Any]]:
         """By model. The paper protocol never goes without the length baseline."""
         scores = {name: results[protocol]["scores"] for name, results in self.models.items()}
         return scores | ({"length_only": self.length_only} if protocol == "paper" else {})
 
+    @property
+    def frames(self) -> int:
+        return int(self.cleaned["strict"].lengths[0] - self.cleaned["strict"].trials.onset.iloc[0])
 
-def title(model: str) -> str:
-    return LengthOnly.title if model == "length_only" else MODELS[model].title
+    def title(self, model: str) -> str:
+        return "Length alone" if model == "length_only" else build_model(model, self.params).title

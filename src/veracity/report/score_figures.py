@@ -5,15 +5,15 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from veracity.evaluation.audit import CONTROLS
-from veracity.report.results import Results, title
+from veracity.report.results import Results
 from veracity.report.style import GREY, PROTOCOL_COLOURS, draw_intervals, panels
 
 _AXIS = "Accuracy, with its 95% interval; the dotted line is chance"
 PROTOCOL_TITLES = {"strict": "strict: equal lengths, held-out groups", "paper": "paper: whole trials, random folds"}
 
 
-def audit(results: Results) -> Figure:
-    return walk(results.audit["controls"])
+def audit(results: Results) -> Figure | None:
+    return walk(results.audit["controls"]) if results.audit["controls"] else None
 
 
 def walk(controls: dict[str, Any]) -> Figure:
@@ -37,7 +37,7 @@ def accuracy(results: Results) -> Figure | None:
     lowest = 1.0
     for (axes,), (protocol, models) in zip(grid, scores.items(), strict=True):
         colours = {name: GREY if name == "length_only" else PROTOCOL_COLOURS[protocol] for name in models}
-        draw_intervals(axes, [(title(name), each, colours[name]) for name, each in models.items()])
+        draw_intervals(axes, [(results.title(name), each, colours[name]) for name, each in models.items()])
         axes.set_title(PROTOCOL_TITLES[protocol], loc="left")
         lowest = min(lowest, axes.get_xlim()[0])
     axes.set_xlim(left=lowest)

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from veracity.evaluation.histories import ERROR_EDGES
-from veracity.report.results import Results, title
+from veracity.evaluation.training import ERROR_EDGES
+from veracity.report.results import Results
 from veracity.report.style import BLUE, COLOURS, GREEN, GREY, ORANGE, as_percent, legend_below, panels
 
 METHOD_TITLES = {"retrain": "Retrain", "angle": "Angle", "magnitude": "Magnitude", "least_squares": "Least squares"}
@@ -32,7 +32,7 @@ def learning_curves(results: Results) -> Figure | None:
                 heights, foot = 0.2 * removed[removed > 0] / removed.max(), axes.get_xaxis_transform()
                 axes.vlines(epochs[removed > 0], 0, heights, GREEN, transform=foot, label="Trials removed (relative)")
             _mark_baseline(axes, results, protocol)
-            axes.set_title(f"{title(name)}, {protocol}")
+            axes.set_title(f"{results.title(name)}, {protocol}")
         row[0].set_ylabel("Accuracy")
     grid[0, 0].set_ylim(bottom=max(grid[0, 0].get_ylim()[0] - 0.12, 0))
     for axes in grid[-1]:
@@ -72,7 +72,7 @@ def pruning(results: Results) -> Figure | None:
         for method, sweep in methods.items():
             draw_sweep(above, below, method, sweep)
         _mark_baseline(above, results, protocol)
-        above.set_title(f"{title(name)}, {protocol}")
+        above.set_title(f"{results.title(name)}, {protocol}")
         below.set(xlabel="Hidden units", xlim=below.get_xlim()[::-1])
         below.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     grid[0, 0].set_ylabel("Held-out accuracy")
