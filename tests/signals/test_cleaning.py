@@ -138,7 +138,7 @@ def test_trials_mostly_missing_are_dropped_and_counted(method):
 
 
 def test_a_trial_with_little_left_after_cleaning_is_dropped():
-    flickering = holed(steady(60), *((start, start + 5) for start in range(0, 48, 12)))
+    flickering = holed(steady(60), *((start, start + 5) for start in range(0, 60, 12)))
     assert cleaned(flickering, steady(60)).dropped.reason.tolist() == [NO_EYE]
 
 
