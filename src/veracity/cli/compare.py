@@ -16,19 +16,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from veracity.cli.revisions import read_run
-    from veracity.report.compare import changed_params, compare
+    from veracity.evaluation.compare import changed_params, compare
 
     old, new = read_run(options.old), read_run(options.new)
     changes = compare(old, new)
     stale = "".join(
-        f"\n**Run `dvc repro`:** in {markdown(side)}, the metrics are older than {markdown(', '.join(each.not_run))}.\n"
+        f"\n**No verdict. Run `dvc repro`:** in {markdown(side)}, {markdown('; '.join(each.stale))}.\n"
         for side, each in [(options.old, old), (options.new, new)]
-        if each.not_run
+        if each.stale
     )
     if options.json:
         sys.stderr.write(stale)
         print(json.dumps([asdict(change) for change in changes], indent=2))
         return
+    if stale:
+        print(stale.lstrip())
     sides = [markdown(options.old), markdown(options.new)]
     params = [[markdown(key), *map(_show, pair)] for key, pair in changed_params(old, new).items()]
     print(markdown_table(["Parameter", *sides], params) if params else "No parameter changed.", end="\n\n")
@@ -39,12 +41,11 @@ def run(options: argparse.Namespace) -> None:
             _show(change.new),
             f"{change.new - change.old:+.4f}" if change.interval else "",
             "{:+.4f} to {:+.4f}".format(*change.interval) + ", paired" * bool(change.paired) if change.interval else "",
-            f"**{change.verdict}**" if change.verdict in ("better", "worse") else change.verdict or "",
+            f"**{change.verdict}**" if change.verdict in ("better", "worse", "changed") else change.verdict or "",
         ]
         for change in changes
     ]
     print(markdown_table(["Metric", *sides, "Change", "95% interval", "Verdict"], rows))
-    sys.stdout.write(stale)
     if old.trials_hash != new.trials_hash:
         print("\nThe two runs ingested different trials, so their accuracies cannot be compared.")
     if simulated := [side for side, each in zip(sides, (old, new), strict=True) if each.simulated]:

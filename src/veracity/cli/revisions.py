@@ -1,43 +1,44 @@
 """Read a run's parameters and metrics from a commit, an experiment or the workspace."""
 
+import io
 import json
 import subprocess
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from veracity.cli.staleness import why_stale
 from veracity.errors import VeracityError
-from veracity.report.compare import FORMAT, Run
-from veracity.signals.dataset import PROTOCOLS
+from veracity.evaluation.compare import FORMAT, Run
+from veracity.params import PROTOCOLS, Params
+from veracity.provenance import flatten_params, installed_code
 
 WORKSPACE = "workspace"
+_READ = ("params.yaml", "dvc.lock", "metrics", "plots", "stages", "src/veracity", "*.py")
 
 
 def read_run(revision: str) -> Run:
     root = _project_root()
-    commit = None if revision == WORKSPACE else _resolve(revision)
-
-    def read(path: str, decode: Callable[[bytes], Any] = json.loads) -> Any:
-        if commit:
-            content = _git("-C", str(root), "show", f"{commit}:./{path}")
-        else:
-            content = (root / path).read_bytes() if (root / path).is_file() else None
-        if content is None:
-            raise VeracityError(f"{revision} has no {path}: run `dvc repro` there, and commit what it writes")
-        try:
-            return decode(content)
-        except (ValueError, yaml.YAMLError) as error:
-            raise VeracityError(f"{path} in {revision} cannot be read: {error}") from None
-
+    files = _workspace_files(root) if revision == WORKSPACE else _committed_files(root, _resolve(revision))
+    if revision == WORKSPACE and "src/veracity/__init__.py" not in files:
+        files |= installed_code()
     try:
-        return _assemble(read)
+        return _assemble(files, revision)
     except (KeyError, TypeError, AttributeError) as error:
         raise VeracityError(f"the metrics in {revision} are not as the pipeline writes them: {error!r}") from None
 
 
-def _assemble(read: Callable[..., Any]) -> Run:
+def _assemble(files: Mapping[str, bytes], revision: str) -> Run:
+    def read(path: str) -> Any:
+        if path not in files:
+            raise VeracityError(f"{revision} has no {path}: run `dvc repro` there, and commit what it writes")
+        if not path.endswith(".json"):
+            return Params.load(files[path], f"{path} in {revision}")
+        try:
+            return json.loads(files[path])
+        except ValueError as error:
+            raise VeracityError(f"{path} in {revision} cannot be read: {error}") from None
+
     summary, data, audit = (read(f"metrics/{name}.json") for name in ("summary", "data", "audit"))
     if data["format"] > FORMAT:
         raise VeracityError(f"metrics/data.json has format {data['format']}, which needs a newer pupil-veracity")
@@ -46,25 +47,33 @@ def _assemble(read: Callable[..., Any]) -> Run:
         for protocol in PROTOCOLS
         for model, accuracy in summary.get(protocol, {}).items()
     }
-    others = {"data": summary["data"], "audit.leak": audit["leak"], "audit.p_value": audit["p_value"]}
-    params = _flatten(read("params.yaml", yaml.safe_load))
-    return Run(params, data["trials_hash"], data["simulated"], accuracies, others, _not_run(params, read))
+    effect = read("metrics/effect.json") if "metrics/effect.json" in files else {}  # format 1 has none
+    others = {f"effect.{key}": effect[key] for key in ("verdict", "p_value", "size", "confounds") if effect}
+    others |= {"data": summary["data"], "audit.leak": audit["leak"], "audit.p_value": audit["p_value"]}
+    params = read("params.yaml")
+    stale = why_stale(files, params, read("dvc.lock")["stages"], data.get("made_from"))
+    return Run(flatten_params(params), data["trials_hash"], data["simulated"], accuracies, others, stale)
 
 
-def _not_run(params: dict[str, Any], read: Callable[..., Any]) -> tuple[str, ...]:
-    """The parameters that were edited after the metrics were made."""
-    stages = read("dvc.lock", yaml.safe_load)["stages"]
-    used: dict[str, Any] = {}
-    for stage in stages.values():
-        used |= _flatten(stage.get("params", {}).get("params.yaml", {}))
-    return tuple(key for key, value in used.items() if params.get(key) != value)
+def _workspace_files(root: Path) -> dict[str, bytes]:
+    listing = _git("-C", str(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *_READ) or b""
+    paths = {*listing.decode().split("\0"), *(path.relative_to(root).as_posix() for path in root.glob("metrics/*"))}
+    return {path: (root / path).read_bytes() for path in paths if _is_read(path) and (root / path).is_file()}
 
 
-def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
+def _committed_files(root: Path, commit: str) -> dict[str, bytes]:
+    entries = (_git("-C", str(root), "ls-tree", "-rz", commit) or b"").decode().split("\0")[:-1]
+    listed = (entry.split("\t", 1) for entry in entries)
+    blobs = {path: about.split()[2] for about, path in listed if " blob " in about and _is_read(path)}
+    contents, files = io.BytesIO(_git("cat-file", "--batch", stdin="\n".join(blobs.values())) or b""), {}
+    for path in blobs:
+        files[path] = contents.read(int(contents.readline().split()[2]) + 1)[:-1]
+    return files
+
+
+def _is_read(path: str) -> bool:
+    hidden = Path(path).name in (".DS_Store", "Thumbs.db") or Path(path).name.startswith("~$")  # as in .dvcignore
+    return not hidden and (path.endswith(".py") or any(f"{path}/".startswith(f"{each}/") for each in _READ))
 
 
 def _project_root() -> Path:
@@ -87,6 +96,6 @@ def _resolve(revision: str) -> str:
     return commits.pop()
 
 
-def _git(*arguments: str) -> bytes | None:
-    result = subprocess.run(["git", *arguments], capture_output=True, check=False)
+def _git(*arguments: str, stdin: str = "") -> bytes | None:
+    result = subprocess.run(["git", *arguments], input=stdin.encode(), capture_output=True, check=False)
     return None if result.returncode else result.stdout

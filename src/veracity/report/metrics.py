@@ -6,7 +6,7 @@ import numpy as np
 
 from veracity import __version__
 from veracity.evaluation.statistics import corrected_paired_difference
-from veracity.report.compare import FORMAT
+from veracity.evaluation.compare import FORMAT
 from veracity.report.results import Results
 from veracity.study.store import hash_trials
 

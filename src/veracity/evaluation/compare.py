@@ -7,7 +7,7 @@ import numpy as np
 
 from veracity.evaluation.statistics import Estimate, mean_over_groups, unpaired_difference
 
-FORMAT = 1  # of the committed metrics, which must stay readable from any commit
+FORMAT = 2  # of the committed metrics, which must stay readable from any commit
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Run:
     trials_hash: str
     simulated: bool
     accuracies: dict[str, dict[str, Any]]  # the scores of each `<protocol>.<model>`
-    others: dict[str, Any]  # metrics that get no verdict
-    not_run: tuple[str, ...] = ()  # parameters whose values the metrics do not reflect
+    others: dict[str, Any]  # metrics that are not judged against noise
+    stale: tuple[str, ...] = ()  # why these are not the results of the parameters and code beside them
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,18 @@ def changed_params(old: Run, new: Run) -> dict[str, tuple[Any, Any]]:
 
 def compare(old: Run, new: Run) -> list[Change]:
     metrics = sorted(new.accuracies | old.accuracies, key=lambda metric: not metric.startswith("strict."))
-    same_trials = old.trials_hash == new.trials_hash
-    judged = [_judge(metric, old.accuracies.get(metric), new.accuracies.get(metric), same_trials) for metric in metrics]
-    return judged + [
-        Change(metric, old.others.get(metric), new.others.get(metric)) for metric in new.others | old.others
-    ]
+    current = not (old.stale or new.stale)
+    comparable = current and old.trials_hash == new.trials_hash
+    changes = [_judge(metric, old.accuracies.get(metric), new.accuracies.get(metric), comparable) for metric in metrics]
+    for metric in new.others | old.others:
+        was, now = old.others.get(metric), new.others.get(metric)
+        changed = metric == "effect.verdict" and current and was and now and was != now
+        changes.append(Change(metric, was, now, "changed" if changed else None))
+    return sorted(changes, key=lambda change: not change.metric.startswith("effect."))
 
 
-def _judge(metric: str, old: dict[str, Any] | None, new: dict[str, Any] | None, same_trials: bool) -> Change:
-    if old is None or new is None or not same_trials:
+def _judge(metric: str, old: dict[str, Any] | None, new: dict[str, Any] | None, comparable: bool) -> Change:
+    if old is None or new is None or not comparable:
         return Change(metric, old and old["accuracy"], new and new["accuracy"], "not comparable")
     before, after = old.get("by_stimulus", {}), new.get("by_stimulus", {})
     paired = bool(before) and before.keys() == after.keys()

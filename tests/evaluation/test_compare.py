@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from veracity.report.compare import Run, changed_params, compare
+from veracity.evaluation.compare import Run, changed_params, compare
 
 BY_STIMULUS = np.random.default_rng(0).uniform(0.3, 0.8, 20)
 NOISE = np.random.default_rng(1).normal(0, 0.01, 20)

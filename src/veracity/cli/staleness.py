@@ -1,0 +1,77 @@
+"""Whether a revision's metrics are those that its own parameters and code made, judged from its files alone."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from veracity.provenance import WHERE_TO_RUN, flatten_params, hash_files, hash_params, is_code
+
+Files = Mapping[str, bytes]
+
+
+def why_stale(
+    files: Files, params: Mapping[str, Any], locked: Mapping[str, Any], made_from: Mapping[str, Any] | None
+) -> tuple[str, ...]:
+    """`locked` is dvc.lock's stages, and `made_from` what the report noted, which format 1 did not."""
+    # The lock keeps the stages of models that are no longer listed.
+    listed = {f"train_cv@{model}" for model in params.get("models", ())}
+    stages = {name: stage for name, stage in locked.items() if "@" not in name or name in listed}
+    older = [*_edited_params(params, stages), *_edited_dependencies(files, stages)]
+    if made_from:
+        older += ["params.yaml"] * (not older and hash_params(params) != made_from["params"])
+        older += _edited_code(files, made_from)
+    reasons = [f"the metrics are older than {', '.join(dict.fromkeys(older))}"] * bool(older)
+    written = next(out for out in stages["report"]["outs"] if out["path"] == "metrics")
+    # Format 1 never said that every file must be committed, and a folder's hash tells nothing of a part.
+    whole = "plan" in stages or written["nfiles"] == sum(path.startswith("metrics/") for path in files)
+    if whole and _dvc_hash(files, "metrics") != written["md5"]:
+        reasons.append("metrics/ is not as the pipeline wrote it")
+    return tuple(reasons)
+
+
+def _edited_params(params: Mapping[str, Any], stages: Mapping[str, Any]) -> Iterator[str]:
+    now = flatten_params(params)
+    for stage in stages.values():
+        for used in stage.get("params", {}).values():
+            for key, value in flatten_params(used).items():
+                if key not in WHERE_TO_RUN and now.get(key) != value:
+                    yield key
+
+
+def _edited_dependencies(files: Files, stages: Mapping[str, Any]) -> Iterator[str]:
+    """Those that git holds and that differ, and those that their own stage has made anew since they were read."""
+    made = {_path(out): out["md5"] for stage in stages.values() for out in stage.get("outs", ())}
+    for stage in stages.values():
+        for dependency in stage.get("deps", ()):
+            path = _path(dependency)
+            if (made.get(path) or _dvc_hash(files, path)) not in (None, dependency["md5"]):
+                yield path
+
+
+def _edited_code(files: Files, made_from: Mapping[str, Any]) -> Iterator[str]:
+    """A commit of a project made by `veracity init` holds no library to check."""
+    library = {path: content for path, content in files.items() if is_code(path)}
+    if "src/veracity/__init__.py" in library and hash_files(library) != made_from["library"]:
+        yield "the code"
+    for path, digest in made_from["classifiers"].items():
+        if hash_files({"": files.get(path, b"")}) != digest:
+            yield path
+
+
+def _path(entry: Mapping[str, Any]) -> str:
+    return re.sub(r"^(\.\./)+", "", entry["path"])
+
+
+def _dvc_hash(files: Files, path: str) -> str | None:
+    """As dvc.lock has it for a file or a folder; None if the revision holds neither."""
+
+    def md5(content: bytes) -> str:
+        return hashlib.md5(content, usedforsecurity=False).hexdigest()
+
+    if path in files:
+        return md5(files[path])
+    inside = sorted(name for name in files if name.startswith(f"{path}/"))
+    listing = [{"md5": md5(files[name]), "relpath": name.removeprefix(f"{path}/")} for name in inside]
+    return md5(json.dumps(listing).encode()) + ".dir" if inside else None
