@@ -19,9 +19,7 @@ _BEFORE_SECONDS = (0.2, 1.0)  # kept before the onset if most trials have it, an
 
 class StrictParams(Section):
     frames: Annotated[Literal["auto"] | Annotated[int, Field(ge=_SHORTEST)], auto_or("a whole number of at least 2")]
-    before: Annotated[
-        Literal["auto"] | Annotated[int, Field(ge=0, le=10_000)], auto_or("a whole number up to 10,000")
-    ] = "auto"
+    before: Annotated[Literal["auto"] | Annotated[int, Field(ge=0, le=10_000)], auto_or("a whole number up to 10,000")]
 
     def fixed_for(self, study: Study) -> Self:
         return self.model_copy(update={"frames": frames_to_keep(study, self), "before": _frames_before(study, self)})

@@ -18,7 +18,7 @@ _NO_RANGE = 1e-9  # of the pupil's size: below it, differences are rounding
 class NormalizeParams(Section):
     method: Literal["auto", "baseline", "minmax", "observer", "none"]
     baseline_ms: float = Field(ge=0)
-    scale: Annotated[Literal["auto"] | PositiveFloat, auto_or("a positive number")] = "auto"
+    scale: Annotated[Literal["auto"] | PositiveFloat, auto_or("a positive number")]
 
     def under(self, protocol: Protocol) -> Self:
         auto = {"strict": "baseline", "paper": "minmax"}[protocol]

@@ -73,4 +73,5 @@ def upgrade_format_1(stored: Mapping[str, Any], rate: float) -> dict[str, Any]:
         "low_pass_order": 1,
         "units": [],
     }
-    return {"strict": stored["strict"] | {"before": 0}, "clean": old | cleaning, "normalize": stored["normalize"]}
+    added = {"strict": {"before": 0}, "clean": cleaning, "normalize": {"scale": 1}}
+    return {section: stored[section] | keys for section, keys in added.items()}

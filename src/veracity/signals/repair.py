@@ -22,19 +22,19 @@ _GAP_SHARE, _GAP_SECONDS = 0.1, (1, 2)
 class CleanParams(Section):
     method: Literal["auto", "tukey", "speed"]
     max_missing: float = Field(ge=0, lt=1)
-    baseline_ms: float = Field(200, gt=0)
+    baseline_ms: float = Field(gt=0)
     fence: float = Field(gt=0)
-    max_ratio: Annotated[float, Field(gt=1)] | None = 2
+    max_ratio: Annotated[float, Field(gt=1)] | None
     mads: float = Field(gt=0)
-    max_speed: float = Field(2, ge=0)
-    island_ms: float = Field(50, ge=0)
+    max_speed: float = Field(ge=0)
+    island_ms: float = Field(ge=0)
     min_gap_ms: float = Field(ge=0)
     padding_ms: float = Field(ge=0, le=10_000)
-    trend_passes: int = Field(4, ge=0, le=20)
-    max_gap_ms: Annotated[Literal["auto"] | PositiveFloat | None, auto_or("a positive number, or null")] = "auto"
+    trend_passes: int = Field(ge=0, le=20)
+    max_gap_ms: Annotated[Literal["auto"] | PositiveFloat | None, auto_or("a positive number, or null")]
     low_pass_hz: float = Field(ge=0.01)
-    low_pass_order: int = Field(4, ge=1, le=8)
-    units: Annotated[Literal["auto"] | tuple[Unit, ...], auto_or("a list of [smallest, median, largest]")] = "auto"
+    low_pass_order: int = Field(ge=1, le=8)
+    units: Annotated[Literal["auto"] | tuple[Unit, ...], auto_or("a list of [smallest, median, largest]")]
 
     def under(self, protocol: Protocol) -> Self:
         auto = {"strict": "speed", "paper": "tukey"}[protocol]
