@@ -22,20 +22,30 @@ ingest:
   rate: 60                  # Hz; every study is brought to it, and frames count at it
 
 strict:
-  frames: auto              # frames kept from each onset; auto is the shortest trial not aborted
+  frames: auto              # frames kept from each onset; auto is the most that 95% of each class's trials have
+  before: auto              # frames kept before it; auto is what nearly all trials have, up to 1 s
 
 clean:
-  method: tukey             # tukey (Rong) or speed (Kret and Sjak-Shie 2019)
+  method: tukey             # tukey (Rong), speed (Kret and Sjak-Shie 2019), or auto: speed for strict, tukey for paper
   max_missing: 0.5          # an eye with more than this share missing is dropped
+  units: auto               # observers in another unit are converted; [] is off
+  baseline_ms: 200          # before the onset, or from it where trials start there
   fence: 1.5                # tukey: interquartile ranges beyond the quartiles
-  mads: 16                  # speed: median absolute deviations above the median speed
+  max_ratio: 2              # speed: a stretch this many times off the trace's median is no pupil; null is off
+  mads: 16                  # speed: median absolute deviations above the median speed, or off the trend
+  max_speed: 2              # speed: pupil sizes a second; slower changes are believed, unless they border a gap
+  island_ms: 50             # speed: shorter clusters between gaps are removed
   min_gap_ms: 75            # speed: longer gaps are taken for blinks
   padding_ms: 50            # speed: removed on both sides of a blink
+  trend_passes: 4           # speed: rounds of removing outliers from a smooth line
+  max_gap_ms: auto          # speed: an eye with a longer gap is dropped; auto is 1 to 2 s, by the trial's length; null is off
   low_pass_hz: 4            # speed
+  low_pass_order: 4         # speed
 
 normalize:
-  method: minmax            # minmax (per trace; Rong), observer (z-scores) or none
-  baseline_ms: 0            # after scaling, subtract the median of this first stretch; 0 is off
+  method: minmax            # baseline, minmax (Rong), observer (z-scores), none, or auto: baseline for strict, minmax for paper
+  scale: auto               # baseline: changes are divided by this; auto is their usual size in the study
+  baseline_ms: 0            # after scaling, subtract a baseline of this length; 0 is off
 
 reshape:
   window: 25                # frames that the LSTM reads in a step (Rong)

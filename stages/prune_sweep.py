@@ -1,30 +1,26 @@
 """Make each listed network narrower, by each of its methods."""
 
-from typing import Any
+from pydantic import RootModel
 
-from stages.common import RESULTS, Params, output_folder, run_stage, write_json
-from stages.fitting import read_dataset, read_procedure
-from veracity.models.network import Network
-from veracity.models.registry import ModelName, build_model
-from veracity.pruning.curves import PruneParams
-from veracity.pruning.sweep import Sweep
+from stages.common import run_stage, write_result
+from stages.paths import RESULTS, output_folder, trials_after
+from veracity.evaluation.crossval import CvParams
+from veracity.evaluation.sweep import Sweep, sweep
+from veracity.params import Params
+from veracity.study.store import load_study
 
 
 def main(params: Params) -> None:
-    prune, procedure = params.typed("prune", PruneParams), read_procedure(params)
-    listed = params.typed("models", list[ModelName])
-    results: dict[str, Any] = {}
-    for protocol in procedure.cv.ordered_protocols:
-        results[protocol], dataset = {}, read_dataset(protocol)
-        for name, methods in prune.methods.items():
-            if name in listed and methods:
-                model = build_model(name, params)
-                assert isinstance(model, Network)
-                sweep = Sweep(procedure, name, model, model.examples(dataset, protocol), methods, prune)
-                results[protocol][name] = sweep.run(protocol)
+    results: dict[str, dict] = {}
+    for protocol in params.typed("cv", CvParams).ordered_protocols:
+        results[protocol] = {}
+        for name, methods in params["prune"]["methods"].items():
+            if name in params["models"]:
+                study, label = load_study(trials_after("reshape", protocol)), f"pruning {name}, {protocol}"
+                results[protocol][name] = sweep(study, name, protocol, methods, params, progress=label)
     with output_folder(RESULTS / "prune_sweep") as folder:
-        write_json(folder / "results.json", results)
+        write_result(folder / "results.json", RootModel[dict[str, dict[str, dict[str, Sweep]]]](results))
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, "prune_sweep")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import fields
 from pathlib import Path
 
@@ -27,25 +28,27 @@ def save_study(study: Study, path: Path) -> None:
     pq.write_table(pa.table(columns, metadata=metadata), path, use_dictionary=list(NAMES), write_statistics=False)
 
 
-def load_study(path: Path) -> Study:
+def load_study(path: Path, channels: Collection[str] | None = None) -> Study:
+    """With only the named `channels`, if any are given."""
     with pq.ParquetFile(path) as file:
-        table = file.read()
-    about = json.loads(table.schema.metadata[_KEY])
-    names = about.pop("channels")
-    channels = {name: table[name].combine_chunks().flatten().to_numpy() for name in names}
+        about = json.loads(file.schema_arrow.metadata[_KEY])
+        stored = about.pop("channels")
+        names = [name for name in stored if channels is None or name in channels]
+        table = file.read([name for name in file.schema_arrow.names if name in names or name not in stored])
+    arrays = {name: table[name].combine_chunks().flatten().to_numpy() for name in names}
     trials = table.drop_columns(names).to_pandas().set_index(_ROW).rename_axis(None)
     about |= {name: about[name] and pd.DataFrame.from_dict(about[name], "tight") for name in _TABLES}
     about |= {name: tuple(value) for name, value in about.items() if isinstance(value, list)}
-    return Study(trials=trials, channels=channels, **about)
+    return Study(trials=trials, channels=arrays, **about)
 
 
 def hash_trials(study: Study) -> str:
     """Equal for two studies when their trials and feature tables are."""
     digest = hashlib.sha256(json.dumps(study.trials[list(NAMES)].to_numpy().tolist()).encode())
     for eye in EYES:
-        for trace in study.traces(eye):
-            # Single precision hides the last digit, in which processors may differ.
-            digest.update(np.nan_to_num(trace).astype("<f4").tobytes() + b"|")
+        # Single precision hides the last digit, in which processors may differ. A bar ends each trial.
+        samples = np.nan_to_num(study.channels[eye]).astype("<f4").view("u1")
+        digest.update(np.insert(samples, 4 * study.offsets[1:], ord("|")).tobytes())
     if study.trials["onset"].any():
         digest.update(study.trials["onset"].to_numpy("<i8").tobytes())
     if study.features is not None:
