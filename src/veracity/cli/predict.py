@@ -1,6 +1,7 @@
 """Write a saved model's probabilities for each trial and stimulus of a study, as CSV."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -12,23 +13,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a saved model, or the folder that holds it")
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a study, with or without labels")
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="a new file (default: standard output)")
+    comparing = parser.add_mutually_exclusive_group()
+    comparing.add_argument(
+        "--mixed",
+        action="store_true",
+        help="each observer saw a mix of the classes, so judge a trial against their others (default: alone)",
+    )
+    comparing.add_argument(
+        "--calibration",
+        nargs="+",
+        metavar="TRIAL",
+        help="judge against these trials, in which each observer saw a mix: patterns of trial or observer/trial",
+    )
 
 
 def run(options: argparse.Namespace) -> None:
     from veracity.saved.file import load_model
-    from veracity.saved.predict import caveats, predict
+    from veracity.study.names import printable
     from veracity.study.read import read_study
 
-    if options.output and options.output.exists():
+    if options.output and os.path.lexists(options.output):
         raise VeracityError(f"{options.output} exists already, and is left as it is")
-    description, weights = load_model(options.model / "model.safetensors" if options.model.is_dir() else options.model)
-    study = read_study(options.folder, description.rate, labelled=False)
-    table = predict(description, weights, study)
+    if options.output and not options.output.parent.is_dir():
+        raise VeracityError(f"{options.output.parent}: no such folder")
+    model = load_model(options.model)
+    study = read_study(options.folder, model.description.rate, labelled=False)
+    table = model.predict(study, mixed=options.mixed, calibration=options.calibration)
     content = to_csv(table).encode()
     if options.output:
-        options.output.write_bytes(content)
+        _write_whole(options.output, content)
     else:
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
+    print(*map(printable, table.attrs["notes"]), sep="\n", file=sys.stderr)
 
-    print("\n".join(caveats(description, weights, study, table)), file=sys.stderr)
+
+def _write_whole(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".predictions.{os.getpid()}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise VeracityError(f"{path}: {error.strerror}, so nothing is written") from None
+    finally:
+        draft.unlink(missing_ok=True)

@@ -24,6 +24,7 @@ class MatchedFilterParams(ShapeParams):
     prior_trials: float = Field(ge=0)
     prior_groups: float = Field(ge=0.01)
     agreement: float = Field(gt=0, lt=1)
+    mean_pupil: float | None = None
 
 
 class MatchedFilter(Model):
@@ -33,15 +34,16 @@ class MatchedFilter(Model):
         "the unscaled traces and, unless labels belong to observers, scales them by all of that observer's trials, "
         "held-out ones included, using no label"
     )
+    reads_scaled = False
     worth_workers = False
     matched_filter: MatchedFilterParams
 
     def encode(self, examples: Study) -> Sequences:
         """The measures as they are, the same relative to the observer, and whether the observer has other trials."""
         params, observers = self.matched_filter, examples.design.groups("observer")
-        plain = measure_trials(examples, params.bins, params.spans)
+        plain = measure_trials(examples, params.bins, params.spans, params.mean_pupil)
         relative = relative_to_observer(plain, observers, params.bins, params.prior_trials)
-        has_others = np.bincount(observers)[observers] > 1
+        has_others = (np.bincount(observers)[observers] > 1) & np.all(examples.trials.get("reference", True))
         return Sequences.of_vectors(np.column_stack([plain, relative, has_others]))
 
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:

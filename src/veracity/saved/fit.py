@@ -1,19 +1,34 @@
 """Fit the chosen model to a whole study, and score the same procedure on held-out groups."""
 
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.evaluation.crossval import cross_validate, train_or_explain
+from veracity.evaluation.crossval import Evaluator, train_or_explain
+from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
-from veracity.models.base import Model, Task, Weights
+from veracity.models.base import Model, Task
 from veracity.models.network import Network
 from veracity.models.pruned import Pruned
 from veracity.models.registry import build_model
 from veracity.nn.pruning.curves import PruneParams
+from veracity.parallel import run_all
 from veracity.params import Params, Section
+from veracity.saved.description import FORMAT, Description, HeldOut, Scores, relative_weights, scaling
+from veracity.saved.file import SavedModel
+from veracity.saved.predict import encode_against
+from veracity.saved.recordings import absolute_pupil
+from veracity.sequences import Sequences
+from veracity.signals.prepare import Preprocessing
+from veracity.study.design import Design
 from veracity.study.study import Study
+
+_WORTH_A_MIX = 0.01  # of balanced accuracy: for less, a model that needs no mix of classes is saved
+_CALIBRATION_TRIALS = (2, 4, 8, 16, 32)  # scored where they are at most half of most observers' trials
+
+Use = Literal["alone", "mixed"] | int  # what a trial is judged against: nothing, all the observer's trials, or so many
 
 
 class SaveParams(Section):
@@ -37,10 +52,96 @@ def model_to_save(params: Params) -> Model:
     return Pruned(model, save.prune, prune=params.typed("prune", PruneParams))
 
 
-def fit_whole_study(study: Study, params: Params) -> tuple[Weights, Accuracy]:
-    """`study` is prepared for `strict`."""
+def fit_whole_study(study: Study, params: Params) -> SavedModel:
+    """From a study as it was read, or as `strict` cleans it."""
     # Flipping labels is an experiment on the method; a model that is kept learns the true ones.
-    model, params = model_to_save(params), params.changed({"cv.flip_labels": 0})
-    score = Accuracy.of(cross_validate(study, model, "strict", params, progress=f"scoring {params['save']['model']}"))
-    task = Task(np.arange(len(study)), study.design, (params["seed"], 0, 0))
-    return train_or_explain(model, model.encode(study), [task])[0].weights, score
+    model, evaluator = model_to_save(params), Evaluator.of(params.changed({"cv.flip_labels": 0}))
+    preprocessing, save = Preprocessing.of(params).fixed_for(study), params.typed("save", SaveParams)
+    cleaned = preprocessing.cleaned(study, "strict")
+    examples = model.examples(preprocessing.prepare(cleaned, "strict"), "strict")
+    design, inputs = examples.design, model.encode(examples)
+    splits = evaluator.splits(model, design, "strict")
+    (fit,) = train_or_explain(model, inputs, [Task(np.arange(len(design)), design, (evaluator.seed, 0, 0))])
+
+    progress, optional = f"scoring {save.model}", relative_weights(fit.weights)
+    if optional or scaling(model, preprocessing) == "observer":
+        references = _references(design, evaluator.seed) | ({"alone": np.zeros(len(design), bool)} if optional else {})
+        uses = {use: encode_against(model, preprocessing, cleaned, flags) for use, flags in references.items()}
+        work = partial(_test_each_use, evaluator, model, design, {"mixed": inputs} | uses, references)
+        folds = run_all(work, splits, evaluator.run, progress) if model.worth_workers else list(map(work, splits))
+        names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
+        results = {use: CrossValidation(design, design.held_out, [f[use] for f in folds], *names) for use in folds[0]}
+        scores = _choose({use: _held_out(result) for use, result in results.items()})
+    else:
+        result = evaluator.cross_validate(model, examples, "strict", progress=progress)
+        scores = Scores(comparing="never", score=_held_out(result))
+
+    description = Description(
+        **dict(scores),
+        format=FORMAT,
+        model=save.model,
+        params={name: params[name] for name in build_model(save.model, params).sections()},
+        pruned=save.prune,
+        classes=design.classes.tolist(),
+        rate=study.rate,
+        preprocessing=preprocessing,
+        study=study.name,
+        simulated=study.simulated,
+        signed=study.signed,
+        between_observers=design.label_level == "observer",
+        mean_pupil=absolute_pupil(cleaned).mean(),
+        trials_per_observer=np.median(np.bincount(design.groups("observer"))),
+    )
+    unused = optional if scores.comparing == "never" else []
+    return SavedModel(description, {name: array for name, array in fit.weights.items() if name not in unused})
+
+
+def _references(design: Design, seed: int) -> dict[Any, np.ndarray]:
+    """For each number of calibration trials, so many of each observer's, with their classes in proportion."""
+    observers, shuffled = design.groups("observer"), np.random.default_rng([seed, *b"calibration"]).random(len(design))
+    cells = observers * len(design.classes) + design.labels
+    turns = _ranks(observers, (_ranks(cells, shuffled) + 0.5) / np.bincount(cells)[cells])
+    most = np.median(np.bincount(observers)) / 2
+    return {count: turns < count for count in _CALIBRATION_TRIALS if count <= most}
+
+
+def _ranks(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each value's place within its group, from 0."""
+    sizes = np.bincount(groups)
+    return np.argsort(np.lexsort([values, groups])) - (np.cumsum(sizes) - sizes)[groups]
+
+
+def _test_each_use(
+    evaluator: Evaluator,
+    model: Model,
+    design: Design,
+    uses: dict[Use, Sequences],
+    references: dict[Use, np.ndarray],
+    split: Split,
+) -> dict[Use, FoldResult]:
+    """One fit serves them all. Calibration trials are not scored."""
+    (fit,) = train_or_explain(model, uses["mixed"], [evaluator.task(design, split)])
+    results = {}
+    for use, inputs in uses.items():
+        scored = ~references[use][split.test] if use in references else slice(None)
+        probabilities = model.apply(fit.weights, inputs, split.test)
+        results[use] = FoldResult(Split(split.repeat, split.fold, split.test[scored]), probabilities[scored])
+    return results
+
+
+def _held_out(result: CrossValidation) -> HeldOut:
+    score = Accuracy.of(result).model_dump(include=set(HeldOut.model_fields))
+    return HeldOut(**score | {"balanced_accuracy": result.balanced_accuracy, "confound": result.design.flaw})
+
+
+def _choose(scores: dict[Use, HeldOut]) -> Scores:
+    """Keep the uses that ask something of the user only where they pay."""
+    calibrated = {use: score for use, score in scores.items() if isinstance(use, int)}
+    if "alone" not in scores:
+        return Scores(comparing="required", score=scores["mixed"], calibrated=calibrated)
+    gains = {use: score.balanced_accuracy - scores["alone"].balanced_accuracy for use, score in scores.items()}  # type: ignore[operator]
+    if gains["mixed"] < _WORTH_A_MIX:
+        return Scores(comparing="never", score=scores["alone"], mixed=scores["mixed"])
+    enough = min((count for count in calibrated if gains[count] > 0), default=np.inf)
+    calibrated = {count: score for count, score in calibrated.items() if count >= enough}
+    return Scores(comparing="optional", score=scores["alone"], mixed=scores["mixed"], calibrated=calibrated)

@@ -1,74 +1,154 @@
-"""A saved model's probabilities for another study's trials."""
+"""A saved model's probabilities for another study's trials, and how far to trust them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.models.base import Model
+from veracity.models.base import Model, Weights
 from veracity.models.registry import build_model
-from veracity.networks.weights import Weights
-from veracity.saved.file import Description
+from veracity.params import defaults
+from veracity.saved.description import Description, HeldOut, scaling
+from veracity.saved.recordings import cleaned_for, observers
+from veracity.sequences import Sequences
+from veracity.signals.prepare import Preprocessing
 from veracity.study.study import Study
 
-_OTHER_UNIT = 3  # pupils this many times larger or smaller were not measured in the same unit
+Calibration = str | Sequence[str] | Sequence[bool] | np.ndarray | pd.Series
+_HOW_TO_COMPARE = "if each observer saw a mix of the classes, say so with --mixed (mixed=True)"
 
 
-def predict(description: Description, weights: Weights, study: Study) -> pd.DataFrame:
-    """A row for each trial, then one for each stimulus with its trials' probabilities averaged.
+def predict(
+    description: Description,
+    weights: Weights,
+    study: Study,
+    *,
+    mixed: bool = False,
+    calibration: Calibration | None = None,
+) -> pd.DataFrame:
+    """See `SavedModel.predict`."""
+    if mixed and calibration is not None:
+        raise VeracityError("say that the observers saw a mix, or name their calibration trials, but not both")
+    model = build_model(description.model, defaults().changed(description.params))
+    cleaned = cleaned_for(description, study, scaling(model, description.preprocessing))
+    named = None if calibration is None else _named(study, calibration)[cleaned.trials.index]
+    reference, score, how = _choose_reference(description, cleaned, mixed, named)
+    inputs = encode_against(model, description.preprocessing, cleaned, reference)
+    probabilities = np.full((len(study), len(description.classes)), np.nan)
+    probabilities[cleaned.trials.index] = model.apply(weights, inputs, np.arange(len(cleaned)))
+    table = _table(study, description.classes, probabilities)
+    notes = [*_on_the_model(description, score, how), *_on_the_trials(description, study, cleaned, reference.any())]
+    table.attrs["notes"] = notes
+    return table
 
-    A trial that is too short or has no usable eye has `trials` 0 and no probabilities.
-    """
-    dataset = description.preprocessing.prepare(study, "strict")
-    model = build_model(description.model, description.params, "the saved model")
-    ratio = dataset.cleaned.values.mean() / description.mean_pupil
-    if _scaling(description, model, weights) == "none" and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+
+def encode_against(model: Model, preprocessing: Preprocessing, cleaned: Study, reference: np.ndarray) -> Sequences:
+    """The model's inputs, if an observer's trials may be compared with those of theirs that `reference` flags."""
+    flagged = replace(cleaned, trials=cleaned.trials.assign(reference=reference))
+    return model.encode(model.examples(preprocessing.prepare(flagged, "strict"), "strict"))
+
+
+def _named(study: Study, calibration: Calibration) -> np.ndarray:
+    given = np.atleast_1d(np.asarray(calibration))
+    if given.dtype == bool:
+        if given.shape != study.shape:
+            raise VeracityError(f"{study.name}: it has {len(study):,} trials, but calibration flags {given.size:,}")
+        return given
+    names = list(zip(study.trials["trial"], study.trials["observer"] + "/" + study.trials["trial"], strict=True))
+    named = np.zeros(len(study), bool)
+    for pattern in map(str, given):
+        matches = [pattern in pair or fnmatchcase(pair["/" in pattern], pattern) for pair in names]
+        if not any(matches):
+            raise VeracityError(f"{study.name}: no trial is called {pattern!r}. The first is {names[0][1]!r}")
+        named |= matches
+    return named
+
+
+def _choose_reference(
+    description: Description, cleaned: Study, mixed: bool, named: np.ndarray | None
+) -> tuple[np.ndarray, HeldOut, str]:
+    """The trials that an observer's are judged against; the score when the model is used so; and that use in words."""
+    comparing, trials, asked = description.comparing, cleaned.trials, mixed or named is not None
+    everyone = np.ones(len(cleaned), bool)
+    if comparing == "never" or (comparing == "optional" and not asked) or not len(cleaned):
+        return ~everyone, description.score, "with each trial judged alone"
+    if comparing == "required" and not asked:
+        naming = ", or name calibration trials in which they did with --calibration" * bool(description.calibrated)
         raise VeracityError(
-            f"{study.name}: its pupil sizes are {ratio:.3g} times those that the model learnt, and the model does "
-            "not scale them (normalize.method was none). Convert them to the same unit"
+            "the model judges a trial against the same observer's others (normalize.method was observer), so it gets "
+            f"half wrong for an observer who saw one class: {_HOW_TO_COMPARE}{naming}"
         )
-    examples = model.examples(dataset, "strict")
-    columns = [f"p({name})" for name in description.classes]
-    trials = study.trials[["stimulus", "observer", "trial"]].assign(level="trial", trials=0)
-    probabilities = np.full((len(trials), len(columns)), np.nan)
-    probabilities[dataset.design.trials] = model.predict(
-        weights, examples.inputs, np.arange(len(dataset.design)), "cpu"
-    )
+    if named is None:
+        if mixed:
+            _refuse_one_class(description, cleaned, everyone)
+        each = f"about {description.trials_per_observer:.0f} trials each"
+        how = f"for observers who saw a mix of classes like that in training, in {each}"
+        return everyone, description.mixed or description.score, how
+    if not description.calibrated:
+        raise VeracityError(f"this model has no score that calibration trials improve on: {_HOW_TO_COMPARE}")
+    counts, fewest = pd.Series(named).groupby(trials["observer"].to_numpy()).sum(), min(description.calibrated)
+    if counts.min() < fewest:
+        raise VeracityError(
+            f"{cleaned.name}: the model needs {fewest} usable calibration trials from each observer, and has fewer "
+            f"from {observers(counts.index[counts < fewest])}"
+        )
+    _refuse_one_class(description, cleaned, named)
+    measured = max(count for count in description.calibrated if count <= counts.min())
+    return named, description.calibrated[measured], f"against {measured} calibration trials with a mix of classes"
+
+
+def _refuse_one_class(description: Description, cleaned: Study, reference: np.ndarray) -> None:
+    """Labels are not needed, but those that there are may belie what the user said."""
+    labels = cleaned.trials[reference].groupby("observer")["label"]
+    alike = (labels.nunique() == 1) & (labels.size() > 1) & labels.first().isin(description.classes)
+    if alike.any():
+        raise VeracityError(
+            f"{cleaned.name}: by their labels, the trials to compare with are of one class, not a mix, for "
+            f"{observers(alike.index[alike])}"
+        )
+
+
+def _table(study: Study, classes: list[str], probabilities: np.ndarray) -> pd.DataFrame:
+    columns = [f"p({name})" for name in classes]
+    trials = study.trials[["stimulus", "observer", "trial"]].reset_index(drop=True)
+    trials = trials.assign(level="trial", trials=np.isfinite(probabilities[:, 0]).astype(int))
     trials[columns] = probabilities
-    trials.loc[dataset.design.trials, "trials"] = 1
     pooling = {"trials": "sum"} | dict.fromkeys(columns, "mean")
     stimuli = trials[trials.stimulus != ""].groupby("stimulus", sort=False, as_index=False).agg(pooling)
     table = pd.concat([trials, stimuli.assign(level="stimulus", observer="", trial="")], ignore_index=True)
-    likeliest = np.array(description.classes)[table[columns].fillna(0).to_numpy().argmax(axis=1)]
+    likeliest = np.array(classes)[table[columns].fillna(0).to_numpy().argmax(axis=1)]
     table["predicted"] = np.where(table.trials > 0, likeliest, "")
     return table[["level", "stimulus", "observer", "trial", "trials", "predicted", *columns]]
 
 
-def caveats(description: Description, weights: Weights, study: Study, table: pd.DataFrame) -> list[str]:
-    """How far to trust `table`, starting with the model's held-out score."""
-    score, (low, high) = description.score, description.score.interval
-    notes = [
+def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterator[str]:
+    (low, high), mixed = score.interval, description.mixed
+    balanced = f"; balanced accuracy {score.balanced_accuracy:.4f}" if score.balanced_accuracy is not None else ""
+    yield (
         f"{description.model}, trained on the {'simulated ' * description.simulated}study {description.study!r}. "
-        f"Its held-out (strict) accuracy there was {score.accuracy:.4f} "
-        f"(95% interval {low:.4f} to {high:.4f}; chance {score.chance:.4f})."
-    ]
+        f"Its held-out (strict) accuracy there, {how}, was {score.accuracy:.4f} "
+        f"(95% interval {low:.4f} to {high:.4f}; chance {score.chance:.4f}{balanced})."
+    )
     if low <= score.chance:
-        notes.append("That interval reaches chance, so these probabilities may mean nothing.")
+        yield "That interval reaches chance, so these probabilities may mean nothing."
     if score.confound:
-        notes.append(f"Do not trust that score: {score.confound}.")
+        yield f"Do not trust that score: {score.confound}."
+    if mixed and score is description.score and description.comparing != "required":
+        why = _HOW_TO_COMPARE if description.comparing == "optional" else "that gains too little to be kept"
+        yield f"The report's {mixed.accuracy:.4f} comes from comparing each trial with the observer's others: {why}."
+    if description.comparing == "assumed" and description.model == "matched_filter":
+        yield "In this older model the other observers in the folder move the probabilities a little. Save a new one."
+
+
+def _on_the_trials(description: Description, study: Study, cleaned: Study, compared: bool) -> Iterator[str]:
     if study.simulated:
-        notes.append("The trials predicted here are simulated.")
-    if skipped := ((table.level == "trial") & (table.trials == 0)).sum():
-        frames = description.preprocessing.strict.frames
-        notes.append(f"Trials with no prediction, being under {frames} frames or without a usable eye: {skipped}.")
-    if _scaling(description, build_model(description.model, description.params), weights) == "observer":
-        notes.append(
-            "The model judges a trial against the same observer's others. Its score holds for observers who saw a "
-            f"mix of classes like that in training, with about {description.trials_per_observer:.0f} trials each."
-        )
-    return notes
-
-
-def _scaling(description: Description, model: Model, weights: Weights) -> str:
-    if model.reads_scaled:
-        return description.preprocessing.normalize.method
-    return "observer" if model.scales_per_observer(weights) else "its own"
+        yield "The trials predicted here are simulated."
+    for reason, count in cleaned.dropped["reason"].value_counts(sort=False).items():
+        yield f"Trials with no prediction ({reason}): {count:,}."
+    yield from (f"{note[0].upper()}{note[1:]}." for note in cleaned.notes)
+    counts = cleaned.trials["observer"].value_counts()
+    if compared and len(few := counts.index[counts < min(description.trials_per_observer / 4, 8)]):
+        yield f"Expect a lower score for {observers(few)}, with so few trials."

@@ -16,10 +16,10 @@ def bin_edges(bins: int) -> np.ndarray:
     return np.linspace(0, 1, bins + 1) ** 2
 
 
-def measure_trials(study: Study, bins: int, spans: Sequence[int]) -> np.ndarray:
+def measure_trials(study: Study, bins: int, spans: Sequence[int], size: float | None = None) -> np.ndarray:
     """(trials, bins + spans + 2): bin means, the roughness over each span, blinking, and the eyes' difference."""
     eyes, measures = sequences(study, *EYES).values, np.empty((len(study), bins + len(spans) + 2))
-    size = eyes.mean(dtype=float)
+    size = size or eyes.mean(dtype=float)
     course = sum(bin_means(sequences(study, eye), bin_edges(bins)) for eye in EYES)
     measures[:, :bins] = course / (2 * size) - 1
     for rows, frames in blocks(study.offsets):

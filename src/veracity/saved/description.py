@@ -1,0 +1,80 @@
+"""What a saved model says of itself: all that is needed to use its weights, and how far to trust them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
+
+from veracity.models import MODELS
+from veracity.models.base import Model, Weights
+from veracity.params import Section
+from veracity.signals.prepare import Preprocessing, upgrade_format_1
+from veracity.signals.units import Unit
+
+# Any change to what a stored description or its weights mean needs a new number, and a tested migration.
+FORMAT = 2
+
+# Processors may differ in a number's last digits, and the file's hash is in dvc.lock.
+Rounded = Annotated[float, AfterValidator(lambda value: float(f"{value:.7g}"))]
+
+
+class HeldOut(Section):
+    """The same procedure's score under the strict protocol."""
+
+    accuracy: Rounded
+    interval: tuple[Rounded, Rounded]
+    chance: Rounded
+    balanced_accuracy: Rounded | None = None  # format 1 has none
+    held_out: str
+    groups: int
+    confound: str | None
+
+
+class Scores(Section):
+    """For each way in which the model may be used."""
+
+    # Whether a trial is judged against its observer's others. Format 1 assumed, unasked, that it may be.
+    comparing: Literal["never", "optional", "required", "assumed"]
+    score: HeldOut  # of trials judged alone, where the model can do that
+    mixed: HeldOut | None = None  # against all of the observer's trials, as in the report
+    calibrated: dict[int, HeldOut] = Field(default_factory=dict)  # of the other trials, against this many
+
+
+class Description(Scores):
+    format: int
+    model: Literal[tuple(MODELS)]  # type: ignore[valid-type]  # never an import path, which would run a file's choice
+    params: dict[str, Any]  # the model's sections of params.yaml
+    pruned: str
+    classes: list[str] = Field(min_length=2)
+    rate: PositiveFloat
+    preprocessing: Preprocessing  # with all that it took from the study written down
+    study: str
+    simulated: bool
+    signed: bool
+    between_observers: bool  # whether the labels belonged to them
+    mean_pupil: Annotated[Rounded, NonNegativeFloat]  # its absolute size
+    trials_per_observer: float
+
+
+def scaling(model: Model, preprocessing: Preprocessing) -> str:
+    """The `normalize.method` of the traces that the model reads."""
+    return preprocessing.normalize.method if getattr(model, "reads_scaled", True) else "none"
+
+
+def relative_weights(weights: Weights) -> list[str]:
+    """The names of those that serve only to judge a trial against its observer's others."""
+    return [name for name in weights if name.startswith("relative.")]
+
+
+def from_format_1(stored: dict[str, Any], weights: Weights) -> dict[str, Any]:
+    """The description in today's keys, set to predict as it did."""
+    preprocessing, params = upgrade_format_1(stored["preprocessing"], stored["rate"]), dict(stored["params"])
+    compares = preprocessing["normalize"]["method"] == "observer"
+    if stored["model"].startswith("lstm"):
+        params["reshape"] = stored["preprocessing"]["reshape"]
+    if stored["model"] == "matched_filter":
+        # It took its unit from the folder that it predicted, and so from whoever else was in it.
+        compares, size = bool(relative_weights(weights)), stored["mean_pupil"]
+        params["matched_filter"] = params["matched_filter"] | {"mean_pupil": size}
+        preprocessing["clean"]["units"] = [Unit(size, size, size)]
+    added = {"comparing": "assumed" if compares else "never", "signed": False, "between_observers": False}
+    return stored | added | {"format": FORMAT, "preprocessing": preprocessing, "params": params}
