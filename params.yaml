@@ -26,7 +26,7 @@ strict:
   before: auto              # frames kept before it; auto is what nearly all trials have, up to 1 s
 
 clean:
-  method: tukey             # tukey (Rong), speed (Kret and Sjak-Shie 2019), or auto: speed for strict, tukey for paper
+  method: auto              # tukey (Rong), speed (Kret and Sjak-Shie 2019), or auto: speed for strict, tukey for paper
   max_missing: 0.5          # an eye with more than this share missing is dropped
   units: auto               # observers in another unit are converted; [] is off
   baseline_ms: 200          # before the onset, or from it where trials start there
@@ -43,12 +43,17 @@ clean:
   low_pass_order: 4         # speed
 
 normalize:
-  method: minmax            # baseline, minmax (Rong), observer (z-scores), none, or auto: baseline for strict, minmax for paper
+  method: auto              # baseline, minmax (Rong), observer (z-scores), none, or auto: baseline for strict, minmax for paper
   scale: auto               # baseline: changes are divided by this; auto is their usual size in the study
   baseline_ms: 0            # after scaling, subtract a baseline of this length; 0 is off
 
 reshape:
   window: 25                # frames that the LSTM reads in a step (Rong)
+
+effect:                     # the test that the verdict rests on
+  baseline_ms: 200          # just before the onset; where less is recorded, the start of the trial
+  window_ms: null           # [start, end] if you fixed one in advance; null is from 200 ms to the cut
+  permutations: 5000
 
 cv:
   folds: 10                 # fewer if a class has fewer groups
