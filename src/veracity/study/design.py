@@ -1,45 +1,66 @@
 """Who saw what: what a label belongs to, what is held out, and what may be exchanged."""
 
-from collections import Counter
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from math import factorial, prod
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from veracity.errors import VeracityError
+from veracity.study.exchanges import Exchange
+
 if TYPE_CHECKING:
     import pandas as pd
 
-Level = Literal["stimulus", "observer", "trial"]
-PLURALS: dict[Level, str] = {"stimulus": "stimuli", "observer": "observers", "trial": "trials"}
+Level = Literal["source", "stimulus", "observer", "block", "trial"]
+PLURALS: dict[Level, str] = {
+    "source": "sources",
+    "stimulus": "stimuli",
+    "observer": "observers",
+    "block": "blocks",
+    "trial": "trials",
+}
 
-_GROUPINGS: tuple[Level, ...] = ("observer", "stimulus")
+FEWEST_WITHIN, FEWEST_ACROSS = 3, 2  # groups that a class needs, where they have several classes and where one
 _AGREEMENT = 0.25  # kappa within stimuli, above which knowing the stimulus is a real help
+_STRAYS = 0.05  # of the trials outside the commonest class: so many may differ from their group's label
+_MOST_NUMBERS = 10  # classes named by numbers; more are a measurement
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
     """`labels` and each of `codes` have a whole number for each trial."""
 
     classes: np.ndarray  # the classes' names, sorted
     labels: np.ndarray  # indices into `classes`
-    codes: Mapping[Level, np.ndarray]  # of the groupings that the study names
+    codes: Mapping[Level, np.ndarray]  # of the groupings that the study names. A block is one observer's
+    real: "Design | None" = None  # where the labels were dealt, the design that they were dealt from
 
     @classmethod
     def of(cls, trials: "pd.DataFrame") -> "Design":
-        """From a table with the columns `label` and `observer`, and optionally `stimulus`."""
+        """From a table with the columns `label` and `observer`, and optionally `stimulus`, `source` and `block`."""
         classes, labels = np.unique(trials["label"].to_numpy(str), return_inverse=True)
-        names = {level: trials[level].to_numpy(str) for level in _GROUPINGS if level in trials}
-        named = {level: each for level, each in names.items() if level == "observer" or (each != "").any()}
-        return cls(classes, labels, {level: np.unique(each, return_inverse=True)[1] for level, each in named.items()})
+        codes: dict[Level, np.ndarray] = {"observer": _numbered(trials["observer"].to_numpy(str))}
+        for level in ("stimulus", "source", "block"):
+            if level not in trials or (names := trials[level].to_numpy(str, na_value="")).tolist() == [""] * len(
+                trials
+            ):
+                continue
+            if level == "block":
+                codes[level] = _numbered(codes["observer"] * len(names) + _numbered(names))
+            else:  # what has no name shares nothing with the rest
+                alone = len(names) + codes.get("stimulus", np.arange(len(names)))
+                codes[level] = _numbered(np.where(names == "", alone, _numbered(names)))
+        return cls(classes, labels, codes)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: np.ndarray) -> "Design":
-        return Design(self.classes, self.labels[rows], {level: codes[rows] for level, codes in self.codes.items()})
+        codes = {level: codes[rows] for level, codes in self.codes.items()}
+        return Design(self.classes, self.labels[rows], codes, self.real)
 
     def groups(self, level: Level) -> np.ndarray:
         """Each trial's group, numbered from 0 without gaps."""
@@ -59,62 +80,119 @@ class Design:
         pairs, agreeing = (sizes * (sizes - 1)).sum(), (counts * (counts - 1)).sum()
         return bool(agreeing >= pairs * (chance + agreement * (1 - chance)))
 
+    def nested(self, inner: Level, outer: Level) -> bool:
+        """Whether each `inner` group lies in one `outer` group, stray trials apart."""
+        return _follows(self.groups(inner), self.groups(outer))
+
     @cached_property
+    def owners(self) -> tuple[Level, ...]:
+        """The groupings in which each group has one label, stray trials apart."""
+        if self.real:
+            return self.real.owners
+        return tuple(level for level in self.codes if _follows(self.groups(level), self.labels))
+
+    @property
+    def strays(self) -> np.ndarray:
+        """For each trial, whether its label differs from that of a group that owns it."""
+        differ = [self.class_counts(level).argmax(axis=1)[self.groups(level)] != self.labels for level in self.owners]
+        return np.any([np.zeros(len(self), bool), *differ], axis=0)
+
+    @cached_property
+    def material(self) -> Level | None:
+        """What the claim is about besides observers: the sources or stimuli that the labels go with."""
+        if self.real:
+            return self.real.material
+        # A few sources that each give every class are a setting of the study, and no sample of sources.
+        sampled = "source" in self.codes and (
+            "source" in self.owners or self.groups("source").max() >= FEWEST_WITHIN - 1
+        )
+        level: Level = "source" if sampled else "stimulus"
+        if level not in self.codes:
+            return None
+        if "stimulus" in self.codes and "stimulus" not in self.owners and not self._half_owned:
+            return None
+        # Where no two observers share any, holding out an observer holds out their material too.
+        return None if "observer" in self.owners and self.nested(level, "observer") else level
+
+    @property
     def label_level(self) -> Level:
-        """What a label belongs to. `trial` means that labels vary within observers and within stimuli."""
-        observers, stimuli = self.codes["observer"], self.codes.get("stimulus")
-        by_observer = _determines(observers, self.labels)
-        if stimuli is not None and _determines(stimuli, self.labels):
-            # Where no two observers share a stimulus, holding out an observer holds out their stimuli too.
-            return "observer" if by_observer and _determines(stimuli, observers) else "stimulus"
-        return "observer" if by_observer else "trial"
+        """What a label belongs to. `trial` means that labels vary within every grouping."""
+        levels: list[Level] = ["source", "stimulus", "observer"] if self.material else ["observer"]
+        return next((level for level in [*levels, "block"] if level in self.owners), "trial")  # type: ignore[return-value]
 
     @property
     def held_out(self) -> Level:
         """What the strict protocol's folds keep whole."""
-        return "stimulus" if self.label_level == "stimulus" else "observer"
+        return "observer" if self.material is None or self._half_owned else self.material
 
     @property
     def flaw(self) -> str | None:
         """Why holding out whole groups still leaves another way to the label, if it does."""
-        if self.label_level == "stimulus" and _determines(self.codes["observer"], self.labels):
+        if self.held_out != "observer" and "observer" in self.owners:
             return (
-                "each observer saw one class only, so a model can score on held-out stimuli by recognising the observer"
+                f"each observer saw one class only, so a model can score on held-out {PLURALS[self.held_out]} "
+                "by recognising the observer"
             )
-        shared = "stimulus" in self.codes and self.groups("stimulus").max() + 1 < len(self)
-        if self.label_level == "trial" and shared and self.labels_follow("stimulus", _AGREEMENT):
+        if self._half_owned and "observer" not in self.owners:
             return (
                 "labels largely but not wholly follow the stimuli, so observers are held out and a model can score "
                 "by recognising the stimulus. If each stimulus should have one label, correct the trials that differ"
             )
         return None
 
-    @property
-    def dealt(self) -> str:
-        """How `deal` moves the labels, in words."""
-        return "within each observer" if self.label_level == "trial" else f"across {PLURALS[self.label_level]}"
+    @cached_property
+    def exchanges(self) -> tuple[Exchange, ...]:
+        """One for each population that the claim is about. A finding must hold over all of them."""
+        levels: list[Level] = [self.material, "observer"] if self.material else ["observer"]
+        return tuple(map(self.exchange, levels))
 
-    def deal(self, rng: np.random.Generator) -> "Design":
-        """The same design with its labels shuffled where they were assigned."""
-        observers, labels = self.codes["observer"], np.empty_like(self.labels)
-        if self.label_level == "trial":
-            shuffled = np.lexsort([rng.permutation(len(self)), observers])
-            labels[np.argsort(observers, kind="stable")] = self.labels[shuffled]
-        else:
-            labels = rng.permutation(self.class_counts(self.label_level).argmax(axis=1))[self.groups(self.label_level)]
-        return replace(self, labels=labels)
+    def exchange(self, level: Level) -> Exchange:
+        across = level == "trial" or level in self.owners
+        words = f"across {PLURALS[level]}" if across else f"between the classes of whole {PLURALS[level]}"
+        return Exchange(self, level, across, words)
 
-    @property
-    def smallest_p_value(self) -> float:
-        """The best that dealing can do: deals that only rename the classes score as the real labels do."""
-        counts = self.class_counts("observer" if self.label_level == "trial" else self.label_level)
-        urns = counts if self.label_level == "trial" else np.count_nonzero(counts, axis=0)[None]
-        arrangements = prod(factorial(sum(urn)) // prod(map(factorial, urn)) for urn in urns.tolist())
-        return prod(map(factorial, Counter(map(tuple, urns.T.tolist())).values())) / arrangements
+    def describe(self) -> list[str]:
+        """What every test and fold takes the design to be, in sentences."""
+        level, strays = self.label_level, int(self.strays.sum())
+        over = " and over ".join(f"new {PLURALS[exchange.level]}" for exchange in self.exchanges)
+        lines = [
+            "Labels vary within observers." if level == "trial" else f"Each {level} has one label.",
+            f"An effect must hold over {over}.",
+            f"The strict folds hold out whole {PLURALS[self.held_out]}.",
+        ]
+        if strays:
+            lines.append(f"Trials whose label differs from the rest of their group: {strays:,}. Check them.")
+        if self.flaw:
+            lines.append(f"A classifier's score cannot be tested: {self.flaw}.")
+        return lines
+
+    def check_labels(self) -> None:
+        """Refuse a label that is a measurement."""
+        numbers = all(re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", name) for name in self.classes.tolist())
+        if numbers and len(self.classes) > _MOST_NUMBERS:
+            raise VeracityError(
+                f"the label is a number with {len(self.classes):,} different values, and not a class. Group them into "
+                "a few classes that you fix in advance, with `labels` in study.yaml or in a column of their own"
+            )
+
+    @cached_property
+    def _half_owned(self) -> bool:
+        """Labels go with the stimuli, but with too many exceptions for strays: the observer's answer, for example."""
+        if self.real:
+            return self.real._half_owned
+        return "stimulus" in self.codes and "stimulus" not in self.owners and self.labels_follow("stimulus", _AGREEMENT)
 
 
-def _determines(groups: np.ndarray, values: np.ndarray) -> bool:
-    """Whether each group has one value."""
-    one_of_each = np.empty(groups.max() + 1, values.dtype)
-    one_of_each[groups] = values
-    return bool((one_of_each[groups] == values).all())
+def _numbered(names: np.ndarray) -> np.ndarray:
+    return np.unique(names, return_inverse=True)[1]
+
+
+def _follows(groups: np.ndarray, values: np.ndarray) -> bool:
+    """Whether each group has one value, but for a few trials: far fewer than if groups and values were unrelated."""
+    width = values.max() + 1
+    cells, counts = np.unique(groups * width + values, return_counts=True)
+    commonest = np.zeros(groups.max() + 1, np.int64)
+    np.maximum.at(commonest, cells // width, counts)
+    strays = len(values) - commonest.sum()
+    possible = min(len(values) - np.bincount(values).max(), len(values) - len(commonest))
+    return bool(strays <= max(_STRAYS * possible, possible >= 6))
