@@ -1,0 +1,113 @@
+"""Two classes put to the test: whether they differ, when, and by how much."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from veracity.evaluation.contrast import Difference
+from veracity.evaluation.effect_result import SIGNIFICANCE
+from veracity.evaluation.pairs import Pair
+from veracity.evaluation.scan import Scan, Windows, scan
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: int  # points of a trace
+    stop: int
+    window: int  # the strongest of the test's windows that vouches for it
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pair: Pair
+    traces: np.ndarray  # (the pair's trials, points)
+    windows: Windows
+    scans: list[Scan]
+    pairs: int  # that are compared in all. Each gets its share of the level of significance
+
+    @classmethod
+    def of(cls, pair: Pair, traces: np.ndarray, windows: Windows, pairs: int, draws: int, seed: int) -> "Comparison":
+        """From the whole study's `traces`."""
+        traces, rng = traces[pair.rows], np.random.default_rng([seed, *b"effect"])
+        scans = scan(pair.contrast, windows.means(traces), windows.handicaps, draws, SIGNIFICANCE / pairs, rng)
+        return cls(pair, traces, windows, scans, pairs)
+
+    @cached_property
+    def p_values(self) -> np.ndarray:
+        """Of each window, over whichever population it holds least."""
+        return np.minimum(np.max([each.p_values for each in self.scans], axis=0) * self.pairs, 1)
+
+    @cached_property
+    def ranking(self) -> np.ndarray:
+        """The windows, from the strongest down."""
+        return np.lexsort([-self._strengths, self.p_values])
+
+    @property
+    def strength(self) -> float:
+        """To tell pairs apart that no exchange came near."""
+        return float(self._strengths.max())
+
+    @property
+    def _strengths(self) -> np.ndarray:
+        return np.min([each.strengths for each in self.scans], axis=0).round(6)
+
+    @property
+    def p_value(self) -> float:
+        return float(self.p_values.min())
+
+    @cached_property
+    def pointwise(self) -> Difference:
+        return self.pair.contrast.difference(self.traces)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """From the strongest down.
+
+        A window may be significant for a part of it alone. So each vouches only for the run of points, each different
+        by its own t test, that does most for it.
+        """
+        first, last = self.windows.starts[0], self.windows.stops[0]
+        t = (self.pointwise.size / self.pointwise.error)[first:last]
+        signs = np.sign(t) * (self.pointwise.p_values[first:last] < SIGNIFICANCE)
+        runs = np.cumsum(np.diff(signs, prepend=signs[0]) != 0)
+        found: list[Stretch] = []
+        for window in self.ranking[self.p_values[self.ranking] < SIGNIFICANCE].tolist():
+            start, stop = int(self.windows.starts[window]), int(self.windows.stops[window])
+            inside = slice(start - first, stop - first)
+            support = np.abs(t[inside]) * (signs[inside] == np.sign(self.pointwise.size[start:stop].sum()))
+            if support.any():
+                start, last_point = first + np.flatnonzero(runs == np.bincount(runs[inside], support).argmax())[[0, -1]]
+                stop = last_point + 1
+            if all(stop <= other.start or start >= other.stop for other in found):
+                found.append(Stretch(int(start), int(stop), window))
+        return found
+
+    @property
+    def main(self) -> Stretch:
+        """The strongest stretch, or with none all that was tested."""
+        return self.stretches[0] if self.stretches else Stretch(self.windows.starts[0], self.windows.stops[0], 0)
+
+    def scores(self, start: int, stop: int) -> np.ndarray:
+        return self.traces[:, start:stop].mean(axis=1)
+
+    def size(self, start: int, stop: int, alpha: float = SIGNIFICANCE) -> tuple[float, tuple[float, float]]:
+        """The mean difference between two points, and its interval."""
+        difference = self.pair.contrast.difference(self.scores(start, stop)[:, None])
+        size, reach = float(difference.size[0]), float(difference.reach(alpha)[0])
+        return size, (size - reach, size + reach)
+
+    def main_size(self) -> tuple[float, tuple[float, float]]:
+        """Its interval is as wide as it must be to hold in all the windows at once, and so in the one chosen."""
+        alpha = min(each.single_alpha(self.windows.handicaps[self.main.window]) for each in self.scans)
+        return self.size(self.main.start, self.main.stop, min(alpha, SIGNIFICANCE / self.pairs))
+
+    def observers_showing(self) -> tuple[int, int] | None:
+        """How many of those who saw both classes differ in the main stretch as all do together."""
+        design = self.pair.contrast.design
+        counts, scores = design.class_counts("observer"), self.scores(self.main.start, self.main.stop)
+        if not (both := counts.all(axis=1)).any():
+            return None
+        sums = np.bincount(2 * design.groups("observer") + design.labels, scores, counts.size).reshape(-1, 2)
+        own = np.subtract(*(sums[both] / counts[both]).T)
+        return int(np.count_nonzero(own * self.pointwise.size[self.main.start : self.main.stop].sum() > 0)), len(own)

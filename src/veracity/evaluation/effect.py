@@ -1,0 +1,193 @@
+"""The verdict: one test, fixed in advance, of whether the classes' pupils differ, and its controls."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import NonNegativeInt
+
+from veracity.errors import VeracityError
+from veracity.evaluation.comparison import Comparison
+from veracity.evaluation.controls import DIFFERS, differences, judge
+from veracity.evaluation.curves import class_curves
+from veracity.evaluation.effect_result import SIGNIFICANCE, Control, Effect, Peak, PopulationTest, Window
+from veracity.evaluation.pairs import MOST_CLASSES, Pair, pairs_of
+from veracity.evaluation.responses import EffectParams, Responses
+from veracity.evaluation.rivals import Rival, baseline_rival, rivals, unchecked
+from veracity.evaluation.scan import Windows
+from veracity.params import Params
+from veracity.signals.clean import check_classes_remain
+from veracity.signals.prepare import Preprocessing
+from veracity.study.design import PLURALS, Design
+from veracity.study.study import Study
+
+_MILLIMETRES = (1.5, 9)  # no tracker says its unit, but only this one gives a pupil such a size
+
+
+def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect:
+    """Whether, when and how much the classes' pupils differ, in new observers and on new material.
+
+    `study` is as it was read, or as `strict` cleans it. `params` are changes to params.yaml.
+
+    >>> effect = vr.find_effect(vr.simulate(), {"effect.window_ms": [500, 1000]})
+    >>> effect.verdict, effect.analysed_ms
+    ('effect', (500.0, 1000.0))
+    """
+    params = Params.of(params)
+    settings, seed = params.typed("effect", EffectParams), params.typed("seed", NonNegativeInt)
+    responses = measure(study, params)
+    design = responses.study.design
+    pairs = pairs_of(design) if len(design.classes) <= MOST_CLASSES else []
+    found = _about_study(responses, design, pairs) | {"permutations": settings.permutations}
+    if obstacle := _obstacle(responses, design, pairs):
+        return Effect(**found, verdict="not shown", no_test=obstacle)
+
+    traces, covariate = corrected(responses, design, pairs)
+    windows = Windows.over(*responses.period, responses.rate)
+    comparisons = [Comparison.of(pair, traces, windows, len(pairs), settings.permutations, seed) for pair in pairs]
+    chosen, controls, others = _choose(responses, comparisons)
+    causes = [control.name for control in controls if control.outcome in ("explains", "inseparable")]
+    shown = _shown(chosen)
+    return Effect(
+        **found,
+        **_about_size(responses, design, traces, chosen),
+        verdict="not shown" if not shown else "confounded" if causes else "effect",
+        p_value=None if chosen.pair.obstacle else chosen.p_value,
+        no_test=chosen.pair.obstacle,
+        windows=[window for each in comparisons if _shown(each) for window in _windows(responses, each)],
+        confounds=[control.name for control in controls if control.outcome != "same"],
+        causes=causes,
+        controls=controls,
+        unchecked=unchecked(responses, design, others),
+        baseline_as_covariate=covariate,
+    )
+
+
+def measure(study: Study, params: Params) -> Responses:
+    """Check a study, and clean it unless it is clean."""
+    if len(study):
+        if (study.trials["label"] == "").any():
+            raise VeracityError(f"{study.name}: an effect needs a label for every trial")
+        study.design.check_labels()
+    preprocessing = Preprocessing.of(params)
+    study = preprocessing.cleaned(study, "strict") if len(study) else study
+    check_classes_remain(study)
+    if not len(study):
+        raise VeracityError(f"{study.name}: there are no trials")
+    return Responses.of(study, params.typed("effect", EffectParams), preprocessing.clean.baseline_ms)
+
+
+def corrected(responses: Responses, design: Design, pairs: list[Pair]) -> tuple[np.ndarray, bool]:
+    """The traces, and whether the baseline is a covariate. If it differs by class, a covariate would pass that on."""
+    covariate = _p_values(pairs, [baseline_rival(responses)])[0] >= DIFFERS
+    return responses.corrected(design, covariate), covariate
+
+
+def _obstacle(responses: Responses, design: Design, pairs: list[Pair]) -> str | None:
+    """Why there is not even a difference to describe."""
+    if len(design.classes) > MOST_CLASSES:
+        return f"there are {len(design.classes):,} classes, and at most {MOST_CLASSES} are compared"
+    if responses.period[0] >= responses.period[1]:
+        return "the trials end with their baseline"
+    if not pairs:
+        return "there are no two classes to compare"
+    return next((pair.obstacle for pair in pairs if not pair.contrast.levels), None)
+
+
+def _shown(comparison: Comparison) -> bool:
+    return comparison.pair.obstacle is None and comparison.p_value < SIGNIFICANCE
+
+
+def _p_values(pairs: list[Pair], others: list[Rival]) -> list[float]:
+    """That any two classes differ in each rival."""
+    each = [differences(pair.contrast, [rival.take(pair.rows) for rival in others]) for pair in pairs]
+    return np.minimum(np.min(each, axis=0) * len(pairs), 1).tolist()
+
+
+def _choose(responses: Responses, comparisons: list[Comparison]) -> tuple[Comparison, list[Control], list[Rival]]:
+    """The strongest pair of classes that survives its controls, or else the strongest."""
+    pairs, tried = [each.pair for each in comparisons], []
+    for each in sorted(comparisons, key=lambda each: (each.p_value, -each.strength)):
+        if tried and not _shown(each):
+            break
+        start, stop = each.windows.starts[each.main.window], each.windows.stops[each.main.window]
+        others, controls = rivals(responses, slice(*responses.edges[[start, stop]])), []
+        for rival, p_value in zip(others, _p_values(pairs, others), strict=True):
+            controls.append(
+                judge(each.pair.contrast, each.scores(start, stop), rival.take(each.pair.rows), p_value)
+                if _shown(each)
+                else Control(name=rival.name, p_value=p_value, outcome="differs" if p_value < DIFFERS else "same")
+            )
+        tried.append((each, controls, others))
+        if not any(control.outcome in ("explains", "inseparable") for control in controls):
+            return tried[-1]
+    return tried[0]
+
+
+def _windows(responses: Responses, comparison: Comparison) -> list[Window]:
+    windows, (first, second) = [], comparison.pair.classes
+    for stretch in sorted(comparison.stretches, key=lambda stretch: stretch.start):
+        start, end = responses.span_ms(stretch.start, stretch.stop)
+        larger = comparison.pointwise.size[stretch.start : stretch.stop].sum() > 0
+        classes = (first, second) if larger else (second, first)
+        windows.append(Window(start_ms=start, end_ms=end, p_value=comparison.p_values[stretch.window], classes=classes))
+    return windows
+
+
+def _about_study(responses: Responses, design: Design, pairs: list[Pair]) -> dict[str, Any]:
+    study, baseline = responses.study, responses.baseline_frames
+    used = np.zeros(len(study), bool)
+    for pair in pairs:
+        used[pair.rows] = True
+    rare = ~np.isin(study.trials["label"].to_numpy(str), [name for pair in pairs for name in pair.classes])
+    left_out = {"a class too rare to test": ~used & rare, "a label unlike its group's": ~used & ~rare} if pairs else {}
+    millimetres = not study.signed and _MILLIMETRES[0] <= np.median(responses.baselines) <= _MILLIMETRES[1]
+    return {
+        "unit": "mm" if millimetres else "recorded units" if study.signed else "tracker units",
+        "observers": int(design.groups("observer").max()) + 1,
+        "trials": int(used.sum()) or len(study),
+        "left_out": {reason: int(rows.sum()) for reason, rows in left_out.items() if rows.any()},
+        "analysed_ms": responses.span_ms(*responses.period),
+        "baseline_ms": responses.ms(np.array([baseline.start, baseline.stop])).tolist(),
+        "share_used": (responses.edges[responses.period[1]] - responses.onset) / study.trials["length"].median(),
+        "pairs": len(pairs),
+        "simulated": study.simulated,
+    }
+
+
+def _about_size(responses: Responses, design: Design, traces: np.ndarray, chosen: Comparison) -> dict[str, Any]:
+    main, pointwise, times = chosen.main, chosen.pointwise, responses.times_ms
+    (size, interval), overall = chosen.main_size(), chosen.size(*responses.period)
+    top = main.start + int((np.sign(size) * pointwise.size[main.start : main.stop]).argmax())
+    percent = None if responses.study.signed else 100 / responses.baselines[chosen.pair.rows].mean()
+    means, bands = (
+        dict(zip(design.classes.tolist(), each.tolist(), strict=True)) for each in class_curves(design, traces)
+    )
+    return {
+        "classes": chosen.pair.classes,
+        "size": size,
+        "interval": None if chosen.pair.obstacle else interval,
+        "size_window_ms": responses.span_ms(main.start, main.stop),
+        "percent": percent and percent * size,
+        "percent_interval": None if chosen.pair.obstacle else percent and [percent * bound for bound in interval],
+        "overall_size": overall[0],
+        "overall_interval": None if chosen.pair.obstacle else overall[1],
+        "peak": Peak(time_ms=times[top], size=pointwise.size[top], percent=percent and percent * pointwise.size[top]),
+        "observers_showing": chosen.observers_showing(),
+        "tests": [
+            PopulationTest(
+                over=PLURALS[scan.population.level],
+                units=len(scan.population.shares),
+                exchange=scan.exchange,
+                p_value=min(scan.p_values[chosen.ranking[0]] * chosen.pairs, 1),
+            )
+            for scan in chosen.scans
+        ],
+        "curves": {
+            "time_ms": times.tolist(),
+            "means": means,
+            "bands": bands,
+            "difference": pointwise.size.tolist(),
+            "difference_band": pointwise.reach().tolist(),
+        },
+    }

@@ -1,0 +1,125 @@
+"""A cleaned study as the effect is measured on it: a trace and a baseline for each trial."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from veracity.errors import VeracityError
+from veracity.evaluation.contrast import Means, centred, compared_within
+from veracity.params import Section
+from veracity.study.design import Design
+from veracity.study.study import Study
+
+_LATENCY = 0.2  # seconds before a pupil can answer
+_MOST_POINTS = 300  # after the onset. Longer trials are averaged in bins
+_PRIOR_GROUPS = 4  # the groups' own slope on the baseline is drawn to the trials', as if by this many more groups
+
+
+class EffectParams(Section):
+    window_ms: tuple[float, float] | None
+    permutations: int = Field(ge=99, le=1_000_000)
+
+    @field_validator("window_ms")
+    @classmethod
+    def _after_the_onset(cls, window: tuple[float, float] | None) -> tuple[float, float] | None:
+        if window and not 0 <= window[0] < window[1]:
+            raise ValueError("it should be null, or a start of 0 or more and a later end")
+        return window
+
+
+@dataclass(frozen=True)
+class Responses:
+    study: Study
+    frames: np.ndarray  # (trials, frames): the mean of the eyes
+    onset: int
+    baseline_frames: slice
+    edges: np.ndarray  # (points + 1,) the frame at which each point of a trace starts
+    period: tuple[int, int]  # the points that are tested
+
+    @classmethod
+    def of(cls, study: Study, params: EffectParams, baseline_ms: float) -> "Responses":
+        """From a study whose trials all have the same frames."""
+        onset, length = int(study.trials["onset"].iloc[0]), int(study.lengths[0])
+        if np.ptp(study.lengths) or np.ptp(study.trials["onset"].to_numpy()):
+            raise VeracityError(f"{study.name}: its trials differ in length. Give it as read, or as `strict` cleans it")
+        after = length - onset
+        span = max(round(baseline_ms * study.rate / 1000), 1)
+        baseline = slice(max(onset - span, 0), onset or span)
+        first, last = max(baseline.stop, onset + min(round(_LATENCY * study.rate), after // 3)), length
+        if params.window_ms:
+            first, last = (onset + round(ms * study.rate / 1000) for ms in params.window_ms)
+            first, last = max(first, baseline.stop), min(last, length)
+        step = ceil(after / _MOST_POINTS)
+        edges = np.append(np.arange(onset - step * min(onset // step, _MOST_POINTS // 2), length, step), length)
+        start, stop = np.searchsorted(edges, [min(first, length), last]).tolist()
+        if params.window_ms and start >= stop:
+            raise VeracityError(
+                f"params.yaml: effect.window_ms holds no frame between the baseline and the end of the cut trials, "
+                f"{after * 1000 / study.rate:.0f} ms after their onset"
+            )
+        frames = ((study.channels["left"] + study.channels["right"]) / 2).reshape(-1, length)
+        return cls(study, frames, onset, baseline, edges, (start, stop))
+
+    @property
+    def rate(self) -> float:
+        """Points a second."""
+        return self.study.rate / int(self.edges[1] - self.edges[0])
+
+    @property
+    def baselines(self) -> np.ndarray:
+        return self.study.trials["baseline"].to_numpy(float)
+
+    @property
+    def trends(self) -> np.ndarray | None:
+        """How fast each pupil was changing as the onset came, if that was recorded."""
+        half = min(self.onset, round(_LATENCY * self.study.rate)) // 2
+        if not half:
+            return None
+        earlier, later = np.split(self.frames[:, self.onset - 2 * half : self.onset], 2, axis=1)
+        return (later - earlier).mean(axis=1)
+
+    def ms(self, frames: np.ndarray | int) -> np.ndarray:
+        return (np.asarray(frames) - self.onset) * 1000 / self.study.rate
+
+    def span_ms(self, start: int, stop: int) -> tuple[float, float]:
+        """Of the points from `start` up to `stop`."""
+        return float(self.ms(self.edges[start])), float(self.ms(self.edges[stop]))
+
+    @property
+    def times_ms(self) -> np.ndarray:
+        """Of each point."""
+        return self.ms((self.edges[:-1] + self.edges[1:] - 1) / 2)
+
+    def corrected(self, design: Design, covariate: bool) -> np.ndarray:
+        """(trials, points): the change from the baseline.
+
+        A pupil that starts large tends to shrink, so plain subtraction adds the baseline's own noise to every later
+        frame. With `covariate`, only as much is subtracted as carries over, of its level and of its trend. No label
+        is used to find how much.
+        """
+        traces = np.add.reduceat(self.frames, self.edges[:-1], axis=1) / np.diff(self.edges)
+        changes = traces - self.baselines[:, None]
+        if not covariate:
+            return changes
+        groupings = list(map(Means, compared_within(design)))
+        both = centred(np.column_stack([self.baselines, changes]), groupings)
+        slopes = _slopes(both)
+        # Labels that belong to groups are compared on the groups' means, whose baselines may carry over differently.
+        owners = [design.groups(level) for level in design.owners if level != "block"]
+        if owners:
+            means = Means(max(owners, key=np.max)).of_groups(both)
+            slopes += (_slopes(means) - slopes) * len(means) / (len(means) + _PRIOR_GROUPS)
+        changes -= np.outer(both[:, 0], slopes.clip(-1, 0))
+        if (trends := self.trends) is None:
+            return changes
+        both = centred(np.column_stack([trends, changes]), groupings)
+        return changes - np.outer(both[:, 0], _slopes(both))
+
+
+def _slopes(columns: np.ndarray) -> np.ndarray:
+    """Of each later column on the first. All have a mean of zero."""
+    return (
+        columns[:, 0] @ columns[:, 1:] / max(np.square(columns[:, 0]).sum(), 1e-18 * np.square(columns).sum(), 1e-300)
+    )

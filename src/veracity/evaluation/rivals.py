@@ -1,0 +1,112 @@
+"""What else the classes might differ in, as numbers for each trial."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from veracity.evaluation.responses import Responses
+from veracity.study.design import Design
+from veracity.study.study import Study
+
+_MOST_KINDS = 50  # of a block or a covariate that is text; rarer ones count as one
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str
+    measures: np.ndarray  # (trials, measures)
+    acts: bool  # on the pupil, as light does. Length and blinks matter only where they are seen to go with it
+    graded: bool = True  # else the measures mark categories
+
+    def take(self, rows: np.ndarray) -> "Rival":
+        return Rival(self.name, self.measures[rows], self.acts, self.graded)
+
+
+def baseline_rival(responses: Responses) -> Rival:
+    """The level, then the trend."""
+    return _graded("baseline", False, *(each for each in (responses.baselines, responses.trends) if each is not None))
+
+
+def rivals(responses: Responses, window: slice) -> list[Rival]:
+    """Those that the study has. Gaze is taken in the `window` of frames where the pupils differ."""
+    study, trials = responses.study, responses.study.trials
+    found = [_graded("length", False, trials["length"])]
+    if _has(trials, "order"):
+        sessions = trials.groupby("observer")["order"]
+        found.append(_graded("order", True, (sessions.rank() - 0.5) / sessions.transform("count")))
+    if "block" in study.design.codes:
+        found.append(_categories("block", _block_places(trials)))
+    found.append(baseline_rival(responses))
+    found.append(_graded("missing", False, study.channels["repaired"].reshape(len(study), -1).mean(axis=1)))
+    found.append(_graded("noise", False, trials["noise"]))
+    if gaze := _gaze(responses, window):
+        found.append(_graded("gaze", True, *gaze))
+    for name in study.covariates:
+        if _has(trials, name):
+            numeric = pd.api.types.is_numeric_dtype(trials[name])
+            found.append(_graded(name, True, trials[name]) if numeric else _categories(name, trials[name]))
+    return found
+
+
+def unchecked(responses: Responses, design: Design, found: list[Rival]) -> list[str]:
+    """What the study does not say, and so no control can rule out."""
+    study: Study = responses.study
+    names = {rival.name.lower() for rival in found}
+    lacks = {
+        "no stimulus is named, so a difference may belong to these stimuli alone": not {"stimulus", "source"}
+        & set(design.codes),
+        "too few sources to speak of new ones": "source" in design.codes and design.material == "stimulus",
+        "no order of trials": "order" not in names,
+        "no gaze": "gaze" not in names,
+        "no luminance": not any(word in name for name in names for word in ("lum", "bright", "lux", "light")),
+        "nothing before the onset": responses.onset == 0,
+    }
+    empty = [f"no values of {name}" for name in study.covariates if name.lower() not in names]
+    return [words for words, lacking in lacks.items() if lacking] + empty
+
+
+def _has(trials: pd.DataFrame, column: str) -> bool:
+    return column in trials and bool(trials[column].notna().any())
+
+
+def _graded(name: str, acts: bool, *measures: "np.ndarray | pd.Series") -> Rival:
+    """An unknown value counts as the mean."""
+    values = np.column_stack([np.asarray(measure, float) for measure in measures])
+    known = np.isfinite(values)
+    means = np.where(known, values, 0).sum(axis=0) / known.sum(axis=0).clip(1)
+    return Rival(name, np.where(known, values, means), acts)
+
+
+def _categories(name: str, values: pd.Series) -> Rival:
+    codes = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
+    commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_KINDS]
+    return Rival(name, (codes[:, None] == commonest).astype(float), acts=True, graded=False)
+
+
+def _block_places(trials: pd.DataFrame) -> pd.Series:
+    """First, second and so on where the order is known, since a block's name may be only that of its class."""
+    if not _has(trials, "order"):
+        return trials["block"]
+    starts = trials.groupby(["observer", "block"], dropna=False)["order"].transform("min")
+    return starts.groupby(trials["observer"].to_numpy()).rank(method="dense")
+
+
+def _gaze(responses: Responses, window: slice) -> list[np.ndarray]:
+    """Where each trial's gaze is, how far that is from the observer's usual place, and where it was at the baseline."""
+    study, observers = responses.study, responses.study.trials["observer"].to_numpy()
+    seen = study.channels["repaired"].reshape(len(study), -1) < 1
+    columns = {}
+    for axis in ("x", "y"):
+        if axis in study.channels and np.isfinite(study.channels[axis]).any():
+            gaze = study.channels[axis].reshape(seen.shape)
+            for when, frames in (("now", window), ("before", responses.baseline_frames)):
+                known = seen[:, frames] & np.isfinite(gaze[:, frames])
+                counts = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
+                columns[f"{axis} {when}"] = np.where(known, gaze[:, frames], 0).sum(axis=1) / counts
+    if not columns:
+        return []
+    places = pd.DataFrame(columns)
+    away = places - places.groupby(observers).transform("median")
+    distance = np.sqrt(np.square(away.filter(like="now").to_numpy()).sum(axis=1))
+    return [*places.to_numpy().T, distance]
