@@ -44,9 +44,8 @@ class Design:
         classes, labels = np.unique(trials["label"].to_numpy(str), return_inverse=True)
         codes: dict[Level, np.ndarray] = {"observer": _numbered(trials["observer"].to_numpy(str))}
         for level in ("stimulus", "source", "block"):
-            if level not in trials or (names := trials[level].to_numpy(str, na_value="")).tolist() == [""] * len(
-                trials
-            ):
+            names = trials[level].astype(str).fillna("").to_numpy(str) if level in trials else np.empty(0, str)
+            if (names == "").all():
                 continue
             if level == "block":
                 codes[level] = _numbered(codes["observer"] * len(names) + _numbered(names))
@@ -117,8 +116,9 @@ class Design:
     @property
     def label_level(self) -> Level:
         """What a label belongs to. `trial` means that labels vary within every grouping."""
-        levels: list[Level] = ["source", "stimulus", "observer"] if self.material else ["observer"]
-        return next((level for level in [*levels, "block"] if level in self.owners), "trial")  # type: ignore[return-value]
+        material: tuple[Level, ...] = ("source", "stimulus") if self.material else ()
+        levels: tuple[Level, ...] = (*material, "observer", "block")
+        return next((level for level in levels if level in self.owners), "trial")
 
     @property
     def held_out(self) -> Level:

@@ -12,6 +12,7 @@ from veracity.study.kinds import Kind, class_name, schedule
 from veracity.study.study import EYES, Study
 
 RATE = 60
+_GAINS = 0.3  # deviation of the logarithm of how strongly an observer responds
 _CAMERA = 10  # degrees between the camera and the centre of the screen
 _MOST_SAMPLES = 15_000_000
 
@@ -37,7 +38,7 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     rng = np.random.default_rng(params.seed)
     shortest, longest = params.frames // 2, params.frames * 3 // 2
     baselines = rng.normal(3.8, 0.5, params.observers).clip(2.5)
-    gains = rng.lognormal(0, 0.3, params.observers)
+    gains = rng.lognormal(0, _GAINS, params.observers)
     anisocoria = rng.normal(0, 0.08, params.observers)
     # Streams of their own, so that adding nuisances or a design to a study leaves the rest of it as it was.
     extra, planning = (np.random.default_rng([params.seed, *name]) for name in (b"nuisances", b"design"))
@@ -88,6 +89,11 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     return Study.of_traces(
         "simulated", RATE, table, channels, covariates=covariates, recorded_rate=RATE, simulated=True
     )
+
+
+def true_difference(params: DemoParams, kind: Kind, time: np.ndarray) -> np.ndarray:
+    """The first class minus the second in the population, for a response that has the same shape in every trial."""
+    return params.effect * np.exp(_GAINS**2 / 2) * _response(kind, time.clip(0), np.random.default_rng(params.seed))
 
 
 def _row(kind: Kind, observer: int, video: int, label: int, place: int) -> dict[str, object]:
