@@ -6,13 +6,13 @@ from pathlib import Path
 
 
 @cache
-def source_fingerprint(*parts: str) -> str:
-    """A hash of the Python files in the named subpackages, as they were when a process first asked.
+def source_fingerprint(folder: str = "", without: tuple[str, ...] = ()) -> str:
+    """A hash of the Python files under a folder of the package, as they were when a process first asked.
 
     A long-lived worker keeps the code that it imported, whatever happens to the files.
     """
-    digest = hashlib.sha256()
-    for part in parts:
-        for path in sorted((Path(__file__).parent / part).glob("*.py")):
-            digest.update(path.read_text(encoding="utf-8").encode())
+    root, digest = Path(__file__).parent / folder, hashlib.sha256()
+    for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
+        if not name.startswith(without):
+            digest.update(repr((name, (root / name).read_text(encoding="utf-8"))).encode())
     return digest.hexdigest()[:16]
