@@ -26,14 +26,14 @@ class CompiledStack:
     def train(self, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
         orders, counts = plan.orders[:, 0], plan.counts[:, 0]
         if plan.jitter is None:
-            totals, watched = self._epochs(orders, counts)
+            totals, watched = self.network.train_epochs(orders, counts, self.watched)
             return totals[:, None], watched[:, None]
         epochs = []
         for epoch, (scales, shifts) in enumerate(plan.jitter[:, 0, :, :, None]):
             np.multiply(self.original, scales, out=self.shown)
             self.shown += shifts
             self.shown.reshape(-1)[self.padding] = 0
-            epochs.append(self._epochs(orders[epoch : epoch + 1], counts[epoch : epoch + 1]))
+            epochs.append(self.network.train_epochs(orders[epoch, None], counts[epoch, None], self.watched))
         self.shown[:] = self.original
         totals, watched = map(np.stack, zip(*epochs, strict=True))
         return totals, watched
@@ -46,20 +46,3 @@ class CompiledStack:
 
     def weights(self) -> Weights:
         return {name: array[None] for name, array in self.network.weights().items()}
-
-    def _epochs(self, orders: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        network, totals, watched = self.network, np.zeros((len(orders), 2)), []
-        for total, order, count in zip(totals, orders.astype(np.int64), counts.tolist(), strict=True):
-            if count >= network.smallest_batch:
-                rows = order[:count]
-                shown = network.train_epoch(split_batches(rows, self.recipe.batch, network.smallest_batch))[rows]
-                labels = self.labels[rows]
-                total[:] = -shown[self.rows[:count], labels].sum(dtype=float), np.sum(shown.argmax(axis=1) == labels)
-            watched.append(network.predict(self.watched))
-        return totals, np.stack(watched)
-
-
-def split_batches(order: np.ndarray, size: int, smallest: int) -> list[np.ndarray]:
-    """Consecutive batches of `size`. A remainder under `smallest` joins the batch before it."""
-    starts = range(0, len(order) - smallest + 1, size)
-    return [order[start : start + size] for start in starts[:-1]] + [order[starts[-1] :]]

@@ -1,91 +1,190 @@
-"""Epochs run by the compiled kernels: what the two networks have in common."""
+"""Epochs run by the compiled kernels: what the two networks have in common.
+
+A kernel checks nothing, so every size and index that it will use is checked here.
+"""
 
 from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from veracity.nn.engine import Recipe
-from veracity.nn.weights import Weights, is_lstm
 
-from veracity.nn.kernels.optimisers import OPTIMISERS
-from veracity.nn.kernels.simd import zeros
+from veracity.errors import VeracityError
+from veracity.nn.engine import Recipe
+from veracity.nn.kernels.loader import describe, load_kernel
+from veracity.nn.kernels.target import zeros
+from veracity.nn.weights import Weights, is_lstm, layer_widths, smallest_batch
 from veracity.sequences import Sequences
 
-_PREDICTION_BATCH = 64
+ADAM, ADAGRAD = range(2)
+_PREDICTED_STEPS = 1024  # a batch's worth, which stays in the processor's cache
+
+
+class State(NamedTuple):
+    """What both networks' kernels work on. Padding gets no gradient, so it stays zero."""
+
+    weights: np.ndarray  # all of them, in one matrix
+    gradient: np.ndarray
+    means: np.ndarray  # the optimiser's, of the gradient
+    squares: np.ndarray
+    decays: np.ndarray  # (2,) Adam's betas, to the power of the steps taken
+    learning_rate: np.ndarray  # (1,)
+    values: np.ndarray  # the inputs
+    offsets: np.ndarray
+    labels: np.ndarray  # (examples,)
+    log_probabilities: np.ndarray  # (examples, classes)
+    hidden: np.ndarray  # (batch, width) what the output layer reads
+    d_hidden: np.ndarray
+    logits: np.ndarray  # (classes, batch)
+    probabilities: np.ndarray
+
+
+class Plan(NamedTuple):
+    """What one call is to do, and where it answers."""
+
+    orders: np.ndarray  # (epochs × rows,)
+    counts: np.ndarray  # (epochs,) how many of its rows an epoch shows
+    watched: np.ndarray  # the rows to predict after each
+    totals: np.ndarray  # (epochs, 2)
+    answers: np.ndarray  # (epochs, watched, classes)
 
 
 class CompiledEngine(ABC):
-    """All the weights sit in one zero-padded matrix. Padding gets no gradient, so it stays zero."""
+    """One network, and the examples that it may be shown. `values` is read in place, so it may be rewritten."""
 
-    smallest_batch = 1
+    network: ClassVar[str]  # the kernel's module
+    smallest_batch: int
 
-    def __init__(self, weights: Weights, inputs: Sequences, shape: tuple[int, int]) -> None:
-        # Arrays from other processes may be read-only, for which Numba would compile a second kernel.
-        self.values = np.require(inputs.values, np.float32, ["C", "W"])
-        self.offsets = np.require(inputs.offsets, np.int64, ["C", "W"])
-        self.labels = np.zeros(len(inputs), np.int64)
-        self.log_probabilities = np.zeros((len(inputs), len(weights["output.bias"])), np.float32)
-        self.matrix, self.gradient = zeros(*shape), zeros(*shape)
-        self.shapes = {name: array.shape for name, array in weights.items()}
-        self.allocate(_PREDICTION_BATCH)
-        self.load(weights)
+    def __init__(self, inputs: Sequences, classes: int, shape: tuple[int, int], width: int) -> None:
+        """`shape` is that of the matrix of weights, and `width` the last hidden layer's."""
+        self._offsets = inputs.offsets.astype(np.int64)
+        self.lengths = np.diff(self._offsets)
+        if not len(self.lengths) or self.lengths.min() < 1:
+            raise VeracityError("a network needs at least one trial, and at least one step in each")
+        self._values = np.ascontiguousarray(inputs.values, np.float32)
+        _checked(self._offsets, len(self._values) + 1, "a trial's offset")
+        self.width, self.longest, self.classes = width, int(self.lengths.max()), classes
+        self.matrix, self.gradient, self._means, self._squares = zeros(4, *shape)
+        self._decays, self._learning_rate = np.ones(2), np.zeros(1)
+        self._labels = np.zeros(len(inputs), np.int64)
+        self.log_probabilities = np.zeros((len(inputs), classes), np.float32)
+        self._batch, self._optimiser, self._room = 0, ADAM, 0
+        self._predicted = min(max(_PREDICTED_STEPS // self.longest, 8), 64)
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._values
 
     @abstractmethod
-    def allocate(self, batch: int) -> None:
-        """Make room for batches of up to `batch` rows."""
+    def workspace(self, batch: int) -> tuple[np.ndarray, ...]:
+        """The kernel's own buffers, for batches of up to `batch` rows."""
 
     @abstractmethod
     def views(self, matrix: np.ndarray) -> Weights:
-        """Where each of torch's arrays lies in `matrix`, as views in torch's order of elements."""
+        """Where each of torch's arrays lies in `matrix`. An LSTM layer's have an axis for the gate in front."""
 
     @abstractmethod
-    def run_batch(self, batch: np.ndarray, training: bool) -> None: ...
-
-    @abstractmethod
-    def unit_outputs(self, rows: np.ndarray) -> list[np.ndarray]:
-        """For each layer, its units' outputs at every step of `rows`: (steps, units), in no set order."""
-
-    def start_training(self, labels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> None:
-        self.labels = np.array(labels, np.int64)
-        self.recipe, self.rng = recipe, rng
-        self.moments, self.steps_taken = zeros(2, *self.matrix.shape), 0
-        largest_batch = min(recipe.batch + self.smallest_batch - 1, len(labels))
-        if largest_batch > _PREDICTION_BATCH:
-            self.allocate(largest_batch)
-
-    def train_epoch(self, batches: list[np.ndarray]) -> np.ndarray:
-        optimise, rate = OPTIMISERS[self.recipe.optimiser], self.recipe.learning_rate
-        for batch in batches:
-            self.run_batch(batch, True)
-            self.steps_taken += 1
-            optimise(self.matrix, self.gradient, self.moments, rate, self.steps_taken)
-        return self.log_probabilities
-
-    def predict(self, rows: np.ndarray) -> np.ndarray:
-        for batch in self.prediction_batches(rows):
-            self.run_batch(batch, False)
-        return self.log_probabilities[rows]
-
-    def prediction_batches(self, rows: np.ndarray) -> list[np.ndarray]:
-        rows = np.array(rows, np.int64)
-        return [rows[start : start + _PREDICTION_BATCH] for start in range(0, len(rows), _PREDICTION_BATCH)]
+    def last_outputs(self, batch: np.ndarray) -> list[np.ndarray]:
+        """`unit_outputs` for the batch that was just predicted."""
 
     def load(self, weights: Weights) -> None:
         for name, view in self.views(self.matrix).items():
+            found = weights[name].shape if name in weights else "missing"
+            if found != _torch_shape(name, view):
+                raise VeracityError(
+                    f"the network's {name} is {found}, but its other weights and inputs of width "
+                    f"{self._values.shape[1]} need {_torch_shape(name, view)}"
+                )
             view[...] = weights[name].reshape(view.shape)
 
     def weights(self) -> Weights:
         return self.unpack(self.matrix)
 
     def unpack(self, matrix: np.ndarray) -> Weights:
-        return {name: view.copy().reshape(self.shapes[name]) for name, view in self.views(matrix).items()}
+        return {name: view.copy().reshape(_torch_shape(name, view)) for name, view in self.views(matrix).items()}
+
+    def start_training(self, labels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> None:
+        """Set up the optimiser, or reset it. `rng` drives dropout."""
+        if np.shape(labels) != self._labels.shape:
+            raise VeracityError(f"there are {np.size(labels)} labels for {len(self._labels)} trials")
+        if recipe.batch < self.smallest_batch:
+            raise VeracityError(f"this network needs a batch of at least {self.smallest_batch}, not {recipe.batch}")
+        self._labels[:] = _checked(labels, self.classes, "a label")
+        self._batch, self._optimiser = recipe.batch, {"adam": ADAM, "adagrad": ADAGRAD}[recipe.optimiser]
+        self._means[:], self._squares[:], self._decays[:], self._learning_rate[:] = 0, 0, 1, recipe.learning_rate
+
+    def train_epochs(self, orders: np.ndarray, counts: np.ndarray, watched: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Epoch `e` shows the rows `orders[e, : counts[e]]`. A last batch that is too small joins the one before.
+
+        Returns (epochs, 2), the summed cross-entropy of the rows shown and how many were right, and the
+        (epochs, watched, classes) log-probabilities of `watched`. `log_probabilities` keeps each row's last.
+        """
+        if not self._batch or orders.ndim != 2 or counts.shape != orders.shape[:1]:
+            raise ValueError("call start_training first, and then give an order and a count for each epoch")
+        counts = _checked(counts, orders.shape[1] + 1, "a count of rows")
+        shown = np.where(np.arange(orders.shape[1]) < counts[:, None], orders, 0)
+        return self._run(_checked(shown, len(self._labels), "a row"), counts, watched, orders.shape[1])
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, classes) log-probabilities."""
+        return self._run(np.zeros(0, np.int64), np.zeros(1, np.int64), rows, 0)[1][0]
+
+    def unit_outputs(self, rows: np.ndarray) -> list[np.ndarray]:
+        """For each layer, its units' outputs at every step of `rows`: (steps, units), in no set order."""
+        batches = []
+        for batch in np.split(rows, range(self._predicted, len(rows), self._predicted)):
+            self.predict(batch)
+            batches.append(self.last_outputs(batch))
+        return [np.concatenate(layer) for layer in zip(*batches, strict=True)]
+
+    def _run(self, orders: np.ndarray, counts: np.ndarray, watched: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
+        watched = _checked(watched, len(self._labels), "a row")
+        answers = np.empty((len(counts), len(watched), self.classes), np.float32)
+        plan = Plan(orders, counts, watched, np.zeros((len(counts), 2)), answers)
+        batch = min(self._batch, most)
+        room = max(batch + self.smallest_batch - 1, min(self._predicted, len(watched)), 1)
+        if room > self._room:
+            self._allocate(room, plan)
+        self._kernel(*self._addresses, describe(plan), batch, self.smallest_batch, self._predicted, self._optimiser)
+        return plan.totals, answers
+
+    def _allocate(self, batch: int, plan: Plan) -> None:
+        state = State(
+            *(self.matrix, self.gradient, self._means, self._squares, self._decays, self._learning_rate),
+            *(self._values, self._offsets, self._labels, self.log_probabilities),
+            *zeros(2, batch, self.width),
+            *zeros(2, self.classes, batch),
+        )
+        space: Any = self.workspace(batch)
+        self._kernel = load_kernel(self.network, state, space, plan)
+        self.state, self.space, self._addresses, self._room = state, space, (describe(state), describe(space)), batch
 
 
 def open_compiled(weights: Weights, inputs: Sequences) -> CompiledEngine:
-    """Loading a kernel takes longer than a fit, so only the one in use is imported."""
-    if is_lstm(weights):
-        from veracity.nn.kernels.lstm_engine import CompiledLstm
-
-        return CompiledLstm(weights, inputs)
     from veracity.nn.kernels.fcnn_engine import CompiledFcnn
+    from veracity.nn.kernels.lstm_engine import CompiledLstm
 
-    return CompiledFcnn(weights, inputs)
+    try:
+        widths, classes = layer_widths(weights), len(weights["output.bias"])
+    except (LookupError, TypeError):
+        widths, classes = [], 0
+    if not widths or not classes or not all(widths):
+        raise VeracityError("the network's weights are damaged: a layer is missing, or has no units")
+    if inputs.values.ndim != 2 or inputs.offsets.ndim != 1 or not inputs.channels:
+        raise VeracityError(f"a network reads a row of values at each step, not an array of {inputs.values.shape}")
+    engine = (CompiledLstm if is_lstm(weights) else CompiledFcnn)(inputs, widths, classes)
+    engine.smallest_batch = smallest_batch(weights)
+    engine.load(weights)
+    return engine
+
+
+def _torch_shape(name: str, view: np.ndarray) -> tuple[int, ...]:
+    return (4 * view.shape[1], *view.shape[2:]) if name.startswith("layers.") else view.shape
+
+
+def _checked(indices: np.ndarray, count: int, what: str) -> np.ndarray:
+    """A flat copy, as the kernels read it."""
+    flat = np.array(indices, np.int64, order="C").ravel()
+    # As unsigned numbers, negative ones are too large as well.
+    if flat.size and (np.asarray(indices).dtype.kind not in "iu" or flat.view(np.uint64).max() >= count):
+        raise VeracityError(f"a network was given {what} that is not a whole number from 0 to {count - 1}")
+    return flat

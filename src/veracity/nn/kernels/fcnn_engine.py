@@ -1,27 +1,36 @@
 """An FCNN's weights and buffers, laid out for its kernel."""
 
-import numpy as np
-from veracity.nn.weights import Weights
+from typing import NamedTuple
 
+import numpy as np
+
+from veracity.errors import VeracityError
 from veracity.nn.kernels.engine import CompiledEngine
-from veracity.nn.kernels.fcnn import Workspace, run_batch
-from veracity.nn.kernels.simd import LANES, padded, zeros
+from veracity.nn.kernels.target import padded
+from veracity.nn.weights import Weights
 from veracity.sequences import Sequences
 
 
+class Workspace(NamedTuple):
+    running: np.ndarray  # (2, features) batch norm's means and variances
+    standard: np.ndarray  # (features + 1, batch) standardised inputs, then ones
+    scaled: np.ndarray  # (features + 1, batch) the same after batch norm's scale and shift
+
+
 class CompiledFcnn(CompiledEngine):
-    smallest_batch = 2  # batch norm needs a variance
+    network = "fcnn"
 
-    def __init__(self, weights: Weights, inputs: Sequences) -> None:
-        self.units, self.features = weights["hidden.weight"].shape
-        self.width = padded(self.units)
-        self.running = zeros(2, self.features)
-        shape = self.features + 3 + len(weights["output.bias"]), max(self.width + LANES, padded(self.features))
-        super().__init__(weights, inputs, shape)
+    def __init__(self, inputs: Sequences, widths: list[int], classes: int) -> None:
+        if not np.array_equal(inputs.offsets, np.arange(len(inputs.offsets))):
+            raise VeracityError("an FCNN reads one row of features for each trial, not a sequence")
+        self.units, self.features = widths[0], inputs.channels
+        self.running = np.zeros((2, self.features), np.float32)
+        width = padded(self.units)
+        shape = self.features + 3 + classes, max(width + 1, self.features)
+        super().__init__(inputs, classes, shape, width)
 
-    def allocate(self, batch: int) -> None:
-        standard, scaled = np.ones((2, self.features + 1, batch), np.float32)
-        self.space = Workspace(self.running, standard, scaled, zeros(batch, self.width), zeros(batch, self.width))
+    def workspace(self, batch: int) -> Workspace:
+        return Workspace(self.running, *np.ones((2, self.features + 1, batch), np.float32))
 
     def views(self, matrix: np.ndarray) -> Weights:
         features, units = self.features, self.units
@@ -36,14 +45,5 @@ class CompiledFcnn(CompiledEngine):
             "output.bias": matrix[features + 3 :, self.width],
         }
 
-    def run_batch(self, batch: np.ndarray, training: bool) -> None:
-        run_batch(
-            self.matrix, self.gradient, self.values, self.labels, batch, training, self.log_probabilities, self.space
-        )
-
-    def unit_outputs(self, rows: np.ndarray) -> list[np.ndarray]:
-        batches = []
-        for batch in self.prediction_batches(rows):
-            self.run_batch(batch, False)
-            batches.append(self.space.hidden[: len(batch), : self.units].copy())
-        return [np.concatenate(batches)]
+    def last_outputs(self, batch: np.ndarray) -> list[np.ndarray]:
+        return [self.state.hidden[: len(batch), : self.units].copy()]

@@ -1,146 +1,126 @@
 """A batch's forward and backward pass through stacked LSTM layers.
 
 The batch is sorted by length and laid out step after step, so that a step touches only the rows
-still running. A step is one product of `[h, x, 1, 1]` by the layer's stacked weights (torch has two
-biases), and a layer's whole weight gradient is one more.
+still running. A layer's rows of the weights are those for its own outputs, those for its inputs, and
+torch's two biases.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from veracity.nn.kernels.jit import kernel
-from veracity.nn.kernels.lstm_cell import advance, open_gates, retreat
-from veracity.nn.kernels.matmul import matmul
+from veracity.nn.kernels.engine import State
+from veracity.nn.kernels.lstm_cell import advance, retreat
+from veracity.nn.kernels.lstm_engine import Workspace
+from veracity.nn.kernels.matmul import matmul, transpose
 from veracity.nn.kernels.output_layer import backpropagate_loss, classify
-from veracity.nn.kernels.simd import FLUSH_DENORMALS, LANES, fma, load, store, swap_float_mode
+from veracity.nn.kernels.simd import kernel, load, store, uniform, where_positive
+from veracity.nn.kernels.target import LANES
 
-
-class Workspace(NamedTuple):
-    """Buffers allocated once a fit. `steps` counts the time steps of all the batch's rows together."""
-
-    layer_rows: np.ndarray  # (layers + 1,) where each layer, then the output layer, starts in the weights
-    rows: np.ndarray  # (batch,) the batch, longest first
-    starts: np.ndarray  # (longest + 2,) where each time step's rows start
-    joined: np.ndarray  # (layers, steps, h | x | 1 | 1)
-    gates: np.ndarray  # (layers, steps, 4 width and a gap)
-    cells: np.ndarray  # (layers, steps, width)
-    squashed: np.ndarray  # (layers, steps, width) tanh of the cells
-    dropout: np.ndarray  # (layers - 1, steps, width) what each layer's outputs are multiplied by
-    out: np.ndarray  # (steps, width) a layer's outputs; on the way back, their gradient
-    carried: np.ndarray  # (3, batch, width) the last outputs, and the gradients of outputs and cells
-    transposed: np.ndarray  # (4 width, 2 width)
+_CHUNK = 96  # products that need not wait for a step take this many rows together, or the step's
 
 
 @kernel
-def _arrange(values: np.ndarray, offsets: np.ndarray, batch: np.ndarray, space: Workspace) -> int:
+def run_batch(state: State, space: Workspace, batch: np.ndarray, training: bool) -> None:
+    longest, layers, size = _arrange(state, space, batch), len(space.gates), len(batch)
+    rows, steps, dropout = space.rows[:size], space.starts[longest], space.dropout[0] if training else 0.0
+    key = space.dropout_key[0]
+    for layer in range(layers):
+        _forward(state, space, layer, longest)
+        if dropout:
+            _drop(state.hidden[:size] if layer == layers - 1 else space.inputs[layer + 1, :steps], dropout, key + layer)
+    classify(state, rows)
+    if not training:
+        return
+    backpropagate_loss(state, rows)
+    for layer in range(layers - 1, -1, -1):
+        if dropout:
+            _drop(state.d_hidden[:size] if layer == layers - 1 else space.d_inputs[:steps], dropout, key + layer)
+        _backward(state, space, layer, longest)
+        _clear(state.d_hidden[:size])
+    space.dropout_key[0] += layers
+
+
+@kernel
+def _arrange(state: State, space: Workspace, batch: np.ndarray) -> int:
     """Sort the batch by length, copy its inputs into place, and return the longest length."""
-    rows, starts, joined, width = space.rows, space.starts, space.joined[0], space.cells.shape[2]
-    for i in range(len(batch)):
-        length, place = offsets[batch[i] + 1] - offsets[batch[i]], i
-        while place and offsets[rows[place - 1] + 1] - offsets[rows[place - 1]] < length:
-            rows[place] = rows[place - 1]
-            place -= 1
-        rows[place] = batch[i]
-    longest = offsets[rows[0] + 1] - offsets[rows[0]]
-    filled = 0
-    for step in range(longest):
-        for row in rows[: len(batch)]:
-            if offsets[row] + step >= offsets[row + 1]:
-                break
-            source, target = values[offsets[row] + step], joined[filled, width:]
-            for column in range(len(source)):
-                target[column] = source[column]
-            filled += 1
-        starts[step + 1] = filled
-    starts[longest + 1] = filled
+    values, offsets, inputs = state.values, state.offsets, space.inputs[0]
+    rows, firsts, starts, longer = space.rows, space.firsts, space.starts, space.longer
+    longest, channels = 0, values.shape[1]
+    for row in batch:
+        length = offsets[row + 1] - offsets[row]
+        longest = max(longest, length)
+        longer[length - 1] += 1
+    for step in range(longest - 1, 0, -1):
+        longer[step - 1] += longer[step]
+    for step in range(longest + 1):
+        starts[step + 1] = starts[step] + longer[step]
+    for row in batch:
+        length = offsets[row + 1] - offsets[row]
+        rows[longer[length]], firsts[longer[length]] = row, offsets[row]
+        longer[length] += 1
+    for step in range(longest + 1):
+        longer[step] = 0
+        start, count = starts[step], starts[step + 1] - starts[step]
+        for column in range(0, channels if channels >= LANES else 0, LANES):
+            within = min(column, channels - LANES)  # the last vector overlaps the one before
+            for i in range(count):
+                store(inputs, start + i, within, load(values, firsts[i] + step, within))
+        for column in range(0 if channels >= LANES else channels):
+            for i in range(count):
+                inputs[start + i, column] = values[firsts[i] + step, column]
     return longest
 
 
 @kernel
-def _forward(weights: np.ndarray, longest: int, training: bool, space: Workspace) -> None:
-    starts, out, last_outputs = space.starts, space.out, space.carried[0]
-    layers, _, width = space.cells.shape
-    for layer in range(layers):
-        stacked = weights[space.layer_rows[layer] : space.layer_rows[layer + 1]]
-        joined, gates = space.joined[layer], space.gates[layer]
-        if layer:
-            for row in range(starts[longest]):
-                for unit in range(0, width, LANES):
-                    below = load(out, row, unit)
-                    if training:
-                        below = below * load(space.dropout[layer - 1], row, unit)
-                    store(joined, row, width + unit, below)
-        for step in range(longest):
-            start, stop = starts[step], starts[step + 1]
-            skip = 0 if step else width  # the first step has no h
-            matmul(joined[start:stop, skip : len(stacked)], stacked[skip:], gates[start:stop, : 4 * width])
-            open_gates(gates, width, start, stop - start)
-            advance(gates, space.cells[layer], space.squashed[layer], out, start, starts[step - 1], stop - start)
-            going_on = starts[step + 2] - stop
-            for i in range(stop - start):
-                target, place = (joined, stop + i) if i < going_on else (last_outputs, i)
-                for unit in range(0, width, LANES):
-                    store(target, place, unit, load(out, start + i, unit))
+def _forward(state: State, space: Workspace, layer: int, longest: int) -> None:
+    starts, gates, below, units = space.starts, space.gates[layer], space.widths[layer], space.widths[layer + 1]
+    first, ready = space.layer_rows[layer], 0
+    for step in range(longest):
+        start, stop = starts[step], starts[step + 1]
+        if ready < stop:
+            ahead = min(max(stop, start + _CHUNK), starts[longest])
+            matmul(space.inputs[layer, ready:ahead, :below], state.weights[first + units :], gates[ready:], False)
+            ready = ahead
+        if step:
+            matmul(space.previous[layer, start:stop, :units], state.weights[first:], gates[start:], True)
+        advance(state, space, layer, step)
 
 
 @kernel
-def _backward(weights: np.ndarray, gradient: np.ndarray, longest: int, space: Workspace) -> None:
-    starts, d_out, d_cells, transposed = space.starts, space.carried[1], space.carried[2], space.transposed
-    layers, _, width = space.cells.shape
-    size, steps = starts[1], starts[longest]
-    for layer in range(layers - 1, -1, -1):
-        first, last = space.layer_rows[layer], space.layer_rows[layer + 1]
-        joined, gates, top = space.joined[layer], space.gates[layer], layer == layers - 1
-        for gate in range(np.uintp(4 * width)):
-            for unit in range(np.uintp(2 * width if layer else width)):
-                transposed[gate, unit] = weights[np.uintp(first) + unit, gate]
-        for i in range(size):
-            for unit in range(0, width, LANES):
-                store(d_cells, i, unit, 0)
-                if not top:
-                    store(d_out, i, unit, 0)
-        for step in range(longest - 1, -1, -1):
-            start, count = starts[step], starts[step + 1] - starts[step]
-            for i in range(0 if top else count):
-                for unit in range(0, width, LANES):
-                    from_above, kept = load(space.out, start + i, unit), load(space.dropout[layer], start + i, unit)
-                    store(d_out, i, unit, fma(from_above, kept, load(d_out, i, unit)))
-            retreat(gates, space.cells[layer], space.squashed[layer], d_out, d_cells, start, starts[step - 1], count)
-            if step:
-                matmul(gates[start : start + count, : 4 * width], transposed, d_out[:count])
-        if longest > 1:
-            matmul(joined[size:steps, :width].T, gates[size:steps], gradient[first : first + width])
-        else:
-            for row in range(first, first + width):
-                for gate in range(0, 4 * width, LANES):
-                    store(gradient, row, gate, 0)
-        matmul(joined[:steps, width : last - first].T, gates[:steps], gradient[first + width : last])
+def _backward(state: State, space: Workspace, layer: int, longest: int) -> None:
+    starts, gates, below, units = space.starts, space.gates[layer], space.widths[layer], space.widths[layer + 1]
+    first, done, gradient = space.layer_rows[layer], starts[longest], state.gradient
+    own, lower = space.transposed[layer, 0], space.transposed[layer, 1]
+    transpose(state.weights[first : first + units], own)
+    if layer:
+        transpose(state.weights[first + units : first + units + below], lower)
+    _clear(gradient[first : space.layer_rows[layer + 1]])
+    _clear(space.d_cells[: starts[1]])
+    for step in range(longest - 1, -1, -1):
+        start = starts[step]
+        retreat(state, space, layer, step)
+        if step:
+            matmul(gates[start : starts[step + 1]], own, state.d_hidden, False)
+        if step and done - start < _CHUNK:
+            continue
+        later = max(start, starts[1])  # the first step has no outputs before it
+        matmul(space.previous[layer, later:done, :units].T, gates[later:], gradient[first:], True)
+        matmul(space.inputs[layer, start:done, :below].T, gates[start:], gradient[first + units :], True)
         if layer:
-            matmul(gates[:steps, : 4 * width], transposed[:, width:], space.out[:steps])
+            matmul(gates[start:done], lower, space.d_inputs[start:], False)
+        done = start
 
 
 @kernel
-def run_batch(
-    weights: np.ndarray,
-    gradient: np.ndarray,
-    values: np.ndarray,
-    offsets: np.ndarray,
-    labels: np.ndarray,
-    batch: np.ndarray,
-    training: bool,
-    log_probabilities: np.ndarray,
-    space: Workspace,
-) -> None:
-    """Write `log_probabilities[batch]` and, if `training`, the gradient."""
-    mode = swap_float_mode(FLUSH_DENORMALS)
-    longest = _arrange(values, offsets, batch, space)
-    rows, output = space.rows[: len(batch)], space.layer_rows[-1]
-    _forward(weights, longest, training, space)
-    classify(weights[output:], space.carried[0], rows, log_probabilities)
-    if training:
-        backpropagate_loss(
-            weights[output:], space.carried[0], rows, log_probabilities, labels, gradient[output:], space.carried[1]
-        )
-        _backward(weights, gradient, longest, space)
-    swap_float_mode(mode)
+def _drop(matrix: np.ndarray, share: float, key: int) -> None:
+    """Dropout. The same key draws the same mask, so none is stored for the way back."""
+    for row in range(len(matrix)):
+        for unit in range(0, matrix.shape[1], LANES):
+            factor = where_positive(share - uniform(key, unit * len(matrix) + row * LANES), 0.0, 1 / (1 - share))
+            store(matrix, row, unit, factor * load(matrix, row, unit))
+
+
+@kernel
+def _clear(matrix: np.ndarray) -> None:
+    for row in range(len(matrix)):
+        for column in range(0, matrix.shape[1], LANES):
+            store(matrix, row, column, 0)

@@ -3,79 +3,79 @@
 A row of `gates` is four blocks of the layer's width, in torch's order: input, forget, cell, output.
 """
 
-from typing import Any
-
-import numpy as np
-from numba.extending import register_jitable
-
-from veracity.nn.kernels.jit import kernel
-from veracity.nn.kernels.simd import LANES, clip, fma, load, splat, store
-
-
-@register_jitable(forceinline=True, _nrt=False)
-def tanh(x: Any) -> Any:
-    """A minimax rational function, as exact as float32. Calls into libm would not vectorise."""
-    x = clip(x, -9.0, 9.0)
-    s = x * x
-    above = fma(fma(fma(fma(1.341977710e-08, s, 2.066123064e-05), s, 3.498994150e-03), s, 1.338397865e-01), s, 1.0)
-    below = fma(fma(fma(fma(7.804711165e-07, s, 3.291035213e-04), s, 2.589019906e-02), s, 4.671730013e-01), s, 1.0)
-    return x * above / below
+from veracity.nn.kernels.engine import State
+from veracity.nn.kernels.functions import sigmoid, tanh
+from veracity.nn.kernels.lstm_engine import Workspace
+from veracity.nn.kernels.simd import fma, kernel, load, splat, store
+from veracity.nn.kernels.target import LANES
 
 
 @kernel
-def open_gates(gates: np.ndarray, width: int, start: int, count: int) -> None:
-    """Turn the sums in `count` rows of `gates` into activations."""
-    for block in range(4):
-        # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
-        scale, shift = (splat(1.0), splat(0.0)) if block == 2 else (splat(0.5), splat(0.5))
-        for unit in range(block * width, (block + 1) * width, LANES):
-            for row in range(start, start + count):
-                store(gates, row, unit, fma(tanh(scale * load(gates, row, unit)), scale, shift))
-
-
-@kernel
-def advance(
-    gates: np.ndarray, cells: np.ndarray, squashed: np.ndarray, out: np.ndarray, start: int, before: int, count: int
-) -> None:
-    """Update the cells and outputs. This step's rows begin at `start`, the last step's at `before`."""
-    width = cells.shape[1]
-    for i in range(count):
-        row = start + i
-        for unit in range(0, width, LANES):
+def advance(state: State, space: Workspace, layer: int, step: int) -> None:
+    """Turn the sums in `gates` into activations, and update the cells and the outputs."""
+    weights, hidden, starts = state.weights, state.hidden, space.starts
+    gates, cells, squashed = space.gates[layer], space.cells[layer], space.squashed[layer]
+    previous, outputs, top = space.previous[layer], space.inputs[layer + 1], layer == len(space.gates) - 1
+    before, start, stop, width = starts[step - 1], starts[step], starts[step + 1], cells.shape[1]
+    biases, going_on = space.layer_rows[layer + 1] - 2, starts[step + 2] - stop
+    # Short loops, so that the processor sees several rows at a time.
+    for column in range(0, 4 * width, LANES):
+        bias = load(weights, biases, column) + load(weights, biases + 1, column)
+        if 2 * width <= column < 3 * width:
+            for row in range(start, stop):
+                store(gates, row, column, tanh(load(gates, row, column) + bias))
+        else:
+            for row in range(start, stop):
+                store(gates, row, column, sigmoid(load(gates, row, column) + bias))
+    for unit in range(0, width, LANES):
+        for i in range(stop - start):
+            row = start + i
             cell = load(gates, row, unit) * load(gates, row, 2 * width + unit)
-            if start:
+            if step:
                 cell = fma(load(gates, row, width + unit), load(cells, before + i, unit), cell)
             tanh_cell = tanh(cell)
+            output = load(gates, row, 3 * width + unit) * tanh_cell
             store(cells, row, unit, cell)
             store(squashed, row, unit, tanh_cell)
-            store(out, row, unit, load(gates, row, 3 * width + unit) * tanh_cell)
+            if i < going_on:
+                store(previous, stop + i, unit, output)
+            else:
+                store(hidden, i, unit, output)
+            if not top:
+                store(outputs, row, unit, output)
 
 
 @kernel
-def retreat(
-    gates: np.ndarray,
-    cells: np.ndarray,
-    squashed: np.ndarray,
-    d_out: np.ndarray,
-    d_cells: np.ndarray,
-    start: int,
-    before: int,
-    count: int,
-) -> None:
+def retreat(state: State, space: Workspace, layer: int, step: int) -> None:
     """Overwrite the activations in `gates` with the gradient of their sums, and carry `d_cells` back."""
-    width = cells.shape[1]
-    for i in range(count):
-        row = start + i
-        for unit in range(0, width, LANES):
+    gradient, d_hidden, d_cells, starts = state.gradient, state.d_hidden, space.d_cells, space.starts
+    gates, cells, squashed = space.gates[layer], space.cells[layer], space.squashed[layer]
+    d_outputs, top = space.d_inputs, layer == len(space.gates) - 1
+    before, start, stop, width = starts[step - 1], starts[step], starts[step + 1], cells.shape[1]
+    biases = space.layer_rows[layer + 1] - 2
+    for unit in range(0, width, LANES):
+        all_admit = all_keep = all_news = all_emit = splat(0)
+        for i in range(stop - start):
+            row = start + i
             admit, keep = load(gates, row, unit), load(gates, row, width + unit)
             news, emit = load(gates, row, 2 * width + unit), load(gates, row, 3 * width + unit)
-            tanh_cell = load(squashed, row, unit)
-            old_cell = load(cells, before + i, unit) if start else splat(0)
-            d_emitted = load(d_out, i, unit) * emit
+            tanh_cell, d_output = load(squashed, row, unit), load(d_hidden, i, unit)
+            if not top:
+                d_output = d_output + load(d_outputs, row, unit)
+            old_cell = load(cells, before + i, unit) if step else splat(0)
+            d_emitted = d_output * emit
             d_cell = fma(d_emitted, 1.0 - tanh_cell * tanh_cell, load(d_cells, i, unit))
             d_admitted, d_kept = d_cell * admit, d_cell * keep
-            store(gates, row, unit, d_admitted * news * (1.0 - admit))
-            store(gates, row, width + unit, d_kept * old_cell * (1.0 - keep))
-            store(gates, row, 2 * width + unit, d_admitted * (1.0 - news * news))
-            store(gates, row, 3 * width + unit, d_emitted * tanh_cell * (1.0 - emit))
+            d_admit, d_keep = d_admitted * news * (1.0 - admit), d_kept * old_cell * (1.0 - keep)
+            d_news, d_emit = d_admitted * (1.0 - news * news), d_emitted * tanh_cell * (1.0 - emit)
+            store(gates, row, unit, d_admit)
+            store(gates, row, width + unit, d_keep)
+            store(gates, row, 2 * width + unit, d_news)
+            store(gates, row, 3 * width + unit, d_emit)
             store(d_cells, i, unit, d_kept)
+            all_admit, all_keep = all_admit + d_admit, all_keep + d_keep
+            all_news, all_emit = all_news + d_news, all_emit + d_emit
+        for block, summed in enumerate((all_admit, all_keep, all_news, all_emit)):
+            d_bias = load(gradient, biases, block * width + unit) + summed
+            store(gradient, biases, block * width + unit, d_bias)
+            store(gradient, biases + 1, block * width + unit, d_bias)

@@ -1,81 +1,88 @@
 """An LSTM's weights and buffers, laid out for its kernel."""
 
-import numpy as np
-from veracity.nn.weights import Weights, layer_widths
+from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
+
+from veracity.nn.engine import Recipe
 from veracity.nn.kernels.engine import CompiledEngine
-from veracity.nn.kernels.lstm import Workspace, run_batch
-from veracity.nn.kernels.simd import LANES, padded, zeros
+from veracity.nn.kernels.target import padded, zeros
+from veracity.nn.weights import Weights
 from veracity.sequences import Sequences
 
 
-class CompiledLstm(CompiledEngine):
-    def __init__(self, weights: Weights, inputs: Sequences) -> None:
-        self.widths = layer_widths(weights)
-        self.width = padded(max(self.widths))
-        self.lengths = inputs.lengths
-        below = [inputs.channels] + [self.width] * (len(self.widths) - 1)
-        self.layer_rows = np.cumsum([0] + [self.width + size + 2 for size in below], dtype=np.int64)
-        super().__init__(weights, inputs, (self.layer_rows[-1] + len(weights["output.bias"]), 4 * self.width))
+class Workspace(NamedTuple):
+    """`steps` counts the time steps of all the batch's rows together. Every layer is padded to one `width`."""
 
-    def allocate(self, batch: int) -> None:
-        layers, width, heights = len(self.widths), self.width, np.diff(self.layer_rows)
-        steps = int(np.sort(self.lengths)[-batch:].sum())
-        self.space = Workspace(
+    widths: np.ndarray  # (layers + 1,) the inputs', then each layer's
+    layer_rows: np.ndarray  # (layers + 1,) where each layer, then the output layer, starts in the weights
+    dropout: np.ndarray  # (1,)
+    dropout_key: np.ndarray  # (1,) names the next mask
+    rows: np.ndarray  # (batch,) the batch, longest first
+    firsts: np.ndarray  # (batch,) their offsets
+    longer: np.ndarray  # (longest + 1,) counts for sorting it; zero between batches
+    starts: np.ndarray  # (longest + 2,) where each time step's rows start
+    inputs: np.ndarray  # (layers, steps, channels or width)
+    previous: np.ndarray  # (layers, steps, width) the layer's outputs a step before
+    cells: np.ndarray  # (layers, steps, width)
+    squashed: np.ndarray  # (layers, steps, width) tanh of the cells
+    gates: np.ndarray  # (layers, steps, 4 width)
+    d_inputs: np.ndarray  # (steps, width)
+    d_cells: np.ndarray  # (batch, width)
+    transposed: np.ndarray  # (layers, 2, 4 width, width) the weights for the outputs, and for the inputs
+
+
+class CompiledLstm(CompiledEngine):
+    network = "lstm"
+
+    def __init__(self, inputs: Sequences, widths: list[int], classes: int) -> None:
+        self.widths = [inputs.channels, *widths]
+        self.layer_rows = np.cumsum([0, *(below + units + 2 for below, units in pairwise(self.widths))], dtype=np.int64)
+        self.dropout, self.dropout_key = np.zeros(1), np.zeros(1, np.int64)
+        width = padded(max(widths))
+        super().__init__(inputs, classes, (self.layer_rows[-1] + classes, 4 * width), width)
+
+    def start_training(self, labels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> None:
+        super().start_training(labels, recipe, rng)
+        if recipe.dropout:
+            self.dropout_key[:] = rng.integers(2**32)
+        self.dropout[:] = recipe.dropout
+
+    def workspace(self, batch: int) -> Workspace:
+        layers, steps, width = len(self.widths) - 1, batch * self.longest, self.width
+        return Workspace(
+            widths=np.array(self.widths, np.int64),
             layer_rows=self.layer_rows,
+            dropout=self.dropout,
+            dropout_key=self.dropout_key,
             rows=np.zeros(batch, np.int64),
-            starts=np.zeros(self.lengths.max() + 2, np.int64),
-            joined=zeros(layers, steps, padded(heights.max()) + LANES),
-            gates=zeros(layers, steps, 4 * width + LANES),  # rows a power of two apart would share cache sets
+            firsts=np.zeros(batch, np.int64),
+            longer=np.zeros(self.longest + 1, np.int64),
+            starts=np.zeros(self.longest + 2, np.int64),
+            inputs=zeros(layers, steps, max(self.widths)),
+            previous=zeros(layers, steps, width),
             cells=zeros(layers, steps, width),
             squashed=zeros(layers, steps, width),
-            dropout=zeros(layers - 1, steps, width),
-            out=zeros(steps, width),
-            carried=zeros(3, batch, width),
-            transposed=zeros(4 * width, 2 * width + LANES),
+            gates=zeros(layers, steps, 4 * width),
+            d_inputs=zeros(steps, width),
+            d_cells=zeros(batch, width),
+            transposed=zeros(layers, 2, 4 * width, width),
         )
-        for layer, height in enumerate(heights):
-            self.space.joined[layer, :, height - 2 : height] = 1
 
     def views(self, matrix: np.ndarray) -> Weights:
         views = {}
-        for layer, units in enumerate(self.widths):
+        for layer, units in enumerate(self.widths[1:]):
             rows = matrix[self.layer_rows[layer] : self.layer_rows[layer + 1]]
             stacked = rows.reshape(-1, 4, self.width)[:, :, :units].transpose(1, 2, 0)  # (gate, unit, input)
-            inputs = self.shapes[f"layers.{layer}.weight_ih_l0"][1]
-            views[f"layers.{layer}.weight_ih_l0"] = stacked[:, :, self.width : self.width + inputs]
+            views[f"layers.{layer}.weight_ih_l0"] = stacked[:, :, units:-2]
             views[f"layers.{layer}.weight_hh_l0"] = stacked[:, :, :units]
             views[f"layers.{layer}.bias_ih_l0"] = stacked[:, :, -2]
             views[f"layers.{layer}.bias_hh_l0"] = stacked[:, :, -1]
         output = matrix[self.layer_rows[-1] :]
         return views | {"output.weight": output[:, : self.widths[-1]], "output.bias": output[:, self.width]}
 
-    def run_batch(self, batch: np.ndarray, training: bool) -> None:
-        if training and len(self.widths) > 1:
-            self._draw_dropout(self.space.dropout[:, : self.lengths[batch].sum()])
-        run_batch(
-            self.matrix,
-            self.gradient,
-            self.values,
-            self.offsets,
-            self.labels,
-            batch,
-            training,
-            self.log_probabilities,
-            self.space,
-        )
-
-    def unit_outputs(self, rows: np.ndarray) -> list[np.ndarray]:
-        batches = []
-        for batch in self.prediction_batches(rows):
-            self.run_batch(batch, False)
-            steps = self.lengths[batch].sum()
-            output_gates = self.space.gates[:, :steps, 3 * self.width : 4 * self.width]
-            batches.append(output_gates * self.space.squashed[:, :steps])
-        outputs = np.concatenate(batches, axis=1)  # (layer, step, unit)
-        return [outputs[layer, :, :units] for layer, units in enumerate(self.widths)]
-
-    def _draw_dropout(self, factors: np.ndarray) -> None:
-        dropout = self.recipe.dropout
-        draws = self.rng.bit_generator.random_raw(factors.size // 4).view(np.uint16).reshape(factors.shape)
-        np.multiply(draws >= round(dropout * 2**16), np.float32(1 / (1 - dropout)), out=factors)
+    def last_outputs(self, batch: np.ndarray) -> list[np.ndarray]:
+        steps = self.lengths[batch].sum()
+        outputs = self.space.gates[:, :steps, 3 * self.width :] * self.space.squashed[:, :steps]
+        return [layer[:, :units] for layer, units in zip(outputs, self.widths[1:], strict=True)]

@@ -1,56 +1,60 @@
 """The linear output layer and cross-entropy, which end both networks.
 
-`weights` has a row a class: a weight for each column of `hidden`, then the bias.
+It has the last rows of the weights, one a class: a weight for each column of `hidden`, then the bias.
 """
 
 import numpy as np
 
-from veracity.nn.kernels.jit import kernel
-from veracity.nn.kernels.simd import LANES, fma, load, splat, store, total
+from veracity.nn.kernels.engine import State
+from veracity.nn.kernels.functions import exp, log
+from veracity.nn.kernels.simd import fma, kernel, load, splat, store, total, where_positive
+from veracity.nn.kernels.target import LANES
 
 
 @kernel
-def classify(weights: np.ndarray, hidden: np.ndarray, rows: np.ndarray, log_probabilities: np.ndarray) -> None:
-    """Write the log-softmax of `hidden[i]`'s logits to `log_probabilities[rows[i]]`."""
-    width = hidden.shape[1]
-    for i in range(len(rows)):
-        out = log_probabilities[rows[i]]
-        largest = np.float32(-np.inf)
-        for label in range(len(weights)):
+def classify(state: State, rows: np.ndarray) -> None:
+    """From `hidden[i]` to `log_probabilities[rows[i]]`, and to `probabilities[:, i]`."""
+    weights, hidden, out = state.weights, state.hidden, state.log_probabilities
+    logits, probabilities = state.logits, state.probabilities
+    width, classes = hidden.shape[1], len(logits)
+    for label in range(classes):
+        own = len(weights) - classes + label
+        for i in range(len(rows)):
             products = splat(0)
             for unit in range(0, width, LANES):
-                products = fma(load(hidden, i, unit), load(weights, label, unit), products)
-            out[label] = total(products) + weights[label, width]
-            largest = max(largest, out[label])
-        odds = np.float32(0)
-        for label in range(len(weights)):
-            out[label] -= largest
-            odds += np.exp(out[label])
-        log_odds = np.log(odds)
-        for label in range(len(weights)):
-            out[label] -= log_odds
+                products = fma(load(hidden, i, unit), load(weights, own, unit), products)
+            logits[label, i] = total(products) + weights[own, width]
+    for i in range(0, len(rows), LANES):
+        largest, summed = load(logits, 0, i), splat(0)
+        for label in range(1, classes):
+            largest = where_positive(load(logits, label, i) - largest, load(logits, label, i), largest)
+        for label in range(classes):
+            store(probabilities, label, i, exp(load(logits, label, i) - largest))
+            summed = summed + load(probabilities, label, i)
+        log_summed = log(summed)
+        for label in range(classes):
+            store(probabilities, label, i, load(probabilities, label, i) / summed)
+            store(logits, label, i, load(logits, label, i) - largest - log_summed)
+    for label in range(classes):
+        for i in range(len(rows)):
+            out[rows[i], label] = logits[label, i]
 
 
 @kernel
-def backpropagate_loss(
-    weights: np.ndarray,
-    hidden: np.ndarray,
-    rows: np.ndarray,
-    log_probabilities: np.ndarray,
-    labels: np.ndarray,
-    d_weights: np.ndarray,
-    d_hidden: np.ndarray,
-) -> None:
-    """The gradient of the batch's mean cross-entropy."""
-    width = hidden.shape[1]
-    share = np.float32(1 / len(rows))
-    for label in range(len(weights)):
-        for unit in range(width + 1):
-            d_weights[label, unit] = 0
+def backpropagate_loss(state: State, rows: np.ndarray) -> None:
+    """The gradient of the batch's mean cross-entropy, for this layer's weights and for `hidden`."""
+    weights, gradient, hidden, d_hidden = state.weights, state.gradient, state.hidden, state.d_hidden
+    errors, labels, share = state.probabilities, state.labels, np.float32(1 / len(rows))
+    width, classes = hidden.shape[1], len(errors)
+    for label in range(classes):
+        own, d_bias = len(weights) - classes + label, np.float32(0)
         for i in range(len(rows)):
-            error = share * (np.exp(log_probabilities[rows[i], label]) - np.float32(labels[rows[i]] == label))
-            d_weights[label, width] += error
-            for unit in range(0, width, LANES):
-                so_far = load(d_hidden, i, unit) if label else splat(0)
-                store(d_hidden, i, unit, fma(error, load(weights, label, unit), so_far))
-                store(d_weights, label, unit, fma(error, load(hidden, i, unit), load(d_weights, label, unit)))
+            errors[label, i] = share * (errors[label, i] - np.float32(labels[rows[i]] == label))
+            d_bias += errors[label, i]
+        gradient[own, width] = d_bias
+        for unit in range(0, width, LANES):
+            weight, d_weight = load(weights, own, unit), splat(0)
+            for i in range(len(rows)):
+                store(d_hidden, i, unit, fma(errors[label, i], weight, load(d_hidden, i, unit) if label else splat(0)))
+                d_weight = fma(errors[label, i], load(hidden, i, unit), d_weight)
+            store(gradient, own, unit, d_weight)

@@ -5,38 +5,24 @@ leaving loops. LLVM maps these vectors to whatever registers the processor has.
 """
 
 import operator
-import platform
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-# Two registers' worth, which gives the processor two independent chains of work.
-LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+from veracity.nn.kernels.target import FUSES, LANES, X86
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_INT32 = ir.IntType(32)
-_X86 = platform.machine().lower() in ("x86_64", "amd64")
-FLUSH_DENORMALS = 0x9FC0  # x86's default floating-point mode, plus flush-to-zero and denormals-are-zero
-
-
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}  # kernels raise nothing and allocate nothing
+kernel: Any = register_jitable(**OPTIONS)
+inlined: Any = register_jitable(forceinline=True, **OPTIONS)
 intrinsic: Any = extending.intrinsic  # Numba's annotations count the typing context as an argument
 
-
-def padded(width: int) -> int:
-    return -(-width // LANES) * LANES
-
-
-def zeros(*shape: int) -> np.ndarray:
-    """A float32 array that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
-    memory = np.zeros(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + size].reshape(shape)
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_WORDS = ir.VectorType(_INT32, LANES)
 
 
 class _Vector(types.Type):
@@ -47,7 +33,7 @@ class _Vector(types.Type):
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, VECTOR)
 
 
 vector = _Vector()
@@ -56,17 +42,29 @@ vector = _Vector()
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == vector:
         return value
-    scalar = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_VECTOR(None), scalar, _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
+    return emit_splat(builder, context.cast(builder, value, kind, types.float32))
+
+
+def emit_splat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, LANES)(None), scalar, _INT32(0))
+    return builder.shuffle_vector(first, first, _WORDS(None))
+
+
+def moved(builder: Any, pointer: Any, index: Any, stride: Any) -> Any:
+    place = builder.gep(builder.bitcast(pointer, cgutils.voidptr_t), [builder.mul(index, stride)])
+    return builder.bitcast(place, pointer.type)
+
+
+def address(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    start = moved(builder, matrix.data, row, builder.extract_value(matrix.strides, 0))
+    return builder.bitcast(builder.gep(start, [column]), VECTOR.as_pointer())
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
     matrix = context.make_array(kind)(context, builder, arguments[0])
     row, column = (context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2))
-    start = cgutils.pointer_add(builder, matrix.data, builder.mul(row, builder.extract_value(matrix.strides, 0)))
-    return builder.bitcast(builder.gep(start, [column]), _VECTOR.as_pointer())
+    return address(builder, matrix, row, column)
 
 
 @intrinsic
@@ -104,9 +102,9 @@ def _lanewise(emit: Callable[..., Any], result: Any = vector) -> Any:
     return operation
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **flags)
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _clip(builder: Any, x: Any, low: Any, high: Any) -> Any:
@@ -115,17 +113,41 @@ def _clip(builder: Any, x: Any, low: Any, high: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, high), high, x)
 
 
+def emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    # Not fmuladd, which leaves it to the compiler whether to round once or twice.
+    return _call(builder, f"llvm.fma.v{LANES}f32", VECTOR, a, b, c) if FUSES else builder.fadd(builder.fmul(a, b), c)
+
+
 def _total(builder: Any, x: Any) -> Any:
-    name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-    return _call(builder, name, ir.FloatType(), ir.FloatType()(0), x, fastmath=("reassoc",))
+    """Half is added to half, so the order is the same whatever the registers' width."""
+    while half := x.type.count // 2:
+        picks = (ir.VectorType(_INT32, half)(list(range(start, start + half))) for start in (0, half))
+        x = builder.fadd(*(builder.shuffle_vector(x, x, pick) for pick in picks))
+    return builder.extract_element(x, _INT32(0))
+
+
+def _words(value: int) -> Any:
+    return _WORDS([value] * LANES)
+
+
+def _power_of_two(builder: Any, whole: Any) -> Any:
+    # The sum has the biased exponent in its lowest bits.
+    biased = builder.bitcast(builder.fadd(whole, VECTOR([2.0**23 + 127] * LANES)), _WORDS)
+    return builder.bitcast(builder.shl(biased, _words(23)), VECTOR)
+
+
+def _exponent(builder: Any, positive: Any) -> Any:
+    return builder.sitofp(builder.sub(builder.lshr(builder.bitcast(positive, _WORDS), _words(23)), _words(127)), VECTOR)
 
 
 splat = _lanewise(lambda builder, x: x)
-fma = _lanewise(lambda builder, *abc: _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, *abc))
-sqrt = _lanewise(lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, x))
+fma = _lanewise(emit_fma)
+power_of_two = _lanewise(_power_of_two)
+exponent = _lanewise(_exponent)
+sqrt = _lanewise(lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", VECTOR, x))
 clip = _lanewise(_clip)
 total = _lanewise(_total, types.float32)
-where_positive = _lanewise(lambda builder, x, a, b: builder.select(builder.fcmp_ordered(">", x, _VECTOR(None)), a, b))
+where_positive = _lanewise(lambda builder, x, a, b: builder.select(builder.fcmp_ordered(">", x, VECTOR(None)), a, b))
 
 
 def _define(symbol: Callable[..., Any], emit: Callable[..., Any]) -> None:
@@ -147,15 +169,49 @@ _define(operator.truediv, ir.IRBuilder.fdiv)
 
 
 @intrinsic
-def swap_float_mode(_: Any, mode: Any) -> Any:
-    """Set the floating-point mode and return the old one. Only x86 is slowed by denormals."""
+def scalar_sqrt(_: Any, x: Any) -> Any:
+    """Numba's own is a call into libm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        old = cgutils.alloca_once_value(builder, _INT32(0))
-        if _X86:
-            new = cgutils.alloca_once_value(builder, arguments[0])
-            _call(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), builder.bitcast(old, cgutils.voidptr_t))
-            _call(builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), builder.bitcast(new, cgutils.voidptr_t))
+        return _call(builder, "llvm.sqrt.f64", ir.DoubleType(), *arguments)
+
+    return types.float64(types.float64), generate
+
+
+@intrinsic
+def uniform(_: Any, key: Any, position: Any) -> Any:
+    """Draws from [0, 1): those from `position` on, in the stream that `key` names."""
+
+    def scramble(builder: Any, x: Any) -> Any:  # Wellons's lowbias32
+        for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1)):
+            x = builder.mul(builder.xor(x, builder.lshr(x, _words(shift))), _words(factor))
+        return x
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        keys, first = (emit_splat(builder, builder.trunc(argument, _INT32)) for argument in arguments)
+        positions = builder.add(first, _WORDS(list(range(LANES))))
+        bits = scramble(builder, builder.xor(scramble(builder, positions), scramble(builder, keys)))
+        return builder.fmul(builder.sitofp(builder.lshr(bits, _words(8)), VECTOR), VECTOR([2.0**-24] * LANES))
+
+    return vector(types.int64, types.int64), generate
+
+
+# The default floating-point mode, but that denormals are read and written as zero. They slow x86 a hundredfold.
+FLUSH_DENORMALS = 0x9FC0 if X86 else 1 << 24
+
+
+@intrinsic
+def swap_float_mode(_: Any, mode: Any) -> Any:
+    """Set the floating-point mode of x86-64 or 64-bit Arm, and return the old one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if not X86:
+            old = _call(builder, "llvm.aarch64.get.fpcr", _INT64)
+            _call(builder, "llvm.aarch64.set.fpcr", ir.VoidType(), arguments[0])
+            return old
+        old, new = (cgutils.alloca_once_value(builder, value) for value in (_INT64(0), arguments[0]))
+        _call(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), builder.bitcast(old, cgutils.voidptr_t))
+        _call(builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), builder.bitcast(new, cgutils.voidptr_t))
         return builder.load(old)
 
-    return types.uint32(types.uint32), generate
+    return types.int64(types.int64), generate

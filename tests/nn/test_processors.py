@@ -1,0 +1,72 @@
+"""The kernels give the same bytes on another processor, and whatever the state of their cache."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from veracity.nn.kernels.target import FEATURES, FUSES
+
+# Inputs are uniform draws, which need no libm. The LSTM's long trials drive its gradients into denormals.
+FITS = """
+import hashlib, sys
+import numpy as np
+from veracity.nn.engine import Recipe
+from veracity.nn.kernels.engine import open_compiled
+from veracity.nn.kernels.target import TILE
+from veracity.nn.weights import new_fcnn, new_lstm
+from veracity.sequences import Sequences
+
+rng = np.random.default_rng(0)
+traces = lambda channels, longest: Sequences.of(rng.random((n, channels)) for n in rng.integers(1, longest, 75))
+fits = [(new_fcnn(37, 41, 3, rng), Sequences.of_vectors(rng.random((75, 37))), Recipe("adam", 0.006, 37, 40))]
+if "lstm" in sys.argv:
+    fits.append((new_lstm(25, [32], 3, rng), traces(25, 9), Recipe("adam", 0.1, 64, 100)))
+    fits.append((new_lstm(1, [40, 7, 20], 3, rng), traces(1, 300), Recipe("adagrad", 0.004, 8, 2, dropout=0.2)))
+print(*TILE, sep="x")
+for weights, inputs, recipe in fits:
+    engine, orders = open_compiled(weights, inputs), rng.random((recipe.epochs, 70)).argsort(kind="stable")
+    engine.start_training(rng.integers(3, size=75), recipe, rng)
+    results = engine.train_epochs(orders, np.full(recipe.epochs, 70), np.arange(70, 75))
+    assert np.isfinite(results[0]).all()
+    print(hashlib.sha256(b"".join(a.tobytes() for a in [*results, *engine.weights().values()])).hexdigest()[:16])
+assert "numba" not in sys.modules
+"""
+HASHES = [
+    "957ff038750d6770",
+    "9a960990b8086aa7",
+    "c484929b91d936d4",
+]  # a change to the kernels' arithmetic changes them
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+
+
+def fit(*networks, **variables):
+    """The size of a product's tile, and a hash of each fit."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_CPU")}
+    command = [sys.executable, "-c", FITS, *networks]
+    return subprocess.check_output(command, env=environment | variables, text=True).split()
+
+
+@pytest.mark.skipif(not FUSES, reason="this processor has no FMA")
+@pytest.mark.parametrize("processor", [{}, AVX2] if "+avx2" in FEATURES else [{}], ids=lambda p: "AVX2" if p else "own")
+def test_every_network_has_the_same_bytes_on_every_processor(processor):
+    """The hashes were made with AVX-512, so a machine without it compares the two widths too."""
+    tile, *hashes = fit("lstm", **processor)
+    assert hashes == HASHES
+    assert tile == "6x1" or not processor
+
+
+def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_time(tmp_path):
+    expected = fit(NUMBA_CACHE_DIR=str(tmp_path))
+    (stored,) = tmp_path.glob("veracity/*")
+    whole, written = stored.read_bytes(), stored.stat().st_mtime_ns
+    assert fit(NUMBA_CACHE_DIR=str(tmp_path)) == expected
+    assert stored.stat().st_mtime_ns == written
+
+    stored.write_bytes(whole[: len(whole) // 2])
+    assert fit(NUMBA_CACHE_DIR=str(tmp_path)) == expected
+    assert len(stored.read_bytes()) == len(whole)
+
+    under_a_file = str(stored / "home")
+    assert fit(NUMBA_CACHE_DIR="", HOME=under_a_file, XDG_CACHE_HOME=under_a_file) == expected
