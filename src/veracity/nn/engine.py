@@ -70,8 +70,8 @@ class Engine(Protocol):
     def weights(self) -> Weights: ...
 
 
-def open_engine(jobs: Sequence[Job], recipe: Recipe, device: str) -> Engine:
-    """Importing torch or a kernel takes longer than a fit, so only the one in use is imported."""
+def open_engine(jobs: Sequence[Job], weights: Weights, recipe: Recipe, device: str) -> Engine:
+    """`weights` are the jobs', stacked. Only the engine in use is imported, since that takes longer than a fit."""
     if device == "cpu":
         from veracity.nn.compiled import CompiledStack
 
@@ -79,16 +79,16 @@ def open_engine(jobs: Sequence[Job], recipe: Recipe, device: str) -> Engine:
         return CompiledStack(job, recipe)
     from veracity.nn.stacked.engine import TorchStack
 
-    return TorchStack(jobs, recipe, device)
+    return TorchStack(jobs, weights, recipe, device)
 
 
 def stack_size(jobs: Sequence[Job], recipe: Recipe, device: str) -> int:
     """How many of `jobs` one engine takes. The kernels take one, which then stays in a core's cache."""
     if device == "cpu":
         return 1
-    from veracity.nn.stacked.device import fits_that_fit
+    from veracity.nn.stacked.device import fits_with_room
 
-    return fits_that_fit(jobs, recipe, device)
+    return fits_with_room(jobs, recipe, device)
 
 
 def pad_rows(arrays: Iterable[np.ndarray]) -> np.ndarray:

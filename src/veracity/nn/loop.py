@@ -53,7 +53,7 @@ def train(
     def train_stack(stack: Stack) -> list[Trained]:
         loop = Loop(stack, recipe.epochs, curator())
         orders, dropouts = zip(*(job.rng("batches").spawn(2) for job in stack.jobs), strict=True)
-        stack.engine.start(stack.initial_weights(), dropouts)
+        stack.engine.start(stack.initial_weights, dropouts)
         for plan in plans(stack, recipe.epochs, orders):
             loop.run(plan)
             if not loop.kept.any():

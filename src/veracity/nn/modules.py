@@ -22,8 +22,8 @@ class LstmClassifier(nn.Module):
 
     def forward(self, steps: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         """(trials, steps, inputs) and (trials,) -> logits of shape (trials, classes)."""
-        for depth, layer in enumerate(self.layers):
-            steps, _ = layer(self.dropout(steps) if depth else steps)
+        for layer in self.layers:
+            steps = self.dropout(layer(steps)[0])
         return self.output(steps[torch.arange(len(steps), device=steps.device), lengths - 1])
 
 

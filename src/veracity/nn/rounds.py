@@ -30,7 +30,7 @@ class Rounds:
 
     def __init__(self, stack: Stack, params: RobustParams, epochs: int, purpose: str) -> None:
         self.stack, self.params, self.loop = stack, params, Loop(stack, epochs)
-        self.weights, self.rngs = stack.initial_weights(), [job.rng(purpose) for job in stack.jobs]
+        self.weights, self.rngs = stack.initial_weights, [job.rng(purpose) for job in stack.jobs]
         self.jitter = Jitter(stack, params.gain, params.shift)
         whole, rest = divmod(epochs, params.round)
         self.lengths = [rest] * (rest > 0) + [params.round] * whole  # a short round comes first, where it counts least

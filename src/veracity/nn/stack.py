@@ -16,7 +16,8 @@ class Stack:
     """Jobs that one engine trains together. Their networks may differ in width, and their rows in number."""
 
     def __init__(self, jobs: Sequence[Job], recipe: Recipe, device: str) -> None:
-        self.jobs, self.engine = jobs, open_engine(jobs, recipe, device)
+        self.jobs, self.initial_weights = jobs, stack_weights([network_only(job.weights) for job in jobs])
+        self.engine = open_engine(jobs, self.initial_weights, recipe, device)
         self.sizes = np.array([len(job.rows) for job in jobs])
         self.labels = pad_rows(job.labels for job in jobs)
         self.real = np.arange(self.sizes.max()) < self.sizes[:, None]  # (fits, rows): false in the padding
@@ -24,9 +25,6 @@ class Stack:
 
     def __len__(self) -> int:
         return len(self.jobs)
-
-    def initial_weights(self) -> Weights:
-        return stack_weights([network_only(job.weights) for job in self.jobs])
 
     def unstack(self, stacked: Weights) -> list[Weights]:
         """Each job's weights at their own width, with whatever else the job brought."""

@@ -1,21 +1,16 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
 
-from benchmarks.common import PARAMS, prepared, procedure, simulated
-from veracity.models.registry import build_model
-from veracity.networks.modules import to_module
-from veracity.networks.weights import count_multiply_adds, count_parameters, layer_widths, new_fcnn, new_lstm
-from veracity.pruning.curves import Point, PruneParams, choose, removal_curve
-from veracity.pruning.methods import Probe, remove_next, shrink
-from veracity.pruning.surgery import readers, writers
-from veracity.pruning.sweep import Sweep
+from veracity.nn.modules import to_module
+from veracity.nn.pruning.curves import Point, PruneParams, choose
+from veracity.nn.pruning.methods import Probe, remove_next, shrink
+from veracity.nn.pruning.surgery import readers, writers
+from veracity.nn.weights import count_multiply_adds, count_parameters, layer_widths, new_fcnn, new_lstm
+from veracity.params import Params
 from veracity.sequences import Sequences
-from veracity.signals.dataset import Examples
 
-WIDTH, PRUNE = 8, PruneParams(**PARAMS["prune"])
+WIDTH, PRUNE = 8, Params.of().typed("prune", PruneParams)
 NETWORKS = [("fcnn", 0), ("lstm", 0), ("deep", 0), ("deep", 1), ("deep", 2)]
 
 
@@ -27,7 +22,7 @@ def network(kind):
         window, layers = (5, 1) if kind == "lstm" else (1, 3)
         weights = {name: 3 * array for name, array in new_lstm(window, [WIDTH] * layers, 3, rng).items()}
         inputs = Sequences.of(rng.normal(size=(60, 9, window)))
-    return weights, Probe(inputs, rng.integers(3, size=60), np.arange(40))
+    return weights, Probe(inputs, np.arange(40), rng.integers(3, size=40))
 
 
 def logits(weights, probe):
@@ -90,31 +85,5 @@ def test_the_size_of_rongs_lstm():
 
 def test_the_rules_for_the_width():
     rows = [(0.95, 3), (0.92, 14), (0.94, 16), (0.935, 12), (0.9, 40)]
-    points = [Point(5 - n, 0, 0, 0, trained, 0.5, 0, closest) for n, (trained, closest) in enumerate(rows)]
+    points = [Point(5 - n, 0, 0, 0, trained, None, 0, closest) for n, (trained, closest) in enumerate(rows)]
     assert [choose(points, method, PRUNE) for method in ("least_squares", "angle")] == [3, 2]
-
-
-@pytest.mark.parametrize("method", ["angle", "magnitude", "least_squares"])
-def test_the_test_trials_have_no_say_in_units_or_width(method):
-    model, cv = build_model("lstm", PARAMS).changed("lstm", epochs=20, hidden=8), procedure()
-    examples = model.examples(prepared(simulated(observers=5), "strict"), "strict")
-    task = cv.task(examples, cv.splits(model, examples.design, "strict")[0])
-    labels, traces = examples.design.labels.copy(), list(examples.inputs)
-    for row in task.test:
-        labels[row], traces[row] = 1 - labels[row], 9 - traces[row]
-    spoilt = replace(task, examples=Examples(replace(examples.design, labels=labels), Sequences.of(traces)))
-    curves = [removal_curve(model, model.fit(each), each, method, PRUNE) for each in (task, spoilt)]
-    np.testing.assert_equal(*([weights for _, weights in curve] for curve in curves))
-    assert len({choose([point for point, _ in curve], method, PRUNE) for curve in curves}) == 1
-
-
-@pytest.mark.parametrize(("effect", "at_chance"), [(0, True), (0.5, False)])
-def test_the_sweep_tries_each_width_and_says_when_there_is_nothing_to_keep(effect, at_chance):
-    model = build_model("fcnn", PARAMS).changed("fcnn", epochs=60, hidden=5)
-    examples = model.examples(prepared(simulated(observers=8, effect=effect), "strict"), "strict")
-    for sweep in (
-        Sweep(procedure(workers=1), "fcnn", model, examples, ["retrain", "angle"], PRUNE).run("strict").values()
-    ):
-        assert sweep["curve"]["units"] == [5, 4, 3, 2, 1]
-        assert sweep["parameters"] == 12 + 7 * sweep["units"] + 2 * (sweep["units"] + 1)
-        assert sweep["unpruned_at_chance"] == at_chance

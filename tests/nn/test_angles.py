@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from veracity.pruning.angles import angles, mean_of_smallest, pair_angles
+from veracity.nn.pruning.angles import angles, mean_of_smallest, pair_angles
 
 OUTPUTS = np.array(
     [
