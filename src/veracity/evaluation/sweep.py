@@ -85,7 +85,7 @@ def sweep(
     methods: Sequence[Method] = ("least_squares",),
     params: Mapping[str, Any] | None = None,
     *,
-    even_at_chance: bool = True,
+    even_at_chance: bool = False,
     progress: str = "",
 ) -> dict[Method, Sweep]:
     """A network's held-out accuracy at every width, and the width that each of `methods` chooses.
