@@ -1,4 +1,4 @@
-"""A permutation test of a classifier's strict score, dealing labels at the level where they were assigned."""
+"""A permutation test of a classifier's strict AUC, exchanging only what the design exchanges."""
 
 from functools import partial
 
@@ -11,13 +11,19 @@ from veracity.models.base import Model
 from veracity.parallel import run_all
 from veracity.params import Section
 from veracity.sequences import Sequences
+from veracity.study.exchange import Exchange
 from veracity.study.study import Study
 
 SIGNIFICANCE = 0.05
+_ENOUGH = 50  # deals as good as the real labels, after which more would not change the answer
+_FIRST_BATCH = 120
 
 
 class PermutationTest(Section):
+    """Of the exchange that gives the largest p-value, since the claim must hold over each."""
+
     p_value: float
+    auc: float  # the score that is tested. Unlike the accuracy, it is not fooled by unequal classes
     real: Accuracy
     deals: int
     dealt: str
@@ -30,15 +36,24 @@ class PermutationTest(Section):
 def permutation_test(
     evaluator: Evaluator, model: Model, examples: Study, deals: int, label: str = ""
 ) -> PermutationTest:
-    real = evaluator.cross_validate(model, examples, "strict")
-    work = partial(_score_deal, evaluator, model, model.encode(examples), real)
-    dealt = np.array(run_all(work, range(1, deals + 1), evaluator.run, label))
-    smallest = max(real.design.smallest_p_value, 1 / (1 + deals))
+    """Each of up to `deals` is cross-validated as the real labels are, with class-balanced folds of its own."""
+    real, inputs = evaluator.cross_validate(model, examples, "strict"), model.encode(examples)
+    exchanges, auc = real.design.exchanges, _auc(real)
+    smallest = max(1 / (1 + deals), *(exchange.smallest_p_value for exchange in exchanges))
+    tests = []
+    for exchange in exchanges:
+        work, dealt = partial(_score_deal, evaluator, model, inputs, real, exchange), np.empty(0)
+        while len(dealt) < deals and (hits := np.count_nonzero(dealt >= auc)) < _ENOUGH:
+            wanted = round(1.2 * len(dealt) * _ENOUGH / max(hits, 0.1)) or _FIRST_BATCH
+            dealt = np.append(dealt, run_all(work, range(len(dealt), min(wanted, deals)), evaluator.run, label))
+        tests.append((*_p_value(dealt, auc), exchange))
+    p_value, dealt, exchange = max(tests, key=lambda test: test[0])
     return PermutationTest(
-        p_value=(1 + np.count_nonzero(dealt >= np.mean(real.answers == real.labels))) / (1 + deals),
+        p_value=p_value,
+        auc=auc,
         real=Accuracy.of(real),
-        deals=deals,
-        dealt=real.design.dealt,
+        deals=len(dealt),
+        dealt=exchange.description,
         dealt_mean=dealt.mean(),
         dealt_95th_percentile=np.quantile(dealt, 0.95),
         smallest_p_value=smallest,
@@ -46,9 +61,23 @@ def permutation_test(
     )
 
 
-def _score_deal(evaluator: Evaluator, model: Model, inputs: Sequences, real: CrossValidation, deal: int) -> float:
-    """Every deal gets class-balanced folds of its own, just as the real labels do."""
-    design = real.design.deal(np.random.default_rng([evaluator.seed, deal, *b"deal"]))
+def _p_value(dealt: np.ndarray, auc: float) -> tuple[float, np.ndarray]:
+    """Besag and Clifford's (1991) sequential p-value, and the deals that it needed."""
+    hits = np.flatnonzero(dealt >= auc)
+    if len(hits) < _ENOUGH:
+        return (1 + len(hits)) / (1 + len(dealt)), dealt
+    needed = dealt[: hits[_ENOUGH - 1] + 1]
+    return _ENOUGH / len(needed), needed
+
+
+def _score_deal(
+    evaluator: Evaluator, model: Model, inputs: Sequences, real: CrossValidation, exchange: Exchange, deal: int
+) -> float:
+    design = exchange.deal(np.random.default_rng([evaluator.seed, deal, *b"deal"]))
     folds = evaluator.test(model, inputs, design, evaluator.splits(model, design, "strict"))
-    dealt = CrossValidation(design, real.held_out, folds, real.trials, real.stimuli)
-    return float(np.mean(dealt.answers == dealt.labels))
+    return _auc(CrossValidation(design, real.held_out, folds, real.trials, real.stimuli))
+
+
+def _auc(result: CrossValidation) -> float:
+    """Rounded, so that a deal which only renames the classes ties with the real labels."""
+    return 0.5 if (auc := result.auc) is None else round(auc, 9)

@@ -93,6 +93,8 @@ class CrossValidation:
         tested = np.unique(self.labels)
         if len(tested) < 2:
             return None
+        if len(self.design.classes) == 2:  # the two classes' areas are one and the same
+            return float(roc_auc_score(self.labels, np.diff(self.probabilities.astype(float))[:, 0]))
         return float(roc_auc_score(self.labels[:, None] == tested, self.probabilities[:, tested]))
 
     @cached_property
