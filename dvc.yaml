@@ -33,6 +33,11 @@ stages:
     deps: [data/plan/reshape.json, data/normalize]
     outs: [data/reshape: {push: false}]
 
+  effect:
+    cmd: python -m stages.effect
+    deps: [data/plan/effect.json, data/clean]
+    outs: [data/results/effect: {push: false}]
+
   train_cv:
     foreach: ${models}
     do:
@@ -47,12 +52,12 @@ stages:
 
   audit:
     cmd: python -m stages.audit
-    deps: [data/plan/audit.json, data/reshape]
+    deps: [data/plan/audit.json, data/ingest, data/reshape]
     outs: [data/results/audit: {push: false}]
 
   save_model:
     cmd: python -m stages.save_model
-    deps: [data/plan/save_model.json, data/ingest, data/reshape]
+    deps: [data/plan/save_model.json, data/clean]
     outs: [data/model]
 
   report:

@@ -51,7 +51,6 @@ reshape:
   window: 25                # frames that the LSTM reads in a step (Rong)
 
 effect:                     # the test that the verdict rests on
-  baseline_ms: 200          # just before the onset; where less is recorded, the start of the trial
   window_ms: null           # [start, end] if you fixed one in advance; null is from 200 ms to the cut
   permutations: 5000
 
@@ -137,9 +136,9 @@ prune:
   probe_steps: 20000        # units are judged on at most this many time steps of the training trials
 
 audit:
-  repeats: 1
-  model: linear             # whose strict score the permutation test judges
-  deals: 1000
+  repeats: 1                # of the controls for the paper protocol
+  model: linear             # whose strict AUC the permutation test judges, over all of cv.repeats
+  deals: 1000               # at most: the test stops once 50 deals have done as well as the real labels
 
 save:                       # the model fitted to the whole study, in data/model
   model: matched_filter

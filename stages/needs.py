@@ -35,6 +35,7 @@ def plan_stages() -> dict[str, dict[str, Any]]:
         "clean": needs("stages.clean", params, ["strict", "clean", "cv.protocols"]),
         "normalize": needs("stages.normalize", params, ["normalize", "cv.protocols"]),
         "reshape": needs("stages.reshape", params, ["cv.protocols"]),
+        "effect": needs("stages.effect", params, ["seed", "effect", *preprocessing]),
         **{f"train_cv@{name}": needs("stages.train_cv", params, _FITTING, [name]) for name in models},
         "prune_sweep": needs(
             "stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned

@@ -27,7 +27,9 @@ def test_scores_agree_with_their_definitions(seed, classes):
     answers = probabilities.argmax(axis=1)
     pairs = [(probabilities[labels == c, c], probabilities[labels != c, c]) for c in range(classes)]
     assert scores.accuracy == pytest.approx(np.mean(answers == labels))
-    assert scores.balanced_accuracy == pytest.approx(np.mean([np.mean(answers[labels == c] == c) for c in range(classes)]))
+    assert scores.balanced_accuracy == pytest.approx(
+        np.mean([np.mean(answers[labels == c] == c) for c in range(classes)])
+    )
     assert scores.confusion[0][1] == np.sum((labels == 0) & (answers == 1))
     assert scores.auc == pytest.approx(np.mean([stats.mannwhitneyu(a, b)[0] / a.size / b.size for a, b in pairs]))
     assert scores.deviation == pytest.approx((answers == labels).reshape(2, -1).mean(axis=1).std(ddof=1))

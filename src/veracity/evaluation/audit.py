@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
+from veracity.evaluation.controls import lengths_differ
 from veracity.evaluation.crossval import Evaluator, cross_validate
-from veracity.evaluation.permutation import PermutationTest, permutation_test
+from veracity.evaluation.permutation import SIGNIFICANCE, PermutationTest, permutation_test
 from veracity.evaluation.scores import Scores
 from veracity.evaluation.splitters import TooFewGroups
 from veracity.models.lstm import Lstm
@@ -73,20 +74,19 @@ class Audit(Section):
     not_tested: str | None  # why there is no permutation test
 
 
-def audit(cut: Study, whole: Study | None, params: Params) -> Audit:
-    """`cut` and `whole` are one study, prepared for `strict` and, if it is run, for `paper`."""
+def audit(study: Study, cut: Study, whole: Study | None, params: Params) -> Audit:
+    """One study: as it was read, prepared for `strict` and, if that is run, prepared for `paper`."""
     settings = params.typed("audit", AuditParams)
     controls = None if whole is None else run_controls(whole, cut, params, settings.repeats)
-    model = as_model(settings.model, params)
     # Where the design leaves another way to the label, a deal would break that too, and so call it an effect.
     test, not_tested = None, cut.design.flaw
     if not not_tested:
-        evaluator = Evaluator.of(params.changed({"cv.repeats": settings.repeats}))
+        model, evaluator = as_model(settings.model, params), Evaluator.of(params)
         try:
             test = permutation_test(evaluator, model, model.examples(cut, "strict"), settings.deals, "permutation test")
         except TooFewGroups as reason:
             not_tested = str(reason)
-    leak = controls is not None and controls.scores["length_only"].above_chance
+    leak = lengths_differ(study) < SIGNIFICANCE or bool(controls and controls.scores["length_only"].above_chance)
     return Audit(leak=leak, controls=controls, model=settings.model, permutation=test, not_tested=not_tested)
 
 
@@ -120,8 +120,8 @@ def _plan(whole: Study, cut: Study, seed: int) -> tuple[dict[str, tuple[Study, P
     skipped, design = {}, whole.design
     if np.ptp(whole.lengths) == 0:
         skipped |= dict.fromkeys(["flat_line", "equal_lengths"], "every trial already has the same length")
-    if design.label_level == "stimulus":
-        dealt = design.classes[design.deal(np.random.default_rng([seed, *b"control"])).labels]
+    if "stimulus" in design.owners and design.material:
+        dealt = design.classes[design.exchange("stimulus").deal(np.random.default_rng([seed, *b"control"])).labels]
         planned["random_labels"] = replace(whole, trials=whole.trials.assign(label=dealt)), "paper"
     else:
         skipped |= dict.fromkeys(["random_labels", "held_out_stimuli"], "labels do not belong to stimuli in this study")

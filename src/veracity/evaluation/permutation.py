@@ -11,7 +11,7 @@ from veracity.models.base import Model
 from veracity.parallel import run_all
 from veracity.params import Section
 from veracity.sequences import Sequences
-from veracity.study.exchange import Exchange
+from veracity.study.exchanges import Exchange
 from veracity.study.study import Study
 
 SIGNIFICANCE = 0.05
@@ -36,7 +36,7 @@ class PermutationTest(Section):
 def permutation_test(
     evaluator: Evaluator, model: Model, examples: Study, deals: int, label: str = ""
 ) -> PermutationTest:
-    """Each of up to `deals` is cross-validated as the real labels are, with class-balanced folds of its own."""
+    """Each of up to `deals` is cross-validated as the real labels are, with all of the evaluator's repeats."""
     real, inputs = evaluator.cross_validate(model, examples, "strict"), model.encode(examples)
     exchanges, auc = real.design.exchanges, _auc(real)
     smallest = max(1 / (1 + deals), *(exchange.smallest_p_value for exchange in exchanges))
@@ -74,7 +74,9 @@ def _score_deal(
     evaluator: Evaluator, model: Model, inputs: Sequences, real: CrossValidation, exchange: Exchange, deal: int
 ) -> float:
     design = exchange.deal(np.random.default_rng([evaluator.seed, deal, *b"deal"]))
-    folds = evaluator.test(model, inputs, design, evaluator.splits(model, design, "strict"))
+    # Groups that trade classes need folds dealt anew, to be as balanced as the real labels' are.
+    splits = evaluator.splits(model, design, "strict") if exchange.across else [fold.split for fold in real.folds]
+    folds = evaluator.test(model, inputs, design, splits)
     return _auc(CrossValidation(design, real.held_out, folds, real.trials, real.stimuli))
 
 

@@ -56,7 +56,7 @@ class Scores(Accuracy):
         from sklearn.metrics import confusion_matrix
 
         design, by_repeat = result.design, result.accuracy_by(result.repeats)[0]
-        if design.label_level in ("stimulus", "source") and "stimulus" in design.codes:
+        if "stimulus" in design.owners and design.material:
             more |= {"panel_accuracy": _panel_accuracy(result), "by_stimulus": _by_stimulus(result)}
         if result.trials[0] >= 0 and len(np.unique(result.trials)) < len(design):
             more["other_eye_in_training"] = _other_eye_in_training(result)

@@ -59,6 +59,7 @@ class Model(ABC):
     title: str
     summary: str  # ends the sentence "`name` is ..." in the report
     worth_workers: ClassVar[bool] = True  # false if a hundred fits take less time than starting a process
+    reads_scaled: ClassVar[bool] = True  # false if it reads the cleaned eyes, so that `normalize` has no effect on it
     can_be_saved: ClassVar[bool] = True  # whether its weights are plain arrays
 
     def __init__(self, *, seed: int = 0, device: str = "cpu", **sections: Section | Mapping[str, Any]) -> None:

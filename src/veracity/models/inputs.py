@@ -22,6 +22,7 @@ def prepared(study: Study, protocol: Protocol, params: Params) -> Study:
     if (unlabelled := (study.trials["label"] == "").sum()) or study.trials["label"].nunique() < 2:
         problem = f"{unlabelled:,} trials have no label" if unlabelled else "it has fewer than two classes"
         raise VeracityError(f"{study.name}: {problem}, so it cannot be trained on")
+    study.design.check_labels()
     if is_prepared(study):
         return study
     study = Preprocessing.of(params).prepare(study, protocol)

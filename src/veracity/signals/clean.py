@@ -42,6 +42,7 @@ def clean(study: Study, protocol: Protocol, strict: StrictParams, params: CleanP
     length           frames from the onset before the cut
     baseline         the eyes' mean size just before the onset, or in the trial's first stretch
     noise            the mean size of the second differences of the good samples, before smoothing
+    unit_factor      what the pupils were multiplied by; only if some observer was in another unit
     <eye>_used, <eye>_missing, <eye>_repaired    a flag, and counts of frames
     """
     params, length = params.under(protocol), lengths_from_onset(study)
@@ -93,7 +94,8 @@ def _in_one_unit(study: Study, params: CleanParams) -> tuple[Study, np.ndarray]:
     if (factors != 1).any():
         eyes = {eye: study.channels[eye] * np.repeat(factors, study.lengths) for eye in EYES}
         columns = {name: study.trials[name] * factors for name in ("baseline", "noise") if "repaired" in study.channels}
-        study = replace(study, trials=study.trials.assign(**columns), channels={**study.channels, **eyes})
+        trials = study.trials.assign(unit_factor=factors, **columns)
+        study = replace(study, trials=trials, channels={**study.channels, **eyes})
         study = replace(study, notes=study.notes + unit_notes(sizes, units))
     return study, sizes.reindex(observers).to_numpy() * factors
 
