@@ -75,7 +75,8 @@ def test_lstm_loss_and_gradients_agree_with_packed_nn_lstm(seed, lengths, window
     assert summed / len(labels) == pytest.approx(loss.item(), abs=1e-5)
     assert right == np.sum(engine.log_probabilities.argmax(axis=1) == labels)
     expected = {name: parameter.grad.numpy() for name, parameter in parameters.items()}
-    assert_close(engine.unpack(engine.gradient), expected, 1e-5)
+    # A high gain magnifies rounding from layer to layer: torch's own float32 is then up to 2e-5 off.
+    assert_close(engine.unpack(engine.gradient), expected, 1e-5 if gain == 1 or layers == 1 else 5e-5)
 
 
 @given(seeds, lengths, st.lists(st.integers(1, 40), min_size=1, max_size=3), st.sampled_from(["adam", "adagrad"]))

@@ -1,9 +1,5 @@
-"""From the kernels' Python to machine code, through Numba and LLVM. `loader` runs this as a program."""
+"""From the kernels' Python to machine code, through Numba and LLVM."""
 
-import gc
-import json
-import sys
-from importlib import import_module
 from typing import Any
 
 import numba
@@ -12,6 +8,7 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
+from veracity.nn.kernels import fcnn, lstm
 from veracity.nn.kernels.epochs import run_epochs
 from veracity.nn.kernels.loader import ENTRY, target_machine
 from veracity.nn.kernels.simd import OPTIONS
@@ -48,7 +45,7 @@ def _read_field(context: Any, builder: Any, arrays: _Arrays, address: Any, name:
 
 def compile_network(network: str, arguments: list[dict[str, tuple[str, int]]]) -> bytes:
     """An object file whose one function is `ENTRY`."""
-    run_batch = import_module(f"{__package__}.{network}").run_batch
+    run_batch = {"fcnn": fcnn.run_batch, "lstm": lstm.run_batch}[network]
     signature = types.void(*map(_Arrays, arguments), *[types.int64] * 4)
     options = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     compiled = numba.njit(signature, **options)(run_epochs(run_batch))
@@ -67,8 +64,3 @@ def compile_network(network: str, arguments: list[dict[str, tuple[str, int]]]) -
     if calls:
         raise RuntimeError(f"a kernel must call no library, but {network} needs {calls}")
     return machine.emit_object(module)
-
-
-if __name__ == "__main__":
-    gc.disable()
-    sys.stdout.buffer.write(compile_network(*json.load(sys.stdin)))

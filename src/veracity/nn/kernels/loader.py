@@ -5,6 +5,7 @@ So a process that finds it never imports Numba, which takes longer than a fit.
 """
 
 import ctypes
+import gc
 import hashlib
 import json
 import os
@@ -79,7 +80,7 @@ def _compile(network: str, arguments: tuple[Any, ...]) -> bytes:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment |= {"NUMBA_OPT": "0", "NUMBA_CPU_NAME": CPU, "NUMBA_CPU_FEATURES": FEATURES}
     return subprocess.check_output(
-        [sys.executable, "-m", f"{__package__}.compiler"],
+        [sys.executable, "-m", __name__],
         input=json.dumps([network, fields]).encode(),
         env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
     )
@@ -94,3 +95,10 @@ def _link(code: bytes) -> Callable[..., None]:
     function.linker = linker  # which owns the memory that the code is in
     # Numba's functions begin with places for a result and an exception. A kernel has neither.
     return partial(function, (ctypes.c_void_p * 1)(), (ctypes.c_void_p * 1)())
+
+
+if __name__ == "__main__":
+    gc.disable()
+    from veracity.nn.kernels.compiler import compile_network
+
+    sys.stdout.buffer.write(compile_network(*json.load(sys.stdin)))
