@@ -107,3 +107,10 @@ def test_a_pruned_network_is_an_estimator_like_any_other(study):
     model = clone(Pruned(Lstm(lstm={"epochs": 10, "hidden": 6}), "magnitude")).set_params(prune__tolerance=1)
     assert model.fit(study).weights_["output.weight"].shape == (2, 1)
     assert model.predict(study).shape == (len(study),)
+
+
+def test_the_fcnn_refuses_a_single_trial_and_bears_flat_ones(study):
+    with pytest.raises(VeracityError, match="1 training trials are too few"):
+        Fcnn().train(Fcnn().encode(study), [Task(TRAIN[:1], study.design.take(TRAIN[:1]), (0, 0, 0))])
+    flat = np.ones((4, 50))
+    np.testing.assert_allclose(Fcnn().fit(flat, [0, 1, 0, 1]).predict_proba(flat), 0.5, atol=0.01)

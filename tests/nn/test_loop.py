@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veracity.errors import VeracityError
 from veracity.nn import loop, stack
 from veracity.nn.engine import Job, Recipe
 from veracity.nn.history import Diverged
 from veracity.nn.loop import Decision, train
-from veracity.nn.weights import new_fcnn, new_lstm
+from veracity.nn.weights import new_lstm
 from veracity.sequences import Sequences
 
 INPUTS = Sequences.of_vectors(np.random.default_rng(0).normal(size=(12, 3)))
@@ -84,10 +83,3 @@ def test_the_fit_that_diverges_is_the_one_named(device):
     with pytest.raises(Diverged, match="where guessing gives") as raised:
         train([sound, sound, broken, sound], Recipe("adam", 0.1, 4, 2), device)
     assert raised.value.fit == 2
-
-
-def test_batch_norm_refuses_a_single_trial():
-    with pytest.raises(VeracityError, match="1 training trials are too few"):
-        train(
-            [replace(job(np.arange(1)), weights=new_fcnn(3, 4, 2, np.random.default_rng(0)))], Recipe("adam", 1, 4, 1)
-        )

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from veracity.errors import VeracityError
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
 from veracity.nn.engine import Recipe
@@ -62,6 +63,8 @@ class Fcnn(Network):
         return Sequences.of_vectors(np.hstack([summary_features(pupil, eyes), bins]))
 
     def new_weights(self, inputs: Sequences, task: Task, hidden: int) -> Weights:
+        if len(task.rows) < 2:  # batch norm and the PCA need a variance
+            raise VeracityError(f"{len(task.rows)} training trials are too few for this network")
         if isinstance(inputs, _FeatureTable):
             pca, features = {}, inputs.channels
         else:
@@ -73,11 +76,16 @@ class Fcnn(Network):
         if "pca.axes" not in weights:
             return inputs
         summaries, bins = np.hsplit(inputs.values, [-self.fcnn.pca_bins])
-        return Sequences.of_vectors(np.hstack([summaries, (bins - weights["pca.mean"]) @ weights["pca.axes"]]))
+        components = (bins.astype(float) - weights["pca.mean"]) @ weights["pca.axes"]
+        return Sequences.of_vectors(np.hstack([summaries, components]))
 
 
 def _fit_pca(bins: np.ndarray) -> Weights:
-    axes = np.linalg.eigh(np.cov(bins, rowvar=False, ddof=0))[1][:, : -_COMPONENTS - 1 : -1]
-    # An axis's sign is arbitrary; fix it, so that it does not depend on the LAPACK in use.
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(_COMPONENTS)])
-    return {"pca.mean": bins.mean(axis=0), "pca.axes": np.ascontiguousarray(axes, np.float32)}
+    """In double precision and then rounded, so that no bit hangs on the BLAS. scikit-learn fixes the axes' signs."""
+    from sklearn import config_context
+    from sklearn.decomposition import PCA
+
+    # Flat traces have no variance to explain, and checking the arguments would take as long as fitting.
+    with np.errstate(invalid="ignore"), config_context(assume_finite=True, skip_parameter_validation=True):
+        pca = PCA(_COMPONENTS, svd_solver="covariance_eigh").fit(bins.astype(float))
+    return {"pca.mean": pca.mean_.astype(np.float32), "pca.axes": np.ascontiguousarray(pca.components_.T, np.float32)}

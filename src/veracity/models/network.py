@@ -73,4 +73,5 @@ class Network(Model):
         # One pass through one network is too little work for a GPU, whichever device trained it.
         from veracity.nn.kernels.engine import open_compiled
 
-        return np.exp(open_compiled(weights, self.feed(weights, inputs)).predict(rows))
+        log_probabilities = open_compiled(weights, self.feed(weights, inputs)).predict(rows)
+        return np.exp(log_probabilities, dtype=float).astype(np.float32)  # the same bits on every processor

@@ -6,11 +6,10 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from veracity.errors import VeracityError
 from veracity.nn.engine import Job, Plan, Recipe, stack_size
 from veracity.nn.history import Diverged, History, Removal
 from veracity.nn.stack import Stack
-from veracity.nn.weights import Weights, smallest_batch
+from veracity.nn.weights import Weights
 
 T = TypeVar("T")
 Trained = tuple[Weights, History]
@@ -65,9 +64,6 @@ def train(
 
 def in_stacks(work: Callable[[Stack], list[T]], jobs: Sequence[Job], recipe: Recipe, device: str) -> list[T]:
     """`work`'s result for each job, from as few stacks as the device has room for."""
-    for job in jobs:
-        if len(job.rows) < smallest_batch(job.weights):
-            raise VeracityError(f"{len(job.rows)} training trials are too few for this network")
     results: list[T] = []
     size = stack_size(jobs, recipe, device) if jobs else 1
     for start in range(0, len(jobs), size):
