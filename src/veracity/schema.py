@@ -16,7 +16,7 @@ SECTIONS: dict[str, Any] = {
     "seed": NonNegativeInt,
     "data": "veracity.params:DataParams",
     "models": list[str],
-    "classifiers": dict[str, dict[str, Any]],
+    "classifiers": "veracity.models.registry:Classifiers",
     "demo": "veracity.study.simulate:DemoParams",
     "ingest": "veracity.params:IngestParams",
     "strict": "veracity.signals.cut:StrictParams",

@@ -117,6 +117,7 @@ class Model(ABC):
         if labels.shape != study.shape:
             raise ValueError(f"there are {len(study)} trials, but the labels have the shape {labels.shape}")
         self.preprocessing_, prepared = prepare_for_fit(study)
+        self.frames_ = int(prepared.lengths[0]) if np.ptp(prepared.lengths) == 0 else None
         self.classes_, codes = np.unique(labels[prepared.trials.index], return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("training needs two classes or more")
@@ -135,6 +136,8 @@ class Model(ABC):
             raise NotFittedError(f"fit this {type(self).__name__} before it predicts")
         study = as_study(X)
         prepared = prepare_for_predict(study, self.preprocessing_)
+        if self.frames_ and (other := prepared.lengths[prepared.lengths != self.frames_]).size:
+            raise ValueError(f"these trials have {other[0]} frames, but the model was fitted to {self.frames_}")
         probabilities = np.full((len(study), len(self.classes_)), 1 / len(self.classes_))
         if len(prepared):
             rows = np.arange(len(prepared))
@@ -168,8 +171,14 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         usual = type(self)().get_params()
-        changed = {key: value for key, value in self.get_params().items() if key not in self.sections()}
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed.items() if v != usual[k])})"
+        changed = {
+            name: {key: each for key, each in value if each != usual[f"{name}__{key}"]}
+            if name in self.sections()
+            else value
+            for name, value in self._settings
+            if value != usual[name]
+        }
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, Tags, TargetTags

@@ -21,6 +21,7 @@ class Classifier(Model):
         if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__") or not is_classifier(estimator):
             raise VeracityError(f"{title or 'the model'} is {estimator!r}, which is not a scikit-learn classifier")
         super().__init__()
+        _check_arguments(estimator, title or "the model")
         self.estimator, self.title = estimator, title or type(estimator).__name__
         self.summary = f"the classifier {' '.join(repr(estimator).split())}, on every frame of the scaled pupil"
 
@@ -57,3 +58,13 @@ class Classifier(Model):
             return estimator.fit(inputs.values[task.rows].astype(float), task.design.labels)
         except (ValueError, TypeError) as error:
             raise VeracityError(f"{self.title} could not be fitted: {error}") from error
+
+
+def _check_arguments(estimator: Any, place: str) -> None:
+    """scikit-learn would wait until `fit`, by when other models have trained."""
+    for part in (estimator, *estimator.get_params().values()):
+        if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
+            try:
+                part._validate_params()
+            except ValueError as error:
+                raise VeracityError(f"{place}: {error}") from None

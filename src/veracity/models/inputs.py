@@ -53,4 +53,7 @@ def prepare_for_fit(study: Study) -> tuple[Preprocessing | None, Study]:
 def prepare_for_predict(study: Study, preprocessing: Preprocessing | None) -> Study:
     if is_prepared(study) != (preprocessing is None):
         raise ValueError("predict needs what fit was given: both arrays of ready traces, or both studies")
-    return preprocessing.prepare(study, "strict") if preprocessing else study
+    if preprocessing is None:
+        return study
+    cleaned = preprocessing.cleaned(study, "strict")
+    return preprocessing.prepare(cleaned, "strict") if len(cleaned) else cleaned

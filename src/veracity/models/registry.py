@@ -4,9 +4,9 @@ import re
 from copy import copy
 from difflib import get_close_matches
 from pkgutil import resolve_name
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from veracity.errors import VeracityError
 from veracity.models import MODELS
@@ -23,6 +23,16 @@ class Call(Section):
 
     path: str = Field(alias="import")
     arguments: dict[str, Any] | list[Any] = Field(default_factory=dict)
+
+
+def _free_names(calls: dict[str, Call]) -> dict[str, Call]:
+    for name in calls:
+        if name.lower() in _TAKEN or not _NAME.fullmatch(name):
+            raise VeracityError(f"params.yaml: classifiers.{name} needs another name, of letters, digits and _")
+    return calls
+
+
+Classifiers = Annotated[dict[str, Call], AfterValidator(_free_names)]
 
 
 def as_model(model: Any, params: Params) -> Model:
@@ -45,10 +55,7 @@ def build_model(name: str, params: Params) -> Model:
 
 def users_call(name: str, params: Params) -> dict[str, Any]:
     """How to make the classifier called `name`. An import path stands for itself, with no arguments."""
-    calls = params.typed("classifiers", dict[str, dict[str, Any]])
-    for key in calls:
-        if key.lower() in _TAKEN or not _NAME.fullmatch(key):
-            raise VeracityError(f"params.yaml: classifiers.{key} needs another name, of letters, digits and _")
+    calls = params.get("classifiers", {})
     if name in calls or ("." in name and _NAME.fullmatch(name)):
         return calls.get(name, {"import": name})
     guess = "".join(f" Is it {each}?" for each in get_close_matches(name, [*MODELS, *calls], 1))
