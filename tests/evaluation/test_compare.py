@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -39,3 +41,10 @@ def test_other_trials_or_a_model_on_one_side_are_not_comparable():
 
 def test_only_changed_parameters_are_listed():
     assert changed_params(run(BY_STIMULUS, a=1, b=2), run(BY_STIMULUS, a=1, b=3, c=4)) == {"b": (2, 3), "c": (None, 4)}
+
+
+def test_a_changed_finding_comes_first_unless_a_run_is_stale():
+    old, new = (replace(run(BY_STIMULUS), others={"effect.verdict": each}) for each in ("effect", "confounded"))
+    assert [change.verdict for change in compare(old, new)] == ["changed", "within noise"]
+    assert [change.verdict for change in compare(old, old)] == [None, "within noise"]
+    assert [change.verdict for change in compare(old, replace(new, stale=("edited",)))] == [None, "not comparable"]

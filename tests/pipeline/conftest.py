@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.helpers import ROOT
+
 SMALL = {
     "data": {"dir": "data/demo"},
-    "demo": {"observers": 5, "videos": 8},
+    "demo": {"observers": 6, "videos": 8},
     "cv": {"folds": 2, "repeats": 2},
     "lstm": {"epochs": 25, "hidden": 8},
     "bdr": {"alpha": 0.8},
@@ -28,6 +29,8 @@ class Project:
         self.path = path
         author = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
         self.env = os.environ | author | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        # Each copy of the project runs its own library, as a clone with an environment of its own would.
+        self.env["PYTHONPATH"] = str(path / "src")
 
     def run(self, *command, fails=False):
         result = subprocess.run(command, cwd=self.path, env=self.env, capture_output=True, text=True, check=False)
@@ -36,7 +39,12 @@ class Project:
         return result
 
     def stages_run_by(self, *command):
-        return set(re.findall(r"Running stage '(.+)'", self.run(*command).stdout))
+        """Besides `plan`, which always runs."""
+        return set(re.findall(r"Running stage '(.+)'", self.run(*command).stdout)) - {"plan"}
+
+    def append(self, name, text):
+        with (self.path / name).open("a", encoding="utf-8") as file:
+            file.write(text)
 
     def set(self, **changes):
         params = yaml.safe_load(self.read("params.yaml"))
@@ -73,6 +81,7 @@ def finished(tmp_path_factory):
         if (ROOT / name).is_file():
             (project.path / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(ROOT / name, project.path / name)
+    (project.path / "dvc.lock").unlink()
     project.run("git", "init", "--quiet")
     project.shrink()
     project.run("dvc", "repro")

@@ -1,56 +1,53 @@
-"""DVC does not follow imports, so dvc.yaml's lists are checked against them."""
+"""A stage reruns when its file in data/plan changes: here is what changes which."""
 
-import ast
-import re
+import json
+import sys
 
 import pytest
-import yaml
-
-from benchmarks.common import ROOT
-from veracity.models.registry import MODELS
-
-STAGES = {
-    name: stage.get("do", stage) | {"folder": folder}
-    for folder in (ROOT, ROOT / "replication")
-    for name, stage in yaml.safe_load((folder / "dvc.yaml").read_text())["stages"].items()
-}
 
 
-def imported_files(path, found):
-    found.add(path)
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom | ast.Import):
-            within = getattr(node, "module", None)
-            for module in [within or "", *(f"{within}.{each.name}" if within else each.name for each in node.names)]:
-                for base in (ROOT, ROOT / "src"):
-                    file = base / f"{module.replace('.', '/')}.py"
-                    if file.is_file() and file not in found:
-                        imported_files(file, found)
-    return found
+def replanned(project, finished):
+    project.run(sys.executable, "-m", "stages.plan")
+    before, after = finished.contents("data/plan"), project.contents("data/plan")
+    return {name.removeprefix("data/plan/").removesuffix(".json") for name in after if after[name] != before[name]}
 
 
-def dependencies(stage):
-    return [(STAGES[stage]["folder"] / each.removeprefix("${root}/")).resolve() for each in STAGES[stage]["deps"]]
+@pytest.mark.parametrize(
+    ("file", "stages"),
+    [
+        ("models/lstm_bdr.py", {"train_cv@lstm_bdr"}),
+        ("nn/bdr.py", {"train_cv@lstm_bdr"}),
+        ("models/fcnn.py", {"train_cv@fcnn", "prune_sweep"}),
+        ("models/linear.py", {"train_cv@linear", "audit"}),
+        ("models/deep_lstm.py", set()),
+        ("report/style.py", set()),
+        ("study/read.py", {"ingest"}),
+    ],
+)
+def test_editing_a_file_reruns_only_the_stages_that_use_it(project, finished, file, stages):
+    project.append(f"src/veracity/{file}", "# a comment\n")
+    assert replanned(project, finished) == stages | {"report"}
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_lists_all_the_code_that_it_imports(stage):
-    package, script = re.search(r"-m (\w+)\.(\w+)", STAGES[stage]["cmd"]).groups()
-    files = imported_files(ROOT / package / f"{script}.py", set())
-    assert ROOT / "src/veracity/sections.py" in files
-    assert not [file for file in files if not any(file.is_relative_to(each) for each in dependencies(stage))]
+@pytest.mark.parametrize(
+    ("changes", "stages"),
+    [
+        ({"reshape": {"window": 20}}, {"train_cv@lstm", "train_cv@lstm_bdr", "prune_sweep", "audit", "report"}),
+        ({"deep_lstm": {"hidden": 5}}, {"report"}),
+        ({"effect": {"permutations": 999}}, {"effect", "report"}),
+        ({"fcnn": {"learning_rate": "6e-3"}, "run": {"workers": 2}}, set()),
+    ],
+)
+def test_a_parameter_reruns_only_the_stages_that_read_it(project, finished, changes, stages):
+    project.set(**changes)
+    assert replanned(project, finished) == stages
 
 
-def test_a_new_plot_colour_reruns_only_the_report():
-    style = ROOT / "src/veracity/report/style.py"
-    assert [stage for stage in STAGES if any(style.is_relative_to(each) for each in dependencies(stage))] == [
-        "report",
-        "ledger",
-    ]
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_a_models_stage_and_the_report_depend_on_its_sections(name):
-    sections = yaml.safe_load((ROOT / "stages/models" / name / "reads.yaml").read_text())["sections"]
-    assert len(sections) == 2
-    assert set(sections) == set(MODELS[name].model_fields) <= set(STAGES["report"]["params"])
+@pytest.mark.parametrize("stage", ["ingest", "clean", "effect", "train_cv@fcnn", "prune_sweep", "audit", "save_model"])
+def test_a_stages_plan_has_every_module_that_it_loads(project, stage):
+    script, *arguments = stage.split("@")
+    command = [sys.executable, "-X", "importtime", "-m", f"stages.{script}", *arguments]
+    loaded = {line.rpartition("|")[2].strip() for line in project.run(*command).stderr.splitlines()}
+    modules = {name for name in loaded if (project.path / "src" / f"{name.replace('.', '/')}.py").is_file()}
+    assert "veracity.params" in modules
+    assert modules <= set(json.loads(project.read(f"data/plan/{stage}.json"))["code"])

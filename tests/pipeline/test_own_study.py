@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmarks.common import ROOT, simulated
+import veracity
+from tests.helpers import ROOT, simulated
 
 OBSERVERS = ["=1+1", "Quillfeather", "Zanzibarian", "Marrowgate", "Oxbridgeton"]
 CLASSES = ["<b>", "=SUM(A1)", "$a|b$"]
@@ -32,7 +33,8 @@ COLUMNS = {
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere") / "my study"
     folder.mkdir()
-    trials = simulated(observers=5, videos=9).trials
+    made = simulated(observers=5, videos=9)
+    trials = made.trials.assign(left=made.traces("left"), right=made.traces("right"))
     samples = pd.concat(
         pd.DataFrame({"t": np.arange(len(trial.left)) / 60, "l": trial.left, "r": trial.right}).assign(
             who=OBSERVERS[int(trial.observer[1:]) - 1], clip=f"*{trial.stimulus}*", kind=CLASSES[clip % 3]
@@ -53,6 +55,7 @@ def experiment(project_at, study, tmp_path_factory):
     project = project_at(tmp_path_factory.mktemp("project"))
     project.env["PYTHONPATH"] = str(scratch / "site")
     project.run("veracity", "init", ".")
+    project.site = scratch / "site"
     project.shrink()
     before = project_at(study).contents(".")
     project.run("dvc", "exp", "run", "--name", "mine", "-S", f"data.dir='{study}'")
@@ -96,3 +99,34 @@ def test_init_overwrites_nothing(project_at, tmp_path):
     (tmp_path / "params.yaml").write_text("mine")
     assert "already has params.yaml" in project_at(tmp_path).run("veracity", "init", ".", fails=True).stderr
     assert project_at(tmp_path).contents(".") == {"params.yaml": b"mine"}
+
+
+def test_a_project_holds_no_library_and_follows_the_installed_one(experiment):
+    assert [name for name in experiment.run("git", "ls-files").stdout.split() if name.endswith(".py")] == [
+        "stages/__init__.py"
+    ]
+    assert f"pupil-veracity {veracity.__version__}" in experiment.read("requirements.txt")
+    assert json.loads(experiment.read("metrics/data.json"))["version"] == veracity.__version__
+    with (experiment.site / "veracity/models/fcnn.py").open("a") as upgraded:
+        upgraded.write("# a later release\n")
+    params = yaml.safe_load(experiment.read("params.yaml"))
+    del params["effect"]  # as if the release had added it
+    (experiment.path / "params.yaml").write_text(yaml.safe_dump(params))
+    assert experiment.stages_run_by("dvc", "repro") == {"train_cv@fcnn", "prune_sweep", "report"}
+
+
+def test_a_project_for_a_study_trains_no_network_and_sees_an_observer_added_under_a_link(project_at, study, tmp_path):
+    project, raw, samples = project_at(tmp_path), tmp_path / "raw", pd.read_csv(study / "samples.csv")
+    (folder := tmp_path / "my [study]").mkdir()
+    raw.mkdir()
+    (folder / "linked").symlink_to(raw)
+    (folder / "study.yaml").write_text((study / "study.yaml").read_text().replace("samples.csv", "linked/*.csv"))
+    samples[samples.who != "Marrowgate"].to_csv(raw / "first.csv")
+    project.run("veracity", "init", ".", "--study", folder.name)
+    assert "study" not in project.run("git", "status", "--porcelain").stdout
+    project.set(cv={"repeats": 1}, audit={"deals": 9})
+    assert not [stage for stage in project.stages_run_by("dvc", "repro") if "lstm" in stage or "fcnn" in stage]
+    assert list(json.loads(project.read("metrics/summary.json"))) == ["data", "strict"]
+    assert "LSTM" not in project.read("metrics/report.md")
+    samples[samples.who == "Marrowgate"].to_csv(raw / "second.csv")
+    assert "ingest" in project.stages_run_by("dvc", "repro", "ingest")

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,14 +13,37 @@ import time
 import psutil
 import pytest
 import yaml
+from numpy._core._multiarray_umath import __cpu_dispatch__, __cpu_features__
 
 
-def test_a_second_run_does_nothing_and_a_forced_one_on_two_workers_gives_the_same_bytes(finished, project):
+def another_processor():
+    """Narrower vectors in the kernels and in NumPy, and an older BLAS kernel."""
+    newest = [name for name in __cpu_dispatch__ if __cpu_features__[name]]
+    if __cpu_features__["AVX512F"]:
+        target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+        newest = [name for name in newest if "AVX512" in name or name == "X86_V4"]
+    else:
+        target = {"NUMBA_CPU_NAME": "generic"}
+    blas = (
+        "Sandybridge"
+        if os.environ.get("OPENBLAS_CORETYPE") == "Haswell" or not __cpu_features__["AVX512F"]
+        else "Haswell"
+    )
+    return target | {"NPY_DISABLE_CPU_FEATURES": " ".join(newest), "OPENBLAS_CORETYPE": blas}
+
+
+def test_a_second_run_does_nothing_and_another_processor_with_two_workers_gives_the_same_bytes(finished, project):
     assert finished.stages_run_by("dvc", "repro") == set()
     project.set(run={"workers": 2})
     assert project.stages_run_by("dvc", "repro") == set()
-    assert project.stages_run_by("dvc", "repro", "--force") >= {"demo", "train_cv@lstm", "report"}
-    assert project.contents("data", "metrics", "plots") == finished.contents("data", "metrics", "plots")
+    project.env |= another_processor()
+    assert project.stages_run_by("dvc", "repro", "--force") >= {"demo", "effect", "train_cv@lstm", "report"}
+    ours, theirs = (each.contents("data", "metrics", "plots") for each in (finished, project))
+    assert [name for name in ours | theirs if ours.get(name) != theirs.get(name)] == ["data/.plan.json"]
+    project.set(run={"workers": 1})
+    assert project.stages_run_by("dvc", "repro") == set()
+    assert not project.run("git", "status", "--porcelain").stdout
+    assert project.stages_run_by("dvc", "exp", "run", "-S", "bdr.alpha=0.9") == {"train_cv@lstm_bdr", "report"}
 
 
 def test_the_summary_holds_the_accuracies_and_nothing_else(finished):
@@ -50,17 +74,11 @@ def test_changing_alpha_retrains_one_model_and_going_back_trains_nothing(project
     assert project.contents("metrics", "plots") == before
 
 
-def test_compare_says_when_a_parameter_has_not_been_run(project):
-    assert "dvc repro" not in project.run("veracity", "compare").stdout
-    project.set(bdr={"alpha": 0.5})
-    assert "the metrics are older than bdr.alpha." in project.run("veracity", "compare").stdout
-
-
 def test_a_temp_run_uses_its_own_copy_of_the_code(project):
-    with (project.path / "src/veracity/report/page.py").open("a") as page:
-        page.write("\nprint('report code from', __file__)\n")
+    project.append("src/veracity/report/page.py", "\nprint('report code from', __file__)\n")
     output = project.run("dvc", "exp", "run", "--temp", "-S", "bdr.alpha=0.9").stdout
     assert [line.split("'")[1] for line in output.splitlines() if "Running stage" in line] == [
+        "plan",
         "train_cv@lstm_bdr",
         "report",
     ]
@@ -90,13 +108,52 @@ def test_other_models_and_one_protocol_leave_no_stale_file(project):
     ("change", "message"),
     [
         ("+bdr.alpah=1", "params.yaml: bdr.alpah is not a known setting"),
-        ("strict.frames=9999", "are shorter than strict.frames"),
-        ("data.dir=no/such/folder", "no/such/folder"),
-        ("models=[lstmm]", "lstmm"),
+        ("+bdrr.alpha=1", "params.yaml: bdrr is not a known setting. Is it bdr?"),
+        ("deep_lstm.layers=0", "params.yaml: deep_lstm.layers is 0"),
+        ("data.dir=no/such/folder", "data.dir is no/such/folder, but there is no such folder"),
+        ("models=[linear,lstmm]", "there is no model 'lstmm'. Is it lstm? The models are lstm, lstm_bdr,"),
+        ("save.model=sklearn.svm.SVC", "only as a pickle"),
     ],
 )
-def test_a_bad_parameter_gives_one_message(project, change, message):
-    assert message in project.run("dvc", "exp", "run", "-S", change, fails=True).stderr
+def test_a_bad_parameter_gives_one_message_before_anything_trains(project, change, message):
+    result = project.run("dvc", "exp", "run", "-S", "seed=1", "-S", change, fails=True)
+    assert message in result.stderr
+    assert re.findall(r"Running stage '(.+)'", result.stdout) == ["plan"]
+
+
+def test_a_cut_longer_than_the_trials_is_named(project):
+    assert (
+        "are shorter than strict.frames"
+        in project.run("dvc", "exp", "run", "-S", "strict.frames=9999", fails=True).stderr
+    )
+
+
+def test_a_users_own_classifier_goes_through_the_folds_the_audit_and_the_report(project):
+    (project.path / "mine.py").write_text("from sklearn.naive_bayes import GaussianNB as Bayes\n")
+    own = {"bayes": {"import": "mine.Bayes", "arguments": {"var_smoothing": 0.1}}}
+    project.set(classifiers=own, models=["linear", "bayes"], audit={"model": "bayes"})
+    project.run("dvc", "repro")
+    assert list(json.loads(project.read("metrics/summary.json"))["strict"]) == ["linear", "bayes"]
+    assert json.loads(project.read("metrics/audit.json"))["permutation"]["model"] == "bayes"
+    assert "GaussianNB" in project.read("metrics/report.md")
+    project.append("mine.py", "# edited\n")
+    assert project.stages_run_by("dvc", "repro") == {"train_cv@bayes", "audit", "report"}
+
+
+def test_pushing_uploads_the_saved_model_and_nothing_else(project, tmp_path):
+    project.run("git", "init", "--quiet", "--bare", tmp_path / "origin")
+    project.run("git", "remote", "add", "origin", tmp_path / "origin")
+    project.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    project.commit()
+    project.run("dvc", "push", "--run-cache")
+    models = [project.contents("data/model")]
+    project.run("dvc", "exp", "run", "-S", "strict.frames=30")
+    project.run("dvc", "exp", "push", "origin", "--run-cache")
+    models.append(project.contents("data/model"))
+    uploaded = {
+        path.read_bytes() for path in (tmp_path / "store/files").rglob("*") if path.is_file() and not path.suffix
+    }
+    assert uploaded == {content for model in models for content in model.values()}
 
 
 def test_a_study_that_git_would_see_is_refused(project):
