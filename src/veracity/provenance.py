@@ -49,3 +49,16 @@ def hash_params(tree: Mapping[str, Any]) -> str:
     # Read back with every number a float, so that 10 and 10.0 are one value.
     same = json.loads(json.dumps(values, default=str), parse_int=float)
     return hash_files({"": json.dumps(same, sort_keys=True).encode()})
+
+
+def dvc_hash(files: Mapping[str, bytes], path: str) -> str | None:
+    """As dvc.lock has it for a file or a folder; None if `files` has neither."""
+
+    def md5(content: bytes) -> str:
+        return hashlib.md5(content, usedforsecurity=False).hexdigest()
+
+    if path in files:
+        return md5(files[path])
+    inside = sorted(name for name in files if name.startswith(f"{path}/"))
+    listing = [{"md5": md5(files[name]), "relpath": name.removeprefix(f"{path}/")} for name in inside]
+    return md5(json.dumps(listing).encode()) + ".dir" if inside else None

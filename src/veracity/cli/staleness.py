@@ -1,12 +1,10 @@
 """Whether a revision's metrics are those that its own parameters and code made, judged from its files alone."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from veracity.provenance import WHERE_TO_RUN, flatten_params, hash_files, hash_params, is_code
+from veracity.provenance import WHERE_TO_RUN, dvc_hash, flatten_params, hash_files, hash_params, is_code
 
 Files = Mapping[str, bytes]
 
@@ -26,7 +24,7 @@ def why_stale(
     written = next(out for out in stages["report"]["outs"] if out["path"] == "metrics")
     # Format 1 never said that every file must be committed, and a folder's hash tells nothing of a part.
     whole = "plan" in stages or written["nfiles"] == sum(path.startswith("metrics/") for path in files)
-    if whole and _dvc_hash(files, "metrics") != written["md5"]:
+    if whole and dvc_hash(files, "metrics") != written["md5"]:
         reasons.append("metrics/ is not as the pipeline wrote it")
     return tuple(reasons)
 
@@ -46,7 +44,7 @@ def _edited_dependencies(files: Files, stages: Mapping[str, Any]) -> Iterator[st
     for stage in stages.values():
         for dependency in stage.get("deps", ()):
             path = _path(dependency)
-            if (made.get(path) or _dvc_hash(files, path)) not in (None, dependency["md5"]):
+            if (made.get(path) or dvc_hash(files, path)) not in (None, dependency["md5"]):
                 yield path
 
 
@@ -62,16 +60,3 @@ def _edited_code(files: Files, made_from: Mapping[str, Any]) -> Iterator[str]:
 
 def _path(entry: Mapping[str, Any]) -> str:
     return re.sub(r"^(\.\./)+", "", entry["path"])
-
-
-def _dvc_hash(files: Files, path: str) -> str | None:
-    """As dvc.lock has it for a file or a folder; None if the revision holds neither."""
-
-    def md5(content: bytes) -> str:
-        return hashlib.md5(content, usedforsecurity=False).hexdigest()
-
-    if path in files:
-        return md5(files[path])
-    inside = sorted(name for name in files if name.startswith(f"{path}/"))
-    listing = [{"md5": md5(files[name]), "relpath": name.removeprefix(f"{path}/")} for name in inside]
-    return md5(json.dumps(listing).encode()) + ".dir" if inside else None
