@@ -1,87 +1,134 @@
 """Write the metrics, the plots and the report: the only stage whose outputs are in git."""
 
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from stages.common import prepared_protocols, run_stage
 from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
 from veracity.evaluation.audit import Audit
+from veracity.evaluation.crossval import CvParams
+from veracity.evaluation.effect_result import Effect
 from veracity.evaluation.results import CrossValidation
-from veracity.evaluation.scores import Scores
-from veracity.params import PROTOCOLS, Params
+from veracity.evaluation.sweep import Sweep
+from veracity.evaluation.training import Training
+from veracity.models.registry import build_model
+from veracity.params import Params, Protocol, parse
 from veracity.report import data_figures, score_figures, training_figures
 from veracity.report.metrics import metrics_files
 from veracity.report.page import page
-from veracity.report.plot_data import plot_tables
 from veracity.report.quality import quality_by_observer
 from veracity.report.results import Results
-from veracity.report.style import save, styled
+from veracity.report.style import Plot, styled
 from veracity.study.store import load_study
+from veracity.study.study import EYES
 from veracity.text import to_csv
 
-FIGURES = (
-    score_figures.audit,
-    score_figures.accuracy,
-    data_figures.lengths,
-    training_figures.learning_curves,
-    training_figures.errors,
+# The slowest to draw come first, so that the cores finish together.
+PLOTS = (
     training_figures.pruning,
+    training_figures.learning_curves,
+    data_figures.effect,
+    score_figures.accuracy,
+    training_figures.errors,
+    score_figures.audit,
+    data_figures.lengths,
 )
-
-
-def read_results(params: Params) -> Results:
-    protocols = [protocol for protocol in PROTOCOLS if protocol in params["cv"]["protocols"]]
-    return Results(
-        params=params,
-        study=load_study(STUDY),
-        cleaned={protocol: load_study(trials_after("clean", protocol)) for protocol in prepared_protocols(params)},
-        made_from=read_json(PLAN / "report.json")["made_from"],
-        models={name: {protocol: _read_model(name, protocol) for protocol in protocols} for name in params["models"]},
-        pruning=read_json(RESULTS / "prune_sweep" / "results.json"),
-        audit=_read_audit(),
-    )
-
-
-def _read_model(name: str, protocol: str) -> dict[str, Any]:
-    path = RESULTS / "train_cv" / name / f"{protocol}.json"
-    result, training = CrossValidation.load(path.with_suffix(".npz")), read_json(path) if path.exists() else {}
-    parts = {key: training.pop(key, {}) for key in ("curves", "errors")}
-    scores = Scores.of(result).model_dump(exclude_unset=True) | {k: v for k, v in training.items() if v is not None}
-    return {"scores": scores, "fold_accuracies": result.fold_accuracies, **parts}
-
-
-def _read_audit() -> dict[str, Any]:
-    audit = Audit.model_validate(read_json(RESULTS / "audit" / "results.json"))
-    controls, test = audit.controls, audit.permutation
-    scores = controls.model_dump(exclude_unset=True)["scores"] if controls else {}
-    return {
-        "leak": audit.leak,
-        "controls": scores | {name: {"skipped": why} for name, why in (controls.skipped if controls else {}).items()},
-        "permutation": {"model": audit.model} | test.model_dump() if test else {"skipped": audit.not_tested},
-        "explanation": controls.explanation if controls else "",
-    }
+_MOST_WORKERS = 4
 
 
 def main(params: Params) -> None:
     results = read_results(params)
-    simulated = results.study.simulated
     with (
         output_folder(Path("metrics")) as metrics,
         output_folder(Path("plots")) as plots,
         output_folder(DATA / "report") as private,
         styled(),
     ):
-        for name, content in metrics_files(results).items():
-            write_json(metrics / f"{name}.json", content)
-        for name, table in plot_tables(results).items():
-            (plots / f"{name}.csv").write_bytes(to_csv(table, "NaN").encode())  # DVC plots an empty cell as 0
-        figures = {draw.__name__: figure for draw in FIGURES if (figure := draw(results))}
-        for name, figure in figures.items():
-            save(figure, plots / f"{name}.png", simulated)
-        (metrics / "report.md").write_bytes(page(results, figures).encode())
-        (private / "observers.csv").write_bytes(to_csv(quality_by_observer(results.cleaned)).encode())
-        save(data_figures.traces(results), private / "traces.png", simulated)
+        hidden = [data_figures.traces, *[data_figures.whole_effect] * results.curves_withheld]
+        jobs = [partial(write_plot, results, plot, private) for plot in hidden]
+        jobs += [partial(write_plot, results, plot, plots) for plot in PLOTS]
+        run_side_by_side([partial(write_text, results, metrics, private), *jobs], params["run"]["workers"])
     print("The report is metrics/report.md.")
+
+
+def read_results(params: Params) -> Results:
+    def read(kind: Any, path: Path) -> Any:
+        return parse(kind, read_json(path), str(path))
+
+    folders = {name: RESULTS / "train_cv" / name for name in params["models"]}
+    protocols = params.typed("cv", CvParams).ordered_protocols
+    return Results(
+        params=params,
+        made_from=read_json(PLAN / "report.json")["made_from"],
+        study=load_study(STUDY, EYES),
+        cleaned={
+            protocol: load_study(trials_after("clean", protocol), EYES if protocol == "strict" else ())
+            for protocol in prepared_protocols(params)
+        },
+        effect=read(Effect, RESULTS / "effect" / "results.json"),
+        audit=read(Audit, RESULTS / "audit" / "results.json"),
+        models={name: build_model(name, params) for name in [*folders, params["audit"]["model"]]},
+        validations={
+            protocol: {name: CrossValidation.load(folder / f"{protocol}.npz") for name, folder in folders.items()}
+            for protocol in protocols
+        },
+        trainings={
+            protocol: {
+                name: read(Training, path)
+                for name, folder in folders.items()
+                if (path := folder / f"{protocol}.json").exists()
+            }
+            for protocol in protocols
+        },
+        sweeps=read(dict[Protocol, dict[str, dict[str, Sweep]]], RESULTS / "prune_sweep" / "results.json"),
+    )
+
+
+def write_text(results: Results, metrics: Path, private: Path) -> None:
+    for name, content in metrics_files(results).items():
+        write_json(metrics / f"{name}.json", content)
+    (metrics / "report.md").write_bytes(page(results).encode())
+    (private / "observers.csv").write_bytes(to_csv(quality_by_observer(results.cleaned)).encode())
+
+
+def write_plot(results: Results, plot: Callable[[Results], Plot], folder: Path) -> None:
+    plot(results).write(folder / plot.__name__, results.study.simulated)
+
+
+def run_side_by_side(jobs: Sequence[Callable[[], None]], workers: int) -> None:
+    """In forked processes, where forking is safe: a fresh one would take as long to start as the jobs do."""
+    tickets, dispenser = os.pipe()
+    os.write(dispenser, bytes(range(len(jobs))))
+    os.close(dispenser)
+
+    def work() -> None:
+        while ticket := os.read(tickets, 1):
+            jobs[ticket[0]]()
+
+    def work_quietly() -> None:
+        try:
+            work()
+        except BaseException:
+            sys.exit(1)
+
+    cores = min(workers or len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
+    forks = [multiprocessing.get_context("fork").Process(target=work_quietly, daemon=True) for _ in range(cores - 1)]
+    for fork in forks:
+        fork.start()
+    try:
+        work()
+    finally:
+        for fork in forks:
+            fork.join()
+        os.close(tickets)
+    if any(fork.exitcode for fork in forks):
+        for job in jobs:  # so that the error, if it comes again, is raised here
+            job()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Write users' names into pages and spreadsheets so that they stay text."""
 
-import html
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -9,12 +8,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+def printable(text: object) -> str:
+    """On one line, without control characters."""
+    return "".join(character if character.isprintable() else " " for character in str(text))
+
+
 def markdown(text: object) -> str:
     """Text that Markdown shows as it is: no markup, HTML, link, formula or end of a table's cell."""
-    plain = "".join(character if character.isprintable() else " " for character in str(text))
-    return re.sub(
-        r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", html.escape(plain, False)
-    )
+    # Between spaces these three mean nothing, and "p < 0.05" is then as legible in the source.
+    plain = re.sub(r"(?<!\S )[&<>]|[&<>](?! )", lambda sign: _ENTITIES[sign[0]], printable(text))
+    return re.sub(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", plain)
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -22,13 +28,13 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
 
 
-def to_csv(table: "pd.DataFrame", missing: str = "") -> str:
+def to_csv(table: "pd.DataFrame", missing: str = "", places: int = 4) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     words = table.select_dtypes(exclude=["number", "bool"]).columns
     safe = table.assign(**{column: table[column].map(_not_a_formula) for column in words}).rename(
         columns=_not_a_formula
     )
-    return str(safe.round(4).to_csv(index=False, na_rep=missing, lineterminator="\n"))
+    return str(safe.round(places).to_csv(index=False, na_rep=missing, lineterminator="\n"))
 
 
 def _not_a_formula(cell: object) -> object:

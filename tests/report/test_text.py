@@ -12,11 +12,20 @@ from veracity.text import markdown, markdown_table, to_csv
 
 
 @given(
-    st.lists(st.sampled_from([*"<>&|*_`[]()!\\~$#=a1é", "<b>", "&amp;", "a b"]), min_size=1, max_size=9).map("".join)
+    st.lists(
+        st.sampled_from([*"<>&|*_`[]()!\\~$#=a1é", "<b>", "&amp;", "a b", "a < b", "a > b", "a & b"]),
+        min_size=1,
+        max_size=9,
+    ).map("".join)
 )
 def test_a_name_in_a_markdown_table_is_shown_as_it_is(name):
     page = MarkdownIt().enable(["table", "strikethrough"]).render(markdown_table(["a", "b"], [[markdown(name), "z"]]))
     assert f"<td>{html.escape(name, False)}</td>\n<td>z</td>" in page
+
+
+def test_signs_between_spaces_stay_legible_in_the_source():
+    assert markdown("p < 0.05 & n > 3, a <b> c &amp; d") == "p < 0.05 & n > 3, a &lt;b&gt; c &amp;amp; d"
+    assert markdown("> quoted") == "&gt; quoted"
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-A1", "@SUM(A1)", " =1", "\t1"])

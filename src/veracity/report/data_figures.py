@@ -3,62 +3,92 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from veracity.report.results import Results
-from veracity.report.style import BLUE, GREY, VERMILION, legend_below, panels
-from veracity.study.study import EYES
+from veracity.report.style import BLUE, GREY, VERMILION, Plot, legend_below, legend_text, panels
+from veracity.signals.cut import lengths_from_onset
+from veracity.study.study import EYES, Study
 
 _TRACES_SHOWN = 6
 
 
-def lengths(results: Results) -> Figure:
-    figure = lengths_by_class(results.study.trials, results.study.rate)
-    figure.axes[0].axvline(results.frames, color=GREY, linestyle=":", label="The strict cut")
+def effect(results: Results) -> Plot:
+    shown = results.public_effect
+    return Plot(shown.table(), shown.plot() if shown.curves else None)
+
+
+def whole_effect(results: Results) -> Plot:
+    """With the curves that are nearly one person's. Never committed."""
+    return Plot(results.effect.table(), results.effect.plot())
+
+
+def lengths(results: Results) -> Plot:
+    table = _count_lengths(results.study)
+    if not results.lengths_vary:
+        return Plot(table)
+    figure = lengths_by_class(results.study)
+    figure.axes[0].axvline(results.frames / results.study.rate, color=GREY, linestyle=":", label="The strict cut")
     legend_below(figure)
+    return Plot(table, figure)
+
+
+def lengths_by_class(study: Study) -> Figure:
+    figure, ((axes,),) = panels("Trial lengths by class", height=2.8)
+    classes = _count_lengths(study).groupby("label")
+    for place, (label, bins) in enumerate(classes):
+        # The classes' bars stand side by side in each bin, as one outline a class: a patch a bar is slow.
+        width = (bins["to_s"] - bins["from_s"]) / (len(classes) + 0.5)
+        edges = np.column_stack([bins["from_s"] + width * (place + side) for side in (0.25, 1.25)])
+        heights = np.column_stack([bins["trials"], np.zeros(len(bins))])
+        axes.stairs(heights.ravel()[:-1], edges.ravel(), fill=True, label=legend_text(label))
+    axes.set(xlabel="Seconds from the onset to the trial's end", ylabel="Trials", xlim=(0, None))
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     return figure
 
 
-def lengths_by_class(trials: pd.DataFrame, rate: float) -> Figure:
-    figure, ((axes,),) = panels("Trial lengths by class", height=2.5)
-    low, high = trials.frames.min(), trials.frames.max()
-    classes = trials.groupby("label").frames
-    edges = np.linspace(low - 0.5, high + 0.5, min(high - low + 1, 32) + 1)
-    bars = axes.hist([frames for _, frames in classes], edges)[2]
-    for (label, _), each in zip(classes, bars, strict=True):
-        each[0].set_label(_legend_text(label))
-    axes.set(
-        xlabel=f"Frames at {rate:g} Hz", ylabel="Trials", xlim=(0, high * 1.05) if high > low else (low - 5, low + 5)
+def _count_lengths(study: Study) -> pd.DataFrame:
+    """In bins with round edges, which give away no trial's own length."""
+    seconds, labels = lengths_from_onset(study) / study.rate, study.trials["label"].to_numpy(str)
+    edges = MaxNLocator(32, steps=[1, 2, 5, 10]).tick_values(0, max(seconds.max(), 0.5)).round(4)
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "label": label,
+                "from_s": edges[:-1],
+                "to_s": edges[1:],
+                "trials": np.histogram(seconds[labels == label], edges)[0],
+            }
+        )
+        for label in np.unique(labels).tolist()
     )
-    return figure
 
 
-def traces(results: Results) -> Figure:
+def traces(results: Results) -> Plot:
     """Single trials, from the most repaired to the least. Never committed."""
-    cleaned = results.cleaned.get("paper", results.cleaned["strict"])
-    ranked = np.argsort(-np.bincount(cleaned.owners, cleaned.channels["repaired"]) / cleaned.lengths, kind="stable")
-    rows = ranked[np.linspace(0, len(ranked) - 1, _TRACES_SHOWN).astype(int)]
-    figure, grid = panels("Before and after cleaning, from the most repaired to the least", 2, _TRACES_SHOWN // 2, 2.3)
+    cleaned, tables = results.cleaned["strict"], []
+    ranked = np.argsort(-cleaned.trials[[f"{eye}_repaired" for eye in EYES]].sum(axis=1).to_numpy(), kind="stable")
+    rows = ranked[np.arange(_TRACES_SHOWN) * (len(ranked) - 1) // (_TRACES_SHOWN - 1)]
+    title = "Before and after cleaning, from the most repaired to the least"
+    figure, grid = panels(title, 2, _TRACES_SHOWN // 2, 2.3, sharex=True)
     for axes, row in zip(grid.flat, rows, strict=True):
-        after, trial = cleaned[row], cleaned.trials.iloc[row]
-        raw = results.study[results.study.trials.index == trial.name]
+        trial = cleaned.trials.iloc[row]
+        before = results.study[results.study.trials.index == trial.name].crop(trial["onset"], results.frames).samples()
+        before[list(EYES)] *= trial.get("unit_factor", 1)
+        table = (
+            cleaned[row].samples().merge(before, "left", ["observer", "trial", "time_ms"], suffixes=["", "_recorded"])
+        )
+        tables.append(table := table.filter(regex="observer|trial|time|left|right").round(7))
         for eye, colour in zip(EYES, (BLUE, VERMILION), strict=True):
+            seconds = table["time_ms"] / 1000
             axes.plot(
-                raw.from_onset / raw.rate,
-                raw.channels[eye],
-                ".",
-                color=colour,
-                alpha=0.35,
-                markersize=3,
-                label=f"{eye}, recorded",
+                seconds, table[f"{eye}_recorded"], color=colour, alpha=0.3, linewidth=2.5, label=f"{eye}, recorded"
             )
             if trial[f"{eye}_used"]:
-                axes.plot(
-                    after.from_onset / raw.rate, after.channels[eye], color=colour, linewidth=1, label=f"{eye}, cleaned"
-                )
-        axes.set(title=f"{trial.observer}, {trial.trial}"[:40], xlabel="Seconds")
+                axes.plot(seconds, table[eye], color=colour, linewidth=1, label=f"{eye}, cleaned")
+        axes.set_title(legend_text(f"{trial['observer']}, {trial['trial']}"), size=8)
+        axes.locator_params(nbins=4)
+    for axes in grid[-1]:
+        axes.set_xlabel("Seconds from the onset")
     legend_below(figure)
-    return figure
-
-
-def _legend_text(label: object) -> str:
-    return f" {label}"[:40]  # Matplotlib leaves out a label that starts with an underscore
+    return Plot(pd.concat(tables), figure)

@@ -2,82 +2,85 @@
 
 from typing import Any
 
-import numpy as np
-
 from veracity import __version__
-from veracity.evaluation.statistics import corrected_paired_difference
+from veracity.evaluation.audit import Audit
 from veracity.evaluation.compare import FORMAT
+from veracity.params import Protocol
+from veracity.report.quality import count_notes
 from veracity.report.results import Results
 from veracity.study.store import hash_trials
+
+_FINDING = ("verdict", "p_value", "windows", "size", "interval", "unit", "confounds")
 
 
 def metrics_files(results: Results) -> dict[str, Any]:
     """By file name, without `.json`."""
-    accuracies = {
-        protocol: {name: scores["accuracy"] for name, scores in results.scores(protocol).items()}
-        for protocol in results.protocols
-    }
-    files = {
-        "summary": {"data": results.study.name} | accuracies,
-        "data": _data(results),
-        "audit": _audit(results.audit),
-        "prune": _prune(results.pruning),
-        "length_only": {"paper": results.length_only} if "paper" in results.protocols else {},
-    }
-    for name in results.models:
-        files[name] = {protocol: _detail(results, name, protocol) for protocol in results.protocols}
+    effect = results.public_effect.model_dump(mode="json", exclude={"curves", "simulated"})
+    files: dict[str, Any] = {"data": _data(results), "audit": _audit(results.audit), "prune": _prune(results)}
+    summary: dict[str, Any] = {"data": results.study.name}
+    for protocol, models in results.scores.items():
+        summary[protocol] = {name: scores.accuracy for name, scores in models.items()}
+        for name in models:
+            files.setdefault(name, {})[protocol] = _detail(results, name, protocol)
     # Each file may be read alone. The summary's keys are fixed, and its `data` names the demo.
     marker = {"simulated": True} if results.study.simulated else {}
-    return {name: _rounded(content if name == "summary" else marker | content) for name, content in files.items()}
+    return {name: _rounded(marker | content) for name, content in files.items()} | {
+        "summary": _rounded(summary),
+        "effect": {key: effect[key] for key in _FINDING} | effect | marker,  # four places would lose a size in metres
+    }
 
 
-def versus_lstm(results: Results, name: str, protocol: str) -> dict[str, Any] | None:
-    """For the LSTM's variants, which share its folds, initial weights and batches."""
-    if not name.startswith("lstm_") or "lstm" not in results.models:
-        return None
-    variant, plain = (np.array(results.models[model][protocol]["fold_accuracies"]) for model in (name, "lstm"))
-    folds = len(plain) / int(results.params["cv"]["repeats"])
-    difference = corrected_paired_difference(variant - plain, 1 / (folds - 1))
-    return {"difference": difference.value, "interval": difference.interval(), "p_value": difference.p_value()}
-
-
-def _detail(results: Results, name: str, protocol: str) -> dict[str, Any]:
-    paired = versus_lstm(results, name, protocol)
-    return results.scores(protocol)[name] | ({"versus_lstm": paired} if paired else {})
+def _detail(results: Results, name: str, protocol: Protocol) -> dict[str, Any]:
+    detail = results.scores[protocol][name].model_dump(exclude_unset=True)
+    if training := results.trainings[protocol].get(name):
+        described = training.model_dump(exclude_unset=True, exclude={"curves", "errors"})
+        detail |= {key: value for key, value in described.items() if value is not None}
+    if gain := results.versus_lstm(name, protocol):
+        detail["versus_lstm"] = {"difference": gain.value, "interval": gain.interval(), "p_value": gain.p_value()}
+    return detail
 
 
 def _data(results: Results) -> dict[str, Any]:
-    trials = results.study.trials
+    study, trials = results.study, results.study.trials
     return {
         "format": FORMAT,
         "version": __version__,
         "made_from": results.made_from,
-        "simulated": results.study.simulated,
-        "trials_hash": hash_trials(results.study),
+        "simulated": study.simulated,
+        "trials_hash": hash_trials(study),
         "trials": len(trials),
-        "observers": trials.observer.nunique(),
-        "stimuli": trials.stimulus[trials.stimulus != ""].nunique(),
-        "classes": trials.label.value_counts().sort_index().to_dict(),
+        "observers": trials["observer"].nunique(),
+        "stimuli": trials["stimulus"][trials["stimulus"] != ""].nunique(),
+        "classes": trials["label"].value_counts().sort_index().to_dict(),
+        "recorded_rate": study.recorded_rate,
         "strict_frames": results.frames,
+        **count_notes(study),
         "quality": results.quality,
     }
 
 
-def _audit(audit: dict[str, Any]) -> dict[str, Any]:
-    controls = audit["controls"]
+def _audit(audit: Audit) -> dict[str, Any]:
+    controls, test = audit.controls, audit.permutation
+    scores = controls.scores if controls else {}
     return {
-        "leak": audit["leak"],
-        "p_value": audit["permutation"].get("p_value"),
-        **{name: control["accuracy"] for name, control in controls.items() if "accuracy" in control},
-        "intervals": {name: control["interval"] for name, control in controls.items() if "interval" in control},
-        "skipped": {name: control["skipped"] for name, control in controls.items() if "skipped" in control},
-        "permutation": audit["permutation"],
-        "explanation": audit["explanation"],
+        "leak": audit.leak,
+        "p_value": test.p_value if test else None,
+        **{name: each.accuracy for name, each in scores.items()},
+        "intervals": {name: each.interval for name, each in scores.items()},
+        "skipped": controls.skipped if controls else {},
+        "permutation": {"model": audit.model} | test.model_dump() if test else {"skipped": audit.not_tested},
+        "explanation": controls.explanation if controls else None,
     }
 
 
-def _prune(tree: Any) -> Any:
-    return {key: _prune(value) for key, value in tree.items() if key != "curve"} if isinstance(tree, dict) else tree
+def _prune(results: Results) -> dict[str, Any]:
+    return {
+        protocol: {
+            name: {method: sweep.model_dump(exclude={"curve"}) for method, sweep in methods.items()}
+            for name, methods in networks.items()
+        }
+        for protocol, networks in results.sweeps.items()
+    }
 
 
 def _rounded(value: Any, key: str = "") -> Any:

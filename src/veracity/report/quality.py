@@ -1,61 +1,94 @@
-"""What cleaning repaired and dropped, and what the trials look like, as aggregates."""
+"""What was left out, repaired and converted, as counts and aggregates."""
 
 from typing import Any
 
 import pandas as pd
 
 from veracity.evaluation.scores import FEWEST_OBSERVERS
-from veracity.signals.clean import NO_EYE, TOO_SHORT
+from veracity.params import Protocol
+from veracity.signals.clean import LONG_GAP, NO_EYE, TOO_SHORT
 from veracity.study.study import EYES, Study
 
+_REASONS = {"too_short": TOO_SHORT, "no_usable_eye": NO_EYE, "long_gap": LONG_GAP}
 
-def ledger(cleaned: Study) -> pd.DataFrame:
-    """Every trial that came to cleaning, with the `reason` for which it was dropped, if it was."""
-    dropped = cleaned.dropped.reindex(columns=[*cleaned.trials, "reason"]).dropna(subset="left_used")
+
+def quality(cleaned: Study) -> dict[str, Any]:
+    """Of the trials that came to cleaning; `left_out` also counts those that never did."""
+    trials = _came_to_cleaning(cleaned)
+    whole = pd.Series("all", trials.index)
+    stimuli = _tallies(trials, trials["stimulus"].replace("", None))
+    return {
+        "all": _tallies(trials, whole)["all"],
+        "by_eye": {eye: _tallies(trials, whole, (eye,))["all"] for eye in EYES},
+        "by_class": dict(sorted(_tallies(trials, trials["label"]).items())),
+        "by_stimulus": {name: tally for name, tally in stimuli.items() if tally["samples_repaired"] is not None},
+        "left_out": _left_out(cleaned),
+        "observers_left_out": len(set(cleaned.dropped["observer"]) - set(cleaned.trials["observer"].unique())),
+        "observers_converted": trials["observer"][trials["unit_factor"] != 1].nunique()
+        if "unit_factor" in trials
+        else 0,
+    }
+
+
+def quality_by_observer(cleaned: dict[Protocol, Study]) -> pd.DataFrame:
+    """Never committed."""
+    return pd.DataFrame(
+        {"protocol": protocol, "observer": observer} | tally
+        for protocol, study in cleaned.items()
+        for trials in [_came_to_cleaning(study)]
+        for observer, tally in _tallies(trials, trials["observer"], fewest=1).items()
+    )
+
+
+def count_notes(study: Study) -> dict[str, int]:
+    """The notes themselves may name observers."""
+    unmatched = sum("matches nothing" in note for note in study.notes)
+    return {"unmatched_patterns": unmatched, "other_notes": len(study.notes) - unmatched}
+
+
+def _came_to_cleaning(cleaned: Study) -> pd.DataFrame:
+    dropped = cleaned.dropped[cleaned.dropped["reason"].isin(_REASONS.values())]
+    dropped = dropped.reindex(columns=[*cleaned.trials, "reason"]).dropna(subset="left_used")
     return pd.concat([cleaned.trials.assign(reason=""), dropped.astype(cleaned.trials.dtypes)]).sort_index()
 
 
-def tally(trials: pd.DataFrame, eyes: tuple[str, ...] = EYES) -> dict[str, Any]:
-    """`missing` is a share of the recorded eyes' samples, and `repaired` of the used eyes'."""
-
-    def share(count: str, among: str) -> float | None:
-        frames = sum(trials.frames[trials[among.format(eye)]].sum() for eye in eyes)
-        return float(sum(trials[f"{eye}_{count}"].sum() for eye in eyes) / frames) if frames else None
-
-    kept = trials.reason == ""
+def _left_out(cleaned: Study) -> dict[str, dict[str, int]]:
+    """By reason and class. A trial of none of the classes counts under the empty name."""
+    dropped = cleaned.dropped
+    labels = dropped["label"].where(dropped["label"].isin(cleaned.trials["label"].unique()), "")
     return {
-        "trials": len(trials),
-        "too_short": int((trials.reason == TOO_SHORT).sum()),
-        "no_usable_eye": int((trials.reason == NO_EYE).sum()),
-        "eyes_dropped": int(sum((kept & trials[f"has_{eye}"] & ~trials[f"{eye}_used"]).sum() for eye in eyes)),
-        "missing": share("missing", "has_{}"),
-        "repaired": share("repaired", "{}_used"),
-        "samples_repaired": int(sum(trials[f"{eye}_repaired"].sum() for eye in eyes)),
+        str(why): each.value_counts().sort_index().to_dict()
+        for why, each in labels.groupby(dropped["reason"].to_numpy(), sort=False)
     }
 
 
-def is_aggregate(trials: pd.DataFrame) -> bool:
-    return trials.observer.nunique() >= FEWEST_OBSERVERS
+def _tallies(
+    trials: pd.DataFrame, groups: pd.Series, eyes: tuple[str, ...] = EYES, fewest: int = FEWEST_OBSERVERS
+) -> dict[str, dict[str, Any]]:
+    """`missing` is a share of the recorded eyes' samples, and `repaired` of the used eyes'.
 
-
-def quality(cleaned: pd.DataFrame) -> dict[str, Any]:
-    def shared(trials: pd.DataFrame, eyes: tuple[str, ...] = EYES) -> dict[str, Any]:
-        """One observer's counts may be committed, but not how much they blinked."""
-        return tally(trials, eyes) | ({} if trials.observer.nunique() > 1 else {"missing": None, "repaired": None})
-
-    stimuli = cleaned[cleaned.stimulus != ""].groupby("stimulus", sort=False)
-    return {
-        "all": shared(cleaned),
-        "by_eye": {eye: shared(cleaned, (eye,)) for eye in EYES},
-        "by_class": {label: shared(trials) for label, trials in cleaned.groupby("label")},
-        "by_stimulus": {name: tally(trials) for name, trials in stimuli if is_aggregate(trials)},
-    }
-
-
-def quality_by_observer(cleaned: dict[str, Study]) -> pd.DataFrame:
-    """Never committed."""
-    return pd.DataFrame(
-        {"protocol": protocol, "observer": observer} | tally(trials)
-        for protocol, table in cleaned.items()
-        for observer, trials in ledger(table).groupby("observer", sort=False)
+    A group of fewer than `fewest` observers shows its counts of trials, but not how much they blinked.
+    """
+    recorded, used, missing, repaired = (
+        trials[[column.format(eye) for eye in eyes]].to_numpy(int).sum(axis=1)
+        for column in ("has_{}", "{}_used", "{}_missing", "{}_repaired")
     )
+    kept = trials["reason"] == ""
+    counts = {"trials": 1, "kept": kept} | {key: trials["reason"] == reason for key, reason in _REASONS.items()}
+    counts["eyes_dropped"] = kept * (recorded - used)
+    samples = {
+        "recorded": recorded * trials["frames"],
+        "used": used * trials["frames"],
+        "missing": missing,
+        "repaired": repaired,
+    }
+    sums = pd.DataFrame(counts | samples).groupby(groups, sort=False).sum()
+    shares = pd.DataFrame(
+        {
+            "missing": sums["missing"] / sums["recorded"],
+            "repaired": sums["repaired"] / sums["used"],
+            "samples_repaired": sums["repaired"],
+        }
+    )
+    shown = shares.notna().mul(trials["observer"].groupby(groups, sort=False).nunique() >= fewest, axis=0)
+    return sums[list(counts)].join(shares.astype(object).where(shown, None)).to_dict("index")

@@ -4,43 +4,123 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from veracity.models.registry import build_model
-from veracity.params import PROTOCOLS, Params
-from veracity.report.quality import ledger, quality
+import numpy as np
+
+from veracity.evaluation.audit import Audit
+from veracity.evaluation.effect_result import Effect
+from veracity.evaluation.results import CrossValidation
+from veracity.evaluation.scores import FEWEST_OBSERVERS, Scores
+from veracity.evaluation.statistics import Estimate, corrected_paired_difference
+from veracity.evaluation.sweep import Sweep
+from veracity.evaluation.training import Training
+from veracity.models import MODELS
+from veracity.models.base import Model
+from veracity.params import Params, Protocol
+from veracity.report.quality import quality
+from veracity.signals.cut import lengths_from_onset
 from veracity.study.study import Study
+
+METHOD_TITLES = {"retrain": "Retrain", "angle": "Angle", "magnitude": "Magnitude", "least_squares": "Least squares"}
+_SIZES = (
+    "size",
+    "interval",
+    "percent",
+    "percent_interval",
+    "overall_size",
+    "overall_interval",
+    "peak",
+    "observers_showing",
+)
 
 
 @dataclass(frozen=True)
 class Results:
+    """The last three are by protocol, `strict` first, and then by model."""
+
     params: Params
-    study: Study
-    cleaned: dict[str, Study]  # by protocol
-    made_from: dict[str, Any]
-    models: dict[str, dict[str, Any]]  # by model, then protocol: what train_cv wrote
-    pruning: dict[str, Any]  # by protocol, model and method
-    audit: dict[str, Any]
-
-    @property
-    def protocols(self) -> list[str]:
-        return [protocol for protocol in PROTOCOLS if protocol in self.params["cv"]["protocols"]]
-
-    @property
-    def length_only(self) -> dict[str, Any]:
-        return dict(self.audit["controls"]["length_only"])
-
-    @cached_property
-    def quality(self) -> dict[str, dict[str, Any]]:
-        """By protocol."""
-        return {protocol: quality(ledger(cleaned)) for protocol, cleaned in self.cleaned.items()}
-
-    def scores(self, protocol: str) -> dict[str, dict[str, Any]]:
-        """By model. The paper protocol never goes without the length baseline."""
-        scores = {name: results[protocol]["scores"] for name, results in self.models.items()}
-        return scores | ({"length_only": self.length_only} if protocol == "paper" else {})
+    made_from: dict[str, Any]  # hashes of the parameters and the code
+    study: Study  # as it was read
+    cleaned: dict[Protocol, Study]
+    effect: Effect
+    audit: Audit
+    models: dict[str, Model]
+    validations: dict[Protocol, dict[str, CrossValidation]]
+    trainings: dict[Protocol, dict[str, Training]]  # of the networks
+    sweeps: dict[Protocol, dict[str, dict[str, Sweep]]]  # and then by method
 
     @property
     def frames(self) -> int:
-        return int(self.cleaned["strict"].lengths[0] - self.cleaned["strict"].trials.onset.iloc[0])
+        """How many `strict` keeps from each onset."""
+        first = self.cleaned["strict"].trials.iloc[0]
+        return int(first["frames"] - first["onset"])
 
-    def title(self, model: str) -> str:
-        return "Length alone" if model == "length_only" else build_model(model, self.params).title
+    @property
+    def lengths_vary(self) -> bool:
+        """By more than the frame that a clock's rounding may cost."""
+        return bool(np.ptp(lengths_from_onset(self.study)) > 1)
+
+    @property
+    def bdr_errors(self) -> dict[Protocol, dict[str, list[int]]]:
+        """Under each protocol in which BDR removed trials."""
+        runs = {protocol: networks.get("lstm_bdr") for protocol, networks in self.trainings.items()}
+        return {protocol: run.errors for protocol, run in runs.items() if run and run.errors}
+
+    @cached_property
+    def public_effect(self) -> Effect:
+        """Without the curves and sizes that rest on too few observers to go into git."""
+        effect, curves = self.effect, self.effect.curves
+        observers = self.cleaned["strict"].trials.groupby("label")["observer"].nunique()
+        thin = set(observers.index[observers < FEWEST_OBSERVERS])
+        if curves:
+            shown = {
+                part: {name: line for name, line in getattr(curves, part).items() if name not in thin}
+                for part in ("means", "bands")
+            }
+            curves = None if thin & set(effect.classes or ()) else curves.model_copy(update=shown)
+        sizes = _SIZES if effect.observers < FEWEST_OBSERVERS else ()
+        return effect.model_copy(update=dict.fromkeys(sizes) | {"curves": curves})
+
+    @property
+    def curves_withheld(self) -> bool:
+        return self.public_effect.curves != self.effect.curves
+
+    @property
+    def length_only(self) -> Scores | None:
+        """There whenever the paper protocol is."""
+        return self.audit.controls.scores["length_only"] if self.audit.controls else None
+
+    @cached_property
+    def scores(self) -> dict[Protocol, dict[str, Scores]]:
+        """The paper protocol never goes without the length baseline."""
+        scores = {
+            protocol: {name: Scores.of(result) for name, result in each.items()}
+            for protocol, each in self.validations.items()
+        }
+        if self.length_only:
+            scores["paper"]["length_only"] = self.length_only
+        return scores
+
+    @cached_property
+    def quality(self) -> dict[Protocol, dict[str, Any]]:
+        return {protocol: quality(cleaned) for protocol, cleaned in self.cleaned.items()}
+
+    def swept(self, at_chance: bool) -> list[tuple[Protocol, str, dict[str, Sweep]]]:
+        """The networks that were pruned, or those that were not because they are `at_chance`."""
+        return [
+            (protocol, name, methods)
+            for protocol, networks in self.sweeps.items()
+            for name, methods in networks.items()
+            if any(sweep.unpruned_at_chance for sweep in methods.values()) == at_chance
+        ]
+
+    def title(self, name: str) -> str:
+        return "Length alone" if name == "length_only" else self.models[name].title
+
+    def versus_lstm(self, name: str, protocol: Protocol) -> Estimate | None:
+        """For the LSTM's variants, which share its folds, initial weights and batches."""
+        results = self.validations[protocol]
+        if not (name in MODELS and name.startswith("lstm_") and "lstm" in results):
+            return None
+        differences = results[name].fold_accuracies - results["lstm"].fold_accuracies
+        folds = len(differences) / self.params["cv"]["repeats"]
+        return corrected_paired_difference(differences, 1 / (folds - 1))

@@ -1,17 +1,23 @@
-"""The one look of every figure."""
+"""The one look of every figure, and its files, whose bytes depend on nothing but what is drawn."""
 
+import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
+import pandas as pd
 from cycler import cycler
-from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from PIL import Image
+
+from veracity.text import printable, to_csv
 
 # Okabe and Ito's palette, which stays distinct with the common kinds of colour blindness.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS = (
@@ -23,9 +29,12 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS = (
     "#56B4E9",
 )
 GREY = "#666666"
-PROTOCOL_COLOURS = {"strict": BLUE, "paper": VERMILION}
+LINES = ("-", "--", "-.", ":")  # for print without colour
 
-_BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.3}  # keeps a value legible over a line
+LETTER = 0.075  # inches that a character is wide, on average
+
+_LONGEST = 40  # characters of a user's name
+_SIMULATED = " (simulated data)"
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -33,12 +42,30 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,
     "figure.titleweight": "bold",
     "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "grid.color": "#E8E8E8",
     "legend.frameon": False,
+    "svg.fonttype": "none",  # text stays text, which an author can edit
+    "svg.hashsalt": "veracity",
     "text.parse_math": False,  # a class's name may hold dollar signs
 }
+
+
+class Plot(NamedTuple):
+    """The table is there even when there is nothing to draw, since dvc.yaml names its columns."""
+
+    table: pd.DataFrame
+    figure: Figure | None = None
+
+    def write(self, stem: Path, simulated: bool) -> None:
+        rows = self.table if len(self.table) else self.table.reindex([0])  # DVC finds no columns without a row
+        text = to_csv(rows.assign(simulated=simulated), "NaN", places=12)  # DVC plots an empty cell as 0
+        stem.with_suffix(".csv").write_bytes(text.encode())
+        for suffix in (".png", ".svg") if self.figure else ():
+            save(self.figure, stem.with_suffix(suffix), simulated)
 
 
 @contextmanager
@@ -50,44 +77,71 @@ def styled() -> Iterator[None]:
 
 
 def panels(
-    title: str, rows: int = 1, columns: int = 1, height: float = 2.8, **shared: Any
+    title: str, rows: int = 1, columns: int = 1, height: float = 2.8, left: float = 0.8, **shared: Any
 ) -> tuple[Figure, np.ndarray]:
-    """A figure and its (rows, columns) axes. `height` is one row's, in inches."""
-    figure = Figure(figsize=(max(8, 2.6 * columns), rows * height + 0.7), dpi=110, layout="constrained")
+    """A figure and its (rows, columns) axes. `height` is one row's and `left` the margin, in inches.
+
+    The margins are fixed: a layout engine takes as long as the drawing, and its last digits vary.
+    """
+    wide, top, bottom, right = max(8, 2.6 * columns), 0.6, 0.5, 0.2
+    across, down = 0.25 if shared.get("sharey") else 0.85, 0.35 if shared.get("sharex") else 0.8
+    tall = rows * height + top + bottom - down
+    figure = Figure(figsize=(wide, tall), dpi=110)
     figure.suptitle(title)
+    figure.subplots_adjust(left / wide, bottom / tall, 1 - right / wide, 1 - top / tall)
+    figure.subplots_adjust(
+        wspace=across / ((wide - left - right + across) / columns - across), hspace=down / (height - down)
+    )
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 
 
 def legend_below(figure: Figure) -> None:
-    """One legend for all the panels, each label once."""
+    """One legend for all the panels, each label once. The figure grows to hold it."""
     entries = {str(line.get_label()): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 5))
+    (wide, tall), margins = figure.get_size_inches(), figure.subplotpars
+    widths = sorted((0.6 + LETTER * len(label) for label in entries), reverse=True)
+    columns = max(int(np.count_nonzero(np.cumsum(widths) <= wide)), 1)
+    more = 0.1 + 0.21 * -(-len(entries) // columns)
+    figure.set_figheight(tall + more)
+    figure.subplots_adjust(
+        **{edge: (getattr(margins, edge) * tall + more) / (tall + more) for edge in ("bottom", "top")}
+    )
+    figure.legend(entries.values(), entries, loc="lower center", ncols=columns, borderaxespad=0.2)
+
+
+def legend_text(name: object) -> str:
+    """A user's name for something. Matplotlib leaves out a label that starts with an underscore."""
+    text = printable(name)
+    return " " + (text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}…{text[1 - _LONGEST // 2 :]}")
 
 
 def as_percent(axis: Any) -> None:
     axis.set_major_formatter(PercentFormatter(1, 0))
 
 
-def draw_intervals(axes: Axes, rows: list[tuple[str, dict[str, Any], str]]) -> None:
-    """From the top down, a dot, its 95% interval and its value for each (label, scores, colour)."""
-    for place, (_, scores, colour) in enumerate(rows):
-        axes.plot(scores["interval"], [place, place], color=colour, linewidth=2)
-        axes.plot(scores["accuracy"], place, "o", color=colour, markersize=7)
-        axes.annotate(
-            f"{scores['accuracy']:.1%}",
-            (scores["accuracy"], place),
-            (0, 6),
-            bbox=_BACKING,
-            textcoords="offset points",
-            ha="center",
-        )
-    axes.axvline(rows[0][1]["chance"], color=GREY, linestyle=":", label="Chance")
-    axes.set_yticks(range(len(rows)), [label for label, _, _ in rows])
-    axes.set(ylim=(len(rows) - 0.5, -0.8), xlim=(min(0.3, *(row[1]["interval"][0] - 0.03 for row in rows)), 1.05))
-    as_percent(axes.xaxis)
-
-
 def save(figure: Figure, path: Path, simulated: bool) -> None:
+    """As SVG or PNG, by the suffix."""
     if simulated:
-        figure.suptitle(f"{figure.get_suptitle()} (simulated data)")
-    figure.savefig(path, metadata={"Software": None})
+        figure.suptitle(f"{figure.get_suptitle().removesuffix(_SIMULATED)}{_SIMULATED}")
+    if path.suffix == ".svg":
+        figure.savefig(
+            text := io.StringIO(), format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
+        path.write_bytes(_steady_svg(text.getvalue()).encode())
+    else:
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+        # In 256 colours the file is a third of the size. The palette's white is a mean, and so a little grey.
+        image = Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+        image.putpalette([255 if value > 250 else value for value in image.getpalette() or ()])
+        image.save(path)
+
+
+def _steady_svg(svg: str) -> str:
+    """Without the last digits, in which processors may differ, or the ids that Matplotlib hashes from them."""
+    ids: dict[str, int] = {}
+
+    def steady(tag: re.Match[str]) -> str:
+        short = re.sub(r"(?<=\.\d\d)\d+|(?<=<g) id=\S+\d\"", "", " ".join(tag[0].split()))
+        return re.sub(r"\b[a-zA-Z]\w*[0-9a-f]{10}\b", lambda id: f"i{ids.setdefault(id[0], len(ids))}", short)
+
+    return re.sub(r"<(?!\?)[^>]*>", steady, re.sub(r"(?m)^ +", "", svg))

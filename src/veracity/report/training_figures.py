@@ -1,94 +1,124 @@
-"""Figures of training and pruning."""
+"""Figures of training and pruning, each drawn from its wide table, whose columns start `<protocol>_<model>`."""
 
-from typing import Any
+from itertools import product
 
-import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from veracity.evaluation.training import ERROR_EDGES
-from veracity.report.results import Results
-from veracity.report.style import BLUE, COLOURS, GREEN, GREY, ORANGE, as_percent, legend_below, panels
+from veracity.params import PROTOCOLS
+from veracity.report.results import METHOD_TITLES, Results
+from veracity.report.style import BLUE, COLOURS, GREEN, GREY, LINES, ORANGE, Plot, as_percent, legend_below, panels
 
-METHOD_TITLES = {"retrain": "Retrain", "angle": "Angle", "magnitude": "Magnitude", "least_squares": "Least squares"}
-_METHOD_LINES = dict(zip(METHOD_TITLES, zip(COLOURS, ("-", "--", "-.", "-"), strict=False), strict=True))
+_LOOKS = {
+    method: {"color": colour, "linestyle": line}
+    for method, colour, line in zip(METHOD_TITLES, COLOURS, LINES, strict=False)
+}
+_MOMENTS = {"first": {"fill": True, "alpha": 0.6, "color": BLUE}, "last": {"color": ORANGE, "linewidth": 2}}
 
 
-def learning_curves(results: Results) -> Figure | None:
-    networks = [name for name, result in results.models.items() if result[results.protocols[0]]["curves"]]
-    if not networks:
-        return None
-    shape = len(results.protocols), len(networks)
-    figure, grid = panels("Learning curves, averaged over the fits", *shape, height=2.4, sharey=True, sharex="col")
-    for row, protocol in zip(grid, results.protocols, strict=True):
-        for axes, name in zip(row, networks, strict=True):
-            curves = {key: np.array(values) for key, values in results.models[name][protocol]["curves"].items()}
-            epochs, removed = np.arange(len(curves["removed"])) + 1, curves["removed"]
-            axes.plot(epochs, curves["train_accuracy"], color=ORANGE, label="Training trials")
-            axes.plot(epochs, curves["test_accuracy"], color=BLUE, label="Held-out trials")
-            if removed.any():
-                # Along the foot of the panel, as tall as the number of trials removed at that epoch.
-                heights, foot = 0.2 * removed[removed > 0] / removed.max(), axes.get_xaxis_transform()
-                axes.vlines(epochs[removed > 0], 0, heights, GREEN, transform=foot, label="Trials removed (relative)")
-            _mark_baseline(axes, results, protocol)
-            axes.set_title(f"{results.title(name)}, {protocol}")
-        row[0].set_ylabel("Accuracy")
+def learning_curves(results: Results) -> Plot:
+    columns = {}
+    for protocol, networks in results.trainings.items():
+        for name, training in networks.items():
+            for suffix, curve in {"": "test_accuracy", "_training": "train_accuracy", "_removed": "removed"}.items():
+                if any(values := training.curves[curve]) or curve != "removed":
+                    columns[f"{protocol}_{name}{suffix}"] = pd.Series(values, range(1, len(values) + 1))
+    table = _with_baseline(_wide(columns, "epoch", "lstm", "lstm_bdr", "fcnn", "lstm_bdr_removed"), results)
+    if not columns:
+        return Plot(table.reset_index())
+    shape = len(results.trainings), len(networks)
+    figure, grid = panels("Learning curves, averaged over the fits", *shape, 2.3, sharey=True, sharex="col")
+    for axes, (protocol, name) in zip(grid.flat, product(results.trainings, networks), strict=True):
+        axes.plot(table[f"{protocol}_{name}_training"], color=ORANGE, label="Training trials")
+        axes.plot(table[f"{protocol}_{name}"], color=BLUE, label="Held-out trials")
+        if (key := f"{protocol}_{name}_removed") in columns:
+            # Along the foot of the panel, as tall as the number of trials removed at that epoch.
+            removed, foot = table[key][table[key] > 0], axes.get_xaxis_transform()
+            axes.vlines(
+                removed.index,
+                0,
+                0.2 * removed / removed.max(),
+                GREEN,
+                transform=foot,
+                label="Trials removed (relative)",
+            )
+        _finish(axes, results, protocol, name)
     grid[0, 0].set_ylim(bottom=max(grid[0, 0].get_ylim()[0] - 0.12, 0))
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Accuracy")
     for axes in grid[-1]:
         axes.set_xlabel("Epoch")
     legend_below(figure)
-    return figure
+    return Plot(table.reset_index(), figure)
 
 
-def errors(results: Results) -> Figure | None:
-    histograms = {protocol: result["errors"] for protocol, result in results.models.get("lstm_bdr", {}).items()}
-    histograms = {protocol: moments for protocol, moments in histograms.items() if moments}
-    if not histograms:
-        return None
-    figure, (row,) = panels("The training errors that BDR judges, over all fits", 1, len(histograms), sharey=True)
+def errors(results: Results) -> Plot:
+    columns = {
+        f"{protocol}_{name}_{moment}": pd.Series(counts, ERROR_EDGES[:-1])
+        for protocol, networks in results.trainings.items()
+        for name, training in networks.items()
+        for moment, counts in training.errors.items()
+    }
+    table = _wide(columns, "error", "lstm_bdr_first").reset_index()
+    if not (histograms := results.bdr_errors):
+        return Plot(table)
+    figure, (row,) = panels("The training errors that BDR judges, over all fits", 1, len(histograms), 3, sharey=True)
     for axes, (protocol, moments) in zip(row, histograms.items(), strict=True):
         for moment, counts in moments.items():
-            look = {"first": {"fill": True, "alpha": 0.6, "color": BLUE}, "last": {"color": ORANGE, "linewidth": 2}}
-            axes.stairs(counts, ERROR_EDGES, label=f"At a fit's {moment} removal", **look[moment])
-        axes.set(
-            title=protocol, xlabel=f"Cross-entropy (the last bin holds all above {ERROR_EDGES[-2]:g})", yscale="log"
-        )
-        axes.yaxis.set_major_formatter("{x:,.0f}")
-        axes.yaxis.set_minor_formatter("")
-    row[0].set(ylabel="Trials", ylim=(0.8, None))
+            axes.stairs(counts, ERROR_EDGES, label=f"At a fit's {moment} removal", **_MOMENTS[moment])
+        axes.set(title=protocol, xlabel=f"Cross-entropy (the last bin holds all above {ERROR_EDGES[-2]:g})")
+    row[0].set(ylabel="Trials", yscale="log", ylim=(0.8, None))
+    row[0].yaxis.set_major_formatter("{x:,.0f}")
+    row[0].minorticks_off()
     legend_below(figure)
-    return figure
+    return Plot(table, figure)
 
 
-def pruning(results: Results) -> Figure | None:
-    sweeps = [(protocol, name, each) for protocol, models in results.pruning.items() for name, each in models.items()]
+def pruning(results: Results) -> Plot:
+    sweeps, columns = results.swept(at_chance=False), {}
+    for protocol, name, methods in sweeps:
+        for method, sweep in methods.items():
+            columns[f"{protocol}_{name}_{method}"] = pd.Series(sweep.curve.accuracy, sweep.curve.units)
+            columns[f"{protocol}_{name}_{method}_angle"] = pd.Series(sweep.curve.angle, sweep.curve.units, float)
+    named = [f"{sweep}{measure}" for sweep in ("fcnn_retrain", "lstm_least_squares") for measure in ("", "_angle")]
+    table = _with_baseline(_wide(columns, "units", *named), results)
     if not sweeps:
-        return None
-    figure, grid = panels(
-        "Pruning; a dot marks the width chosen", 2, len(sweeps), height=2.4, sharex="col", sharey="row"
-    )
+        return Plot(table.reset_index())
+    figure, grid = panels("Pruning; a dot marks the width chosen", 2, len(sweeps), 2.3, sharex="col", sharey="row")
     for (above, below), (protocol, name, methods) in zip(grid.T, sweeps, strict=True):
         for method, sweep in methods.items():
-            draw_sweep(above, below, method, sweep)
-        _mark_baseline(above, results, protocol)
-        above.set_title(f"{results.title(name)}, {protocol}")
+            scores, angles = (table[f"{protocol}_{name}_{method}{measure}"].dropna() for measure in ("", "_angle"))
+            chosen = [scores.index.get_loc(sweep.units)]
+            above.plot(scores, marker="o", markevery=chosen, label=METHOD_TITLES[method], **_LOOKS[method])
+            below.plot(angles, **_LOOKS[method])
+        _finish(above, results, protocol, name)
         below.set(xlabel="Hidden units", xlim=below.get_xlim()[::-1])
-        below.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        below.locator_params("y", nbins=5)
     grid[0, 0].set_ylabel("Held-out accuracy")
-    grid[1, 0].set_ylabel("Five smallest angles, mean (°)")
+    grid[1, 0].set_ylabel("Five smallest angles (°)")
     legend_below(figure)
-    return figure
+    return Plot(table.reset_index(), figure)
 
 
-def draw_sweep(accuracy: Axes, angle: Axes, method: str, sweep: dict[str, Any]) -> None:
-    curve, (colour, line) = sweep["curve"], _METHOD_LINES[method]
-    accuracy.plot(curve["units"], curve["accuracy"], line, color=colour, label=METHOD_TITLES[method])
-    accuracy.plot(sweep["units"], curve["accuracy"][curve["units"].index(sweep["units"])], "o", color=colour)
-    angle.plot(curve["units"], np.array(curve["angle"], float), line, color=colour)
+def _wide(columns: dict[str, pd.Series], axis: str, *named: str) -> pd.DataFrame:
+    """dvc.yaml plots the `named` columns of both protocols, so they are there, empty if need be, whatever was run."""
+    table = pd.DataFrame(columns) if columns else pd.DataFrame(index=[0])
+    always = [f"{protocol}_{name}" for protocol, name in product(PROTOCOLS, named)]
+    return table.reindex(columns=list(dict.fromkeys([*always, *columns]))).sort_index().rename_axis(axis).round(4)
 
 
-def _mark_baseline(axes: Axes, results: Results, protocol: str) -> None:
-    if protocol == "paper":
-        axes.axhline(results.length_only["accuracy"], color=GREY, linestyle=":", label="Length alone")
+def _with_baseline(table: pd.DataFrame, results: Results) -> pd.DataFrame:
+    return table.assign(paper_length_only=results.length_only.accuracy if results.length_only else float("nan")).round(
+        4
+    )
+
+
+def _finish(axes: Axes, results: Results, protocol: str, name: str) -> None:
+    if protocol == "paper" and results.length_only:
+        axes.axhline(results.length_only.accuracy, color=GREY, linestyle=":", label="Length alone")
+    axes.set_title(f"{results.title(name)}, {protocol}")
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     as_percent(axes.yaxis)
