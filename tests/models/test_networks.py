@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ import veracity as vr
 from tests.helpers import simulated
 from veracity.errors import VeracityError
 from veracity.evaluation.scores import Scores
-from veracity.models.base import Task
+from veracity.models.base import Fit, Task
 from veracity.models.deep_lstm import DeepLstm
 from veracity.models.fcnn import Fcnn
 from veracity.models.inputs import prepared
@@ -114,3 +115,18 @@ def test_the_fcnn_refuses_a_single_trial_and_bears_flat_ones(study):
         Fcnn().train(Fcnn().encode(study), [Task(TRAIN[:1], study.design.take(TRAIN[:1]), (0, 0, 0))])
     flat = np.ones((4, 50))
     np.testing.assert_allclose(Fcnn().fit(flat, [0, 1, 0, 1]).predict_proba(flat), 0.5, atol=0.01)
+
+
+def test_a_torch_device_without_torch_gives_a_message(study, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(VeracityError, match="'mps', but torch is not installed"):
+        vr.cross_validate(study, "lstm", "paper", ONCE | {"run.device": "mps"})
+
+
+@pytest.mark.parametrize("kind", [Fcnn, DeepLstm])
+def test_a_stack_predicts_as_each_network_does_alone(study, kind):
+    model, task = kind(device="torch-cpu"), Task(TRAIN, study.design.take(TRAIN), (0, 0, 0))
+    inputs, rows = model.encode(study), [np.arange(70), np.array([150, 3])]
+    fits = [Fit(model.new_weights(inputs, task, width)) for width in (3, 8)]
+    for fit, its_rows, together in zip(fits, rows, model.apply_each(fits, inputs, rows), strict=True):
+        np.testing.assert_allclose(together, model.apply(fit.weights, inputs, its_rows), atol=1e-6)

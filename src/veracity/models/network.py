@@ -9,7 +9,7 @@ from pydantic import Field
 
 from veracity.models.base import Fit, Model, Task
 from veracity.nn.engine import Job, Recipe
-from veracity.nn.loop import Curator, Trained, train
+from veracity.nn.loop import Curator, Trained, predict, train
 from veracity.nn.weights import Weights
 from veracity.params import Section
 from veracity.sequences import Sequences
@@ -73,5 +73,17 @@ class Network(Model):
         # One pass through one network is too little work for a GPU, whichever device trained it.
         from veracity.nn.kernels.engine import open_compiled
 
-        log_probabilities = open_compiled(weights, self.feed(weights, inputs)).predict(rows)
-        return np.exp(log_probabilities, dtype=float).astype(np.float32)  # the same bits on every processor
+        return _probabilities(open_compiled(weights, self.feed(weights, inputs)).predict(rows))
+
+    def apply_each(self, fits: Sequence[Fit], inputs: Sequences, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+        pairs = zip((fit.weights for fit in fits), rows, strict=True)
+        if not self.trains_together:
+            return [self.apply(weights, inputs, its_rows) for weights, its_rows in pairs]
+        jobs = [
+            Job(weights, self.feed(weights, inputs), its_rows, np.zeros_like(its_rows)) for weights, its_rows in pairs
+        ]
+        return [_probabilities(each) for each in predict(jobs, self.recipe, self.device)]
+
+
+def _probabilities(logs: np.ndarray) -> np.ndarray:
+    return np.exp(logs, dtype=float).astype(np.float32)  # rounded, for the same bits on every processor

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Literal, Protocol
 
 import numpy as np
 
+from veracity.errors import VeracityError
 from veracity.nn.weights import Weights
 from veracity.sequences import Sequences
 
@@ -19,6 +21,10 @@ class Recipe:
     dropout: float = 0.0
 
 
+def _seed_zero(purpose: str) -> np.random.Generator:
+    return np.random.default_rng([0, *purpose.encode()])
+
+
 @dataclass(frozen=True)
 class Job:
     """One fit. It holds no label but those of its training rows."""
@@ -27,7 +33,7 @@ class Job:
     inputs: Sequences
     rows: np.ndarray  # of `inputs`, to train on
     labels: np.ndarray  # one for each of `rows`
-    rng: Callable[[str], np.random.Generator]  # the fit's random stream for a purpose
+    rng: Callable[[str], np.random.Generator] = _seed_zero  # the fit's random stream for a purpose
     watched: np.ndarray | None = None  # rows to predict after each epoch
 
     @property
@@ -86,6 +92,8 @@ def stack_size(jobs: Sequence[Job], recipe: Recipe, device: str) -> int:
     """How many of `jobs` one engine takes. The kernels take one, which then stays in a core's cache."""
     if device == "cpu":
         return 1
+    if not find_spec("torch"):
+        raise VeracityError(f"params.yaml: run.device is {device!r}, but torch is not installed: pip install torch")
     from veracity.nn.stacked.device import fits_with_room
 
     return fits_with_room(jobs, recipe, device)

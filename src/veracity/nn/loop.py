@@ -1,7 +1,7 @@
 """The training loop: orders, removal of trials, halting and history, for a stack of fits on any engine."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -60,6 +60,16 @@ def train(
         return list(zip(stack.unstack(loop.checked_weights()), loop.histories(), strict=True))
 
     return in_stacks(train_stack, jobs, recipe, device)
+
+
+def predict(jobs: Sequence[Job], recipe: Recipe, device: str) -> list[np.ndarray]:
+    """The (rows, classes) log-probabilities that each job's weights give its `rows`."""
+
+    def predict_stack(stack: Stack) -> list[np.ndarray]:
+        stack.engine.start(stack.initial_weights, [])
+        return [each[:size] for each, size in zip(stack.engine.predict(), stack.sizes, strict=True)]
+
+    return in_stacks(predict_stack, jobs, replace(recipe, dropout=0), device)
 
 
 def in_stacks(work: Callable[[Stack], list[T]], jobs: Sequence[Job], recipe: Recipe, device: str) -> list[T]:
