@@ -2,27 +2,60 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks import peers
-from benchmarks.common import PARAMS, SIZES, prepared, print_table, procedure, simulated
-from veracity.models.base import Task
+from benchmarks.common import SIZES, print_table, simulated
+from veracity.evaluation.crossval import Evaluator
+from veracity.models.base import Fit, Task
+from veracity.models.inputs import prepared
 from veracity.models.network import Network
 from veracity.models.registry import build_model
-from veracity.networks.weights import count_multiply_adds
-from veracity.signals.dataset import Examples
+from veracity.nn.engine import Job
+from veracity.nn.weights import count_multiply_adds
+from veracity.params import Params
+from veracity.sequences import Sequences
 from veracity.study.study import Study
 
 _SHAPES = [(15, 8), (15, 20), (15, 64), (20, 25), (25, 16), (25, 48), (30, 8), (30, 64)]  # window, width
+_PLAIN, _LIMIT = "Plain PyTorch", "The products alone"
+
+
+@dataclass(frozen=True)
+class FirstFit:
+    """A network's first fit under `paper`."""
+
+    model: Network
+    inputs: Sequences
+    task: Task
+    truth: np.ndarray  # the test rows' labels
+
+    @classmethod
+    def of(cls, name: str, study: Study, changes: Mapping[str, Any] | None = None) -> "FirstFit":
+        params = Params.of(changes)
+        model, evaluator = build_model(name, params), Evaluator.of(params)
+        assert isinstance(model, Network)
+        examples = model.examples(prepared(study, "paper", params), "paper")
+        design = examples.design
+        split = evaluator.splits(model, design, "paper")[0]
+        return cls(model, model.encode(examples), evaluator.task(design, split, True), design.labels[split.test])
+
+    @property
+    def job(self) -> Job:
+        return self.model.job(self.inputs, self.task, self.model.new_weights(self.inputs, self.task, self.model.hidden))
+
+    def train(self) -> Fit:
+        """As in the pipeline, where the test rows are also scored after every epoch."""
+        return self.model.train(self.inputs, [self.task])[0]
 
 
 @contextmanager
@@ -35,7 +68,7 @@ def one_core() -> Iterator[None]:
     os.sched_setaffinity(0, cores)
 
 
-def race(runners: dict[str, Callable[[], Any]], rounds: int = 3) -> dict[str, tuple[float, Any]]:
+def race(runners: Mapping[str, Callable[[], Any]], rounds: int = 3) -> dict[str, tuple[float, Any]]:
     """Each runner's best time and its result. They take turns, so that a slow spell hits all alike."""
     best: dict[str, tuple[float, Any]] = {}
     for _ in range(rounds):
@@ -46,86 +79,74 @@ def race(runners: dict[str, Callable[[], Any]], rounds: int = 3) -> dict[str, tu
     return best
 
 
-def contest(model: Network, study: Study, rivals: dict[str, Any], rounds: int = 3, **changes: Any) -> dict[str, Any]:
-    """Ours runs as in the pipeline, where it also scores the test rows after every epoch."""
-    task = first_task(model, study, **changes)
-    weights = model.new_weights(task)
-    fed = replace(task, examples=Examples(task.examples.design, model.feed(weights, task.examples.inputs)))
-    runners = {name: partial(rival, fed, weights, model.recipe) for name, rival in rivals.items()}
-    return race(runners | {"Ours": lambda: model.fit(task).history.curves[-1, -1]}, rounds)
+def contest(fit: FirstFit, rivals: dict[str, Any], rounds: int = 3) -> dict[str, tuple[float, Any]]:
+    """Each way's best time, and its test accuracy."""
+    runners = {name: partial(rival, fit.job, fit.model.recipe) for name, rival in rivals.items()}
+    ways = race(runners | {"Ours": fit.train}, rounds)
+    ways["Ours"] = ways["Ours"][0], ways["Ours"][1].history.watched[-1].argmax(axis=1)
+    return {name: (seconds, np.mean(answers == fit.truth)) for name, (seconds, answers) in ways.items()}
 
 
-def first_task(model: Network, study: Study, **changes: Any) -> Task:
-    examples, cv = model.examples(prepared(study, "paper", **changes), "paper"), procedure()
-    return cv.task(examples, cv.splits(model, examples.design, "paper")[0], curves=True)
-
-
-def product_limit(model: Network, study: Study) -> float:
-    """Seconds that an LSTM fit's products would take at the speed of a large product on this core."""
-    task, square = first_task(model, study), np.ones((1024, 1024), np.float32)
-    speed = 1024**3 / race({"": lambda: square @ square}, 10)[""][0]
-    weights, steps = model.new_weights(task), task.examples.inputs.lengths[task.train].mean()
+def product_limit(fit: FirstFit) -> float:
+    """Seconds that an LSTM fit's products would take at the speed of a large one, in the faster BLAS at hand."""
+    square, job = np.ones((1024, 1024), np.float32), fit.job
+    products = {"numpy": partial(np.matmul, square, square), "torch": partial(torch.mm, *[torch.tensor(square)] * 2)}
+    speed = 1024**3 / min(seconds for seconds, _ in race(products, 10).values())
+    weights, steps = job.weights, job.inputs.lengths[job.rows].mean()
     forward = count_multiply_adds(weights, steps)
     # Back again for the weights and for the inputs; but the data need no gradient, and the first step has no h.
     spared = weights["layers.0.weight_ih_l0"].size * steps + 3 * weights["layers.0.weight_hh_l0"].size
-    return (3 * forward - spared) * len(task.train) * model.recipe.epochs / speed
+    return (3 * forward - spared) * len(job.rows) * fit.model.recipe.epochs / speed
 
 
 def time_fits(study: Study) -> float:
     """Prints its tables, and returns P: the seconds of one plain PyTorch fit of Rong's LSTM."""
-    lstm, rivals = build_model("lstm", PARAMS), {"Plain PyTorch": peers.plain_lstm, "Tuned PyTorch": peers.tuned_lstm}
-    deep = build_model("deep_lstm", PARAMS).changed("deep_lstm", epochs=3)
+    lstm, deep = FirstFit.of("lstm", study), FirstFit.of("deep_lstm", study, {"deep_lstm.epochs": 3})
+    rivals, optional = {_PLAIN: peers.plain_lstm, "Tuned PyTorch": peers.tuned_lstm}, {}
     with one_core():
-        optional = {}
         if find_spec("jax"):
             from benchmarks.peer_jax import jax_lstm
 
             optional["JAX"] = jax_lstm
         contests = {
-            "Rong's LSTM": contest(lstm, study, rivals | optional)
-            | {"The products alone": (product_limit(lstm, study), None)},
-            "FCNN": contest(build_model("fcnn", PARAMS), study, {"Plain PyTorch": peers.plain_fcnn}),
-            "Deep LSTM, 3 epochs": contest(deep, study, rivals)
-            | {"The products alone": (product_limit(deep, study), None)},
+            "Rong's LSTM": contest(lstm, rivals | optional) | {_LIMIT: (product_limit(lstm), None)},
+            "FCNN": contest(FirstFit.of("fcnn", study), {_PLAIN: peers.plain_fcnn}),
+            "Deep LSTM, 3 epochs": contest(deep, rivals) | {_LIMIT: (product_limit(deep), None)},
         }
         print_table(
             ["Network", "Way", "Seconds", "Times plain PyTorch's speed", "Accuracy"],
             (
-                [
-                    network,
-                    way,
-                    f"{seconds:.3f}",
-                    f"{ways['Plain PyTorch'][0] / seconds:.1f}",
-                    f"{accuracy:.2f}" if accuracy else "",
-                ]
+                [network, way, f"{seconds:.3f}", f"{ways[_PLAIN][0] / seconds:.1f}", f"{score:.2f}" if score else ""]
                 for network, ways in contests.items()
-                for way, (seconds, accuracy) in ways.items()
+                for way, (seconds, score) in ways.items()
             ),
         )
-        _time_robust(lstm, study)
-        _time_other_sizes(lstm.changed("lstm", epochs=100), study)
-    return contests["Rong's LSTM"]["Plain PyTorch"][0]
+        _describe_limit(contests["Rong's LSTM"])
+        times = race({"plain": lstm.train, "robust": FirstFit.of("lstm_robust", study).train})
+        print(f"A fit of `lstm_robust` takes {times['robust'][0] / times['plain'][0]:.1f} times one of `lstm`.\n")
+        _time_other_sizes(study)
+    return contests["Rong's LSTM"][_PLAIN][0]
 
 
-def _time_robust(lstm: Network, study: Study) -> None:
-    task = first_task(lstm, study)
-    times = race({name: partial(build_model(name, PARAMS).fit, task) for name in ("lstm", "lstm_robust")})
-    print(f"A fit of `lstm_robust` takes {times['lstm_robust'][0] / times['lstm'][0]:.1f} times one of `lstm`.\n")
+def _describe_limit(ways: dict[str, tuple[float, Any]]) -> None:
+    """OPENBLAS_CORETYPE can hold BLAS to an older processor's kernel, which would flatter us."""
+    kernels = {pool["architecture"] for pool in threadpool_info() if pool["internal_api"] == "openblas"}
+    share = ways[_LIMIT][0] / ways["Ours"][0]
+    print(f"Rong's LSTM runs at {share:.0%} of the products' limit. OpenBLAS's kernel: {', '.join(kernels)}.\n")
 
 
-def _time_other_sizes(lstm: Network, study: Study) -> None:
+def _time_other_sizes(study: Study) -> None:
     def speed_up(window: int, width: int) -> str:
-        ways = contest(
-            lstm.changed("lstm", hidden=width), study, {"Plain": peers.plain_lstm}, 2, reshape={"window": window}
-        )
-        return f"{ways['Plain'][0] / ways['Ours'][0]:.1f}"
+        fit = FirstFit.of("lstm", study, {"lstm.epochs": 100, "lstm.hidden": width, "reshape.window": window})
+        ways = contest(fit, {_PLAIN: peers.plain_lstm}, 2)
+        return f"{ways[_PLAIN][0] / ways['Ours'][0]:.1f}"
 
     print_table(
         ["Window × width", *(f"{a} × {b}" for a, b in _SHAPES)],
         [["Times plain PyTorch's speed", *(speed_up(*s) for s in _SHAPES)]],
     )
-    tasks = {name: first_task(lstm, simulated(**demo)) for name, demo in SIZES.items()}
-    times = race({name: partial(lstm.fit, task) for name, task in tasks.items()})
+    fits = {name: FirstFit.of("lstm", simulated(**demo), {"lstm.epochs": 100}) for name, demo in SIZES.items()}
+    times = race({name: fit.train for name, fit in fits.items()})
     print_table(
         ["", *SIZES], [["One LSTM fit, relative", *(f"{each[0] / times['Demo'][0]:.1f}" for each in times.values())]]
     )

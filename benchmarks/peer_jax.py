@@ -7,20 +7,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from veracity.models.base import Task
-from veracity.networks.weights import Weights
-from veracity.training.engine import Recipe
+from benchmarks.peers import labels_by_row
+from veracity.nn.engine import Job, Recipe
 
 
-def jax_lstm(task: Task, weights: Weights, recipe: Recipe) -> float:
-    inputs, labels, rng = task.examples.inputs, task.examples.design.labels, task.rng("batches")
+def jax_lstm(job: Job, recipe: Recipe) -> np.ndarray:
+    inputs, labels, rng = job.inputs, labels_by_row(job), job.rng("batches")
     steps = np.stack([np.pad(each, ((0, inputs.lengths.max() - len(each)), (0, 0))) for each in inputs])
     # Shapes must be fixed, so each epoch's last batch is filled with rows numbered -1 that carry no weight.
-    filler = np.full(-len(task.train) % recipe.batch, -1)
-    batches = np.reshape([np.r_[rng.permutation(task.train), filler] for _ in range(recipe.epochs)], (-1, recipe.batch))
-    trained = _train(weights, steps, inputs.lengths, labels, batches, recipe.learning_rate)
-    answers = np.argmax(_logits(trained, steps[task.test], inputs.lengths[task.test]), axis=1)
-    return float(np.mean(answers == labels[task.test]))
+    filler = np.full(-len(job.rows) % recipe.batch, -1)
+    batches = np.reshape([np.r_[rng.permutation(job.rows), filler] for _ in range(recipe.epochs)], (-1, recipe.batch))
+    trained = _train(job.weights, steps, inputs.lengths, labels, batches, recipe.learning_rate)
+    return np.argmax(np.asarray(_logits(trained, steps[job.watched], inputs.lengths[job.watched])), axis=1)
 
 
 @jax.jit

@@ -1,21 +1,21 @@
-"""The same fits as others would write them. Each returns its test accuracy, to show that it learnt."""
+"""The same fits as others would write them. Each returns its answers for the watched rows, to show that it learnt."""
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
-from veracity.models.base import Task
-from veracity.networks.modules import to_module
-from veracity.networks.weights import Weights, layer_widths
-from veracity.training.engine import Recipe
+from veracity.nn.engine import Job, Recipe
+from veracity.nn.modules import to_module
+from veracity.nn.weights import layer_widths
 
 
 class PackedLstm(nn.Module):
     def __init__(self, inputs: int, widths: list[int], classes: int, dropout: float) -> None:
         super().__init__()
         self.lstm = nn.LSTM(inputs, widths[0], len(widths), batch_first=True, dropout=dropout)
-        self.output = nn.Linear(widths[0], classes)
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(widths[0], classes))
 
     def forward(self, steps: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         if lengths.min() == steps.shape[1]:  # the deep LSTM's are all padded to one length
@@ -24,36 +24,36 @@ class PackedLstm(nn.Module):
         return self.output(self.lstm(packed)[1][0][-1])
 
 
-def plain_lstm(task: Task, weights: Weights, recipe: Recipe) -> float:
+def plain_lstm(job: Job, recipe: Recipe) -> np.ndarray:
     """nn.LSTM, packed sequences and the default optimiser."""
     torch.manual_seed(0)
-    inputs, classes = task.examples.inputs.channels, len(task.examples.design.classes)
-    return _fit(PackedLstm(inputs, layer_widths(weights), classes, recipe.dropout), task, recipe)
+    inputs, classes = job.inputs.channels, len(job.weights["output.bias"])
+    return _fit(PackedLstm(inputs, layer_widths(job.weights), classes, recipe.dropout), job, recipe)
 
 
-def tuned_lstm(task: Task, weights: Weights, recipe: Recipe) -> float:
+def tuned_lstm(job: Job, recipe: Recipe) -> np.ndarray:
     """Padded sequences, which torch's fused kernel takes, and the fused optimiser."""
-    return _fit(to_module(weights, recipe.dropout), task, recipe, fused=True)
+    return _fit(to_module(job.weights, recipe.dropout), job, recipe, fused=True)
 
 
-def plain_fcnn(task: Task, weights: Weights, recipe: Recipe) -> float:
-    return _fit(to_module(weights), task, recipe)
+def plain_fcnn(job: Job, recipe: Recipe) -> np.ndarray:
+    return _fit(to_module(job.weights), job, recipe)
 
 
-def _padded(task: Task) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    inputs = task.examples.inputs
-    steps = nn.utils.rnn.pad_sequence([torch.tensor(each) for each in inputs], batch_first=True)
-    return steps, torch.tensor(inputs.lengths), torch.tensor(task.examples.design.labels)
+def labels_by_row(job: Job) -> np.ndarray:
+    labels = np.zeros(len(job.inputs), np.int64)
+    labels[job.rows] = job.labels
+    return labels
 
 
-def _fit(module: nn.Module, task: Task, recipe: Recipe, **options: Any) -> float:
-    (steps, lengths, labels), rng = _padded(task), task.rng("batches")
+def _fit(module: nn.Module, job: Job, recipe: Recipe, **options: Any) -> np.ndarray:
+    steps = nn.utils.rnn.pad_sequence([torch.tensor(each) for each in job.inputs], batch_first=True)
+    lengths, labels, rng = torch.tensor(job.inputs.lengths), torch.tensor(labels_by_row(job)), job.rng("batches")
     kind = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.Adagrad
     optimiser = kind(module.train().parameters(), recipe.learning_rate, **options)
     for _ in range(recipe.epochs):
-        for batch in torch.tensor(rng.permutation(task.train)).split(recipe.batch):
+        for batch in torch.tensor(rng.permutation(job.rows)).split(recipe.batch):
             optimiser.zero_grad()
             nn.functional.cross_entropy(module(steps[batch], lengths[batch]), labels[batch]).backward()
             optimiser.step()
-    answers = module.eval()(steps[task.test], lengths[task.test]).argmax(1)
-    return (answers == labels[task.test]).float().mean().item()
+    return module.eval()(steps[job.watched], lengths[job.watched]).argmax(1).numpy()
