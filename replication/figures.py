@@ -6,20 +6,21 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from replication.jiang_ledger import deep_curve
-from veracity.evaluation.histories import ERROR_EDGES
+from veracity.evaluation.results import CURVES
+from veracity.evaluation.scores import Scores
+from veracity.evaluation.training import ERROR_EDGES
 from veracity.report.data_figures import lengths_by_class
 from veracity.report.score_figures import walk
 from veracity.report.style import BLUE, GREY, ORANGE, VERMILION, as_percent, legend_below, panels
 from veracity.study.study import Study
-from veracity.training.loop import CURVES
 
 
 def figures(results: dict[str, Any], study: Study) -> dict[str, Figure]:
-    baseline = results["controls"]["length_only"]["accuracy"]
-    lengths = lengths_by_class(study.trials.assign(frames=study.trials.left.map(len)), study.rate)
+    baseline, deep = results["controls"]["length_only"]["accuracy"], deep_curve(results)
+    lengths = lengths_by_class(study)
     lengths.suptitle("After Jiang's Figure 1: trial lengths by class")
     legend_below(lengths)
-    headline = walk(results["controls"])
+    headline = walk({name: Scores(**scores) for name, scores in results["controls"].items()})
     headline.suptitle("The anger study: what the LSTM's score is made of")
     return {
         "headline": headline,
@@ -29,14 +30,14 @@ def figures(results: dict[str, Any], study: Study) -> dict[str, Figure]:
         "jiang_5": _training("After Jiang's Figure 5: the FCNN", results["fcnn"], baseline),
         "jiang_6": _training("After Jiang's Figure 6: the deep LSTM", results["deep_paper"], baseline),
         "jiang_7": _widths("After Jiang's Figure 7: the FCNN", results["fcnn"]["sweep"]["paper"]["curve"], baseline),
-        "jiang_8": _widths("After Jiang's Figure 8: the deep LSTM, one split", deep_curve(results), baseline),
+        "jiang_8": _widths(f"After Jiang's Figure 8: the deep LSTM, {deep['splits']}", deep, baseline),
     }
 
 
 def observers_traces(study: Study) -> Figure:
     """Jiang's Figure 2. It shows single observers, so it is never committed."""
     figure, grid = panels("After Jiang's Figure 2: four observers' left pupils", 2, 2, 2.3)
-    observers = study.trials.groupby("observer", sort=False)
+    observers = study.trials.assign(left=study.traces("left")).groupby("observer", sort=False)
     for axes, (observer, trials) in zip(grid.flat, observers, strict=False):
         for (label, of_class), colour in zip(trials.groupby("label"), (BLUE, VERMILION), strict=True):
             for trace in of_class.left:
@@ -81,7 +82,7 @@ def _training(title: str, result: dict[str, Any], baseline: float) -> Figure:
     figure, (row,) = panels(f"{title}, mean of {result['paper']['fits']} splits", 1, 2)
     for axes, measure in zip(row, ("loss", "accuracy"), strict=True):
         for part, colour, label in [("train", ORANGE, "Training"), ("test", BLUE, "Test")]:
-            curve = result["curves"][f"{part}_{measure}"]
+            curve = result["paper"]["curves"][f"{part}_{measure}"]
             axes.plot(np.arange(len(curve)) + 1, curve, color=colour, linewidth=1, label=label)
         axes.set(xlabel="Epoch", ylabel=measure.title())
     row[1].axhline(baseline, color=GREY, linestyle=":", label="Length alone")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
 from replication import published
 from replication.claims import Row, between, holds, near, ours
 from veracity.study.study import Study
@@ -10,9 +12,13 @@ from veracity.study.study import Study
 _BY_TEST = "chosen by test score as in the paper"
 
 
-def deep_curve(results: dict[str, Any]) -> dict[str, list[float]]:
-    points = [results["deep_paper"]["first_split"], *results["deep_widths"]["points"]]
-    return {key: [point[key] for point in points] for key in ("units", "accuracy", "angle")}
+def deep_curve(results: dict[str, Any]) -> dict[str, Any]:
+    """Means over the splits that every width was trained on."""
+    narrower = pd.DataFrame(results["deep_widths"]["points"], dtype=float)
+    splits = len(narrower) // narrower["units"].nunique()
+    points = pd.concat([pd.DataFrame(results["deep_paper"]["points"][:splits]), narrower]).astype({"units": int})
+    curve = points.groupby("units", sort=False, as_index=False).mean().to_dict("list")
+    return {**curve, "splits": "one split" if splits == 1 else f"{splits} splits"}
 
 
 def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
@@ -21,7 +27,7 @@ def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
         paper, strict = scores["paper"], scores["strict"]["accuracy"]
         note = (
             f"Each split's best epoch, {_BY_TEST}, averaged over {paper['fits']} splits. The best split reaches "
-            f"{scores['highest_of_all']:.4f}, the last 100 epochs average {paper['last_100_epochs_accuracy']:.4f} "
+            f"{paper['highest_of_all']:.4f}, the last 100 epochs average {paper['last_100_epochs_accuracy']:.4f} "
             f"and the last epoch gives {paper['accuracy']:.4f}."
         )
         best = paper["best_epoch_accuracy"]
@@ -34,7 +40,7 @@ def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
     yield ours(
         "Jiang 2.1: test rows whose other eye is in training", eyes["with_other_eye"] / eyes["test_rows"], None, note
     )
-    recorded, lengths = int(study.trials.has_left.sum() + study.trials.has_right.sum()), study.trials.left.map(len)
+    recorded, lengths = int(study.trials.has_left.sum() + study.trials.has_right.sum()), study.lengths
     note = f"Cleaning keeps {deep['paper']['rows']} of them."
     yield between("Jiang 2.1: rows, one for each eye", (published.EYE_ROWS,) * 2, recorded, None, note)
     for claim, count, measured in [
@@ -59,7 +65,7 @@ def _compression(results: dict[str, Any]) -> Iterator[Row]:
         note = "Over the last 100 epochs. The five smallest angles average {:.1f}° before and {:.1f}° after.".format(
             *angles
         )
-        note += " The measured value is from one split." * (name == "LSTM")
+        note += f" The measured value is from {curve['splits']}." if "splits" in curve else ""
         yield near(
             f"{place} accuracy lost from {widest} to {units} units", cost, _loss(curve, units), strict_cost, note
         )

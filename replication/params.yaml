@@ -1,4 +1,4 @@
-# What the papers' tables vary. Everything else comes from ../params.yaml.
+# What the papers' tables vary. Everything else comes from ../params.yaml, unless it is given here too.
 rong:
   shapes: [[15, 20], [20, 25], [20, 32], [25, 25], [25, 32], [30, 32]]  # Table 2: window, hidden units
   shape_repeats: 5
@@ -8,4 +8,5 @@ rong:
 jiang:
   fcnn_folds: 5                       # so that each split is a random 80/20
   deep_splits: 4                      # random 90/10 splits at the full width
-  deep_widths: [56, 48, 32, 16]       # Figure 8, on the first split; the first is also scored under strict
+  deep_widths: [56, 48, 32, 16]       # Figure 8's narrower networks; or `all`, best with run.device: cuda
+  width_splits: 1                     # Figure 8 is the mean of the first so many splits

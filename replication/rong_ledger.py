@@ -51,17 +51,18 @@ def _settings(results: dict[str, Any]) -> Iterator[Row]:
     rong = results["rong"]
     note = "The printed window, repaired on its own."
     yield between("Rong Table 1: largest error of the repaired window", (0, 1e-4), rong["table_1"], None, note)
-    note = f"Unscaled, the LSTM scores {rong['unscaled']['paper']['accuracy']:.4f}."
+    note = f"Unscaled, the LSTM scores {rong['unscaled']['paper']['accuracy']:.4f}. Strict scales by a baseline."
     gain = _difference(rong["lstm"], rong["unscaled"])
     yield between("Rong 2.2.2: gain from min-max", published.MINMAX_GAIN, *gain, note, LEEWAY)
     for shape, scores in results["shapes"].items():
         printed, deviation = published.SHAPES[shape]
+        by_epoch = scores["paper"]["curves"]["test_accuracy"]
         note = (
-            f"Epoch {scores['tuned_epoch']}, chosen by its test score as in the paper. "
+            f"Epoch {by_epoch.index(max(by_epoch)) + 1}, chosen by its test score as in the paper. "
             f"The last epoch gives {scores['paper']['accuracy']:.4f}."
         )
         claim = f"Rong Table 2: window x units {shape}"
-        yield near(claim, printed, scores["tuned_accuracy"], scores["strict"]["accuracy"], note, deviation)
+        yield near(claim, printed, max(by_epoch), scores["strict"]["accuracy"], note, deviation)
     alphas = results["alphas"]
     for alpha, scores in alphas.items():
         yield _accuracy(f"Rong Table 3: alpha {alpha}", published.ALPHAS[alpha], scores)
@@ -81,7 +82,7 @@ def _bdr(rong: dict[str, Any]) -> Iterator[Row]:
     note = "The deviation over repeats with BDR, over that without."
     printed = published.BDR[1] / published.LSTM[1]
     yield holds("Rong Table 4: BDR is less stable", printed, ratio["paper"], ratio["strict"], ratio["paper"] > 1, note)
-    paper, strict = (bdr[protocol].get("removal", {}) for protocol in ("paper", "strict"))
+    paper, strict = (bdr[protocol]["removal"] or {} for protocol in ("paper", "strict"))
     for claim, bounds, key, count in [
         ("Rong Figure 2: the epoch at which BDR starts", published.BDR_STARTS, "first_epoch", "fits_with_removal"),
         ("Rong 3.3: the epoch at which BDR halts", published.BDR_HALTS, "halt_epoch", "fits_halted"),
@@ -99,7 +100,7 @@ def _bdr(rong: dict[str, Any]) -> Iterator[Row]:
 
 
 def _bdr_note(scores: dict[str, Any]) -> str:
-    removal = scores.get("removal", {})
+    removal = scores["removal"] or {}
     halting = f" at epoch {removal['halt_epoch']:.0f}" if removal.get("halt_epoch") else ""
     return (
         f"Removes {removal.get('trials_removed_per_fit', 0):.0f} trials a fit; "

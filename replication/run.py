@@ -1,33 +1,25 @@
-"""Run one experiment, from the project's root: `python -m replication.run <name>`."""
+"""Run one stage as the plan says: `python -m replication.run <name>`."""
 
+import os
 import sys
-from collections.abc import Callable
-from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
-from replication import jiang, rong
-from replication.bench import HERE, Bench
-from stages.common import Params, output_folder, run_stage, write_json
+from pydantic import RootModel
 
-EXPERIMENTS: dict[str, Callable[[Bench], dict[str, Any]]] = {
-    "controls": rong.controls,
-    "rong": rong.main_results,
-    "shapes": rong.shapes,
-    "alphas": rong.alphas,
-    "readings": rong.readings,
-    "fcnn": jiang.fcnn,
-    "deep_paper": jiang.deep_paper,
-    "deep_widths": jiang.deep_widths,
-    "deep_strict": jiang.deep_strict,
-    "deep_strict_narrow": partial(jiang.deep_strict, narrow=True),
-}
+from stages.common import run_stage, write_result
+from stages.paths import PLAN, RESULTS, output_folder, read_json
+from veracity.params import Params
 
 
 def main(params: Params) -> None:
-    results = EXPERIMENTS[sys.argv[1]](Bench(params))
-    with output_folder(HERE / "data" / "results" / sys.argv[1]) as folder:
-        write_json(folder / "results.json", results)
+    """An experiment returns its results. The other stages write their own files."""
+    results = resolve_name(read_json(PLAN / f"{sys.argv[1]}.json")["call"])(params)
+    if results is not None:
+        with output_folder(RESULTS / sys.argv[1]) as folder:
+            write_result(folder / "results.json", RootModel[dict[str, Any]](results))
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    os.chdir("replication")  # which is laid out as the project is, so the stages' paths hold
+    run_stage(main, sys.argv[1])

@@ -4,9 +4,13 @@ import csv
 
 import pytest
 
-from benchmarks.common import ROOT
 from replication import published
 from replication.claims import between, near
+from replication.jiang_ledger import deep_curve
+from replication.plan import EXPERIMENTS, plan_stages
+from tests.helpers import ROOT
+from veracity.errors import VeracityError
+from veracity.params import Params, defaults
 
 LEDGER = {
     row["claim"]: row for row in csv.DictReader((ROOT / "replication/ledger.csv").read_text("utf-8").splitlines())
@@ -47,3 +51,46 @@ def test_the_headline_tables_are_the_ledgers(page, columns):
         assert " | ".join(f"{float(LEDGER[claim][column]):.1%}" for column in columns) in (ROOT / page).read_text(
             "utf-8"
         )
+
+
+def plans(changes=()):
+    return plan_stages(defaults().changed(Params.read(ROOT / "replication/params.yaml")).changed(dict(changes)))
+
+
+def test_every_experiment_is_a_stage():
+    assert Params.read(ROOT / "replication/dvc.yaml")["stages"]["experiment"]["foreach"] == list(EXPERIMENTS)
+
+
+@pytest.mark.parametrize(
+    ("change", "rerun"),
+    [
+        ({"jiang.deep_widths": "all"}, {"deep_widths"}),
+        ({"bdr.alpha": 0.7}, {"rong", "alphas", "readings"}),
+        ({"run.workers": 1}, set()),
+    ],
+)
+def test_a_setting_reruns_only_the_experiments_that_read_it(change, rerun):
+    before = plans()
+    assert {name for name, plan in plans(change).items() if plan != before[name]} == rerun
+
+
+def test_the_slow_experiments_depend_on_their_kernel_and_on_no_reader_or_figure():
+    code = plans()["deep_paper"]["code"]
+    assert "veracity.nn.kernels.lstm_cell" in code
+    assert not [module for module in code if module.startswith(("veracity.io", "veracity.report", "replication.rong"))]
+
+
+@pytest.mark.parametrize("change", [{"jiang.deep_widths": [48]}, {"jiang.width_splits": 9}, {"rong.alphas": [0.55]}])
+def test_a_grid_that_the_ledger_could_not_use_is_refused_before_training(change):
+    with pytest.raises(VeracityError, match=r"params\.yaml"):
+        plans(change)
+
+
+def test_figure_8_averages_every_width_over_the_same_splits():
+    def points(*rows):
+        return {"points": [dict(zip(("units", "accuracy", "angle"), row, strict=True)) for row in rows]}
+
+    full = points((3, 1.0, 10), (3, 0.5, 20), (3, 0.0, 90))
+    narrower = points((2, 0.5, 30), (2, 0.5, 50), (1, 0.25, None), (1, 0.5, None))
+    curve = deep_curve({"deep_paper": full, "deep_widths": narrower})
+    assert (curve["units"], curve["accuracy"], curve["angle"][:2]) == ([3, 2, 1], [0.75, 0.5, 0.375], [15, 40])
