@@ -109,6 +109,16 @@ linear:
   bins: 12
   penalty: 10               # ridge, on standardised bin means
 
+stacked_lda:                # chosen on six real studies; see docs/best-accuracy.md
+  slope_bins: [8, 16, 32]   # slopes are taken between bins of each of these sizes
+  course_bins: 16
+  spans_ms: [250, 500, 1000, 2000, 4000]  # of unrest; shorter ones would read the tracker's noise
+  slopes: {shrinkage: 3, damping: 1}      # shrinkage of the covariance, in trials for each measure
+  course: {shrinkage: 10, damping: 2}     # damping of unusual trials; 0 is plain LDA
+  size: {shrinkage: 1, damping: 0.5}
+  unrest: {shrinkage: 10, damping: 0.5}
+  folds: 5                  # within the training groups, to weigh the four and calibrate them
+
 matched_filter:             # chosen on simulated studies; see docs/best-accuracy.md
   bins: 16                  # of the time course, narrowest at the onset
   spans: [1, 3, 9, 27]      # frames over which roughness is measured

@@ -11,6 +11,7 @@ MODELS = {
     "deep_lstm": "veracity.models.deep_lstm:DeepLstm",
     "fcnn": "veracity.models.fcnn:Fcnn",
     "linear": "veracity.models.linear:Linear",
+    "stacked_lda": "veracity.models.stacked_lda:StackedLda",
     "matched_filter": "veracity.models.matched_filter:MatchedFilter",
 }
 _CLASSES = {path.partition(":")[2]: path for path in MODELS.values()}

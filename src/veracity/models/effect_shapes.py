@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from veracity.params import Section
-from veracity.signals.measures import bin_edges
+from veracity.signals.old_measures import bin_edges
 
 Share = Annotated[float, Field(ge=0.001, le=1)]
 

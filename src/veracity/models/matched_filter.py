@@ -9,7 +9,7 @@ from pydantic import Field
 from veracity.models.base import Fit, Model, Task, Weights, softmax
 from veracity.models.effect_shapes import ShapeParams, effect_shapes, expected_effects
 from veracity.sequences import Sequences
-from veracity.signals.measures import group_sums, measure_trials, relative_to_observer
+from veracity.signals.old_measures import group_sums, measure_trials, relative_to_observer
 from veracity.study.design import Design
 from veracity.study.study import Study
 

@@ -1,64 +1,83 @@
-"""Measures of a trial that have no unit and use no label: its time course, roughness, blinks and lopsidedness."""
+"""Measures of a trial's pupil that use no label, and the same against the observer's other trials."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from veracity.sequences import Sequences
 from veracity.signals.blocks import blocks
-from veracity.signals.features import bin_means, sequences
+from veracity.signals.features import bin_means
 from veracity.study.study import EYES, Study
 
-_STILL = 1e-5  # of the pupil's size: smaller movements are rounding
+PARTS = 3  # of a trial, in each of which unrest is measured
+_STILL = 1e-5  # of the pupil's size, or of a z-score: smaller movements are rounding
+_EARLY = 1.5  # the power that narrows the slopes' bins near the onset, where responses are quick and line up
 
 
-def bin_edges(bins: int) -> np.ndarray:
-    """As shares of the trial. Bins are narrow near the onset, where responses are quick and line up across trials."""
-    return np.linspace(0, 1, bins + 1) ** 2
+def log_pupil(study: Study) -> tuple[Sequences, np.ndarray]:
+    """The eyes' mean less each trial's baseline, and the baselines. In logarithms, unless the study is signed.
 
-
-def measure_trials(study: Study, bins: int, spans: Sequence[int], size: float | None = None) -> np.ndarray:
-    """(trials, bins + spans + 2): bin means, the roughness over each span, blinking, and the eyes' difference."""
-    eyes, measures = sequences(study, *EYES).values, np.empty((len(study), bins + len(spans) + 2))
-    size = size or eyes.mean(dtype=float)
-    course = sum(bin_means(sequences(study, eye), bin_edges(bins)) for eye in EYES)
-    measures[:, :bins] = course / (2 * size) - 1
-    for rows, frames in blocks(study.offsets):
-        left, right = np.moveaxis(eyes[frames].astype(float), -1, 0) / size
-        pupil = (left + right) / 2
-        level = pupil.mean(axis=1)
-        areas = np.pad(np.cumsum(pupil - 1, axis=1), [(0, 0), (1, 0)]) / level[:, None]
-        # A blink takes both eyes at once. The root evens out the variance of what is nearly a count.
-        blinking = np.sqrt(np.mean(study.channels["repaired"][frames] == 1, axis=1))
-        roughness = [_roughness(areas, span) for span in spans]
-        measures[rows, bins:] = np.column_stack([*roughness, blinking, np.mean(left - right, axis=1) / level])
-    return measures
-
-
-def relative_to_observer(measures: np.ndarray, observers: np.ndarray, bins: int, prior_trials: float) -> np.ndarray:
-    """Each measure less its observer's mean, with the time course in units of that observer's own deviation.
-
-    A few trials say little about a deviation, so the study's counts for `prior_trials` more.
+    A change is then a share of the pupil's size, whatever the unit.
     """
-    _, observers, counts = np.unique(observers, return_inverse=True, return_counts=True)
-    centred = measures - (group_sums(measures, observers, len(counts)) / counts[:, None])[observers]
-    squares = np.square(centred[:, :bins]).mean(axis=1)
-    variances = (np.bincount(observers, squares) + prior_trials * squares.mean()) / (counts + prior_trials)
-    centred[:, :bins] /= np.sqrt(variances + _STILL**2)[observers, None]
-    return centred
+    pupil = sum(study.channels[eye].astype(float) for eye in EYES) / len(EYES)
+    baselines = study.trials["baseline"].to_numpy(float)
+    if not study.signed:
+        # A low-pass can swing below zero beside a sudden step.
+        pupil, baselines = (np.log(np.maximum(each, np.finfo(np.float32).tiny)) for each in (pupil, baselines))
+    pupil -= np.repeat(baselines, study.lengths)
+    return Sequences(pupil[:, None].astype(np.float32), study.offsets), baselines
 
 
-def group_sums(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    """(rows, columns) -> (count, columns)."""
-    columns = values.shape[1]
+def course(pupil: Sequences, bins: int, power: float = 1) -> np.ndarray:
+    """(trials, 2 bins - 1): the means of bins that overlap by half."""
+    halves = bin_means(pupil, np.linspace(0, 1, 2 * bins + 1) ** power)
+    return (halves[:, 1:] + halves[:, :-1]) / 2
+
+
+def slopes(pupil: Sequences, resolutions: Sequence[int]) -> np.ndarray:
+    """The change from each bin to the next, with the trial cut into each number of bins."""
+    courses = [course(pupil, bins, _EARLY) for bins in resolutions]
+    return np.hstack([means[:, 2:] - means[:, :-2] for means in courses])
+
+
+def unrest(pupil: Sequences, spans: Sequence[int]) -> np.ndarray:
+    """(trials, spans × PARTS): the log of how far the pupil moves, either way, from one span of frames to the next."""
+    moves = np.zeros((len(pupil), len(spans), PARTS))
+    for rows, frames in blocks(pupil.offsets):
+        areas = np.pad(np.cumsum(pupil.values[frames, 0], axis=1, dtype=float), [(0, 0), (1, 0)])
+        for at, span in enumerate(np.minimum(spans, (frames.shape[1] - 1) // PARTS)):
+            if span:
+                changes = np.abs(areas[:, 2 * span :] - 2 * areas[:, span:-span] + areas[:, : -2 * span]) / span
+                moves[rows, at] = np.column_stack([part.mean(axis=1) for part in np.array_split(changes, PARTS, 1)])
+    return np.log(moves.reshape(len(pupil), -1) + _STILL)
+
+
+def against_observer(measures: np.ndarray, study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """Each trial's measures less their mean over its observer's reference trials, and how many those are.
+
+    A trial among few references is drawn towards their mean and any other is not, so both are brought to one variance.
+    """
+    observers, reference = _references(study)
+    counts = np.bincount(observers, reference)[observers]
+    means = group_sums(measures * reference[:, None], observers)[observers] / counts.clip(1)[:, None]
+    return (measures - means) * np.sqrt(counts / (counts + 1 - 2 * reference).clip(1))[:, None], counts
+
+
+def observer_deviations(centred: np.ndarray, study: Study) -> np.ndarray:
+    """For each trial, how far the `centred` courses of its observer's reference trials stray from their own levels."""
+    observers, reference = _references(study)
+    variances = np.bincount(observers, centred.var(axis=1) * reference) / np.bincount(observers, reference).clip(1)
+    return np.sqrt(variances + _STILL**2)[observers]
+
+
+def group_sums(values: np.ndarray, groups: np.ndarray, count: int | None = None) -> np.ndarray:
+    """(rows, columns) -> (groups, columns)."""
+    columns, count = values.shape[1], count or groups.max() + 1
     cells = groups[:, None] * columns + np.arange(columns)
     return np.bincount(cells.ravel(), values.ravel(), count * columns).reshape(count, columns)
 
 
-def _roughness(areas: np.ndarray, span: int) -> np.ndarray:
-    """The log power of the bend between three neighbouring means of `span` frames, from the traces' running sums."""
-    span = min(span, (areas.shape[1] - 1) // 4)
-    if not span:
-        return np.zeros(len(areas))
-    means = (areas[:, span:] - areas[:, :-span]) / span
-    bends = means[:, 2 * span :] - 2 * means[:, span:-span] + means[:, : -2 * span]
-    return np.log(np.square(bends).mean(axis=1) + _STILL**2)
+def _references(study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """Each trial's observer, and whether it is a reference: all are, unless the column `reference` says otherwise."""
+    observers = np.unique(study.trials["observer"].to_numpy(str), return_inverse=True)[1]
+    return observers, np.broadcast_to(study.trials.get("reference", True), len(study)).astype(float)

@@ -1,0 +1,210 @@
+"""Four shrunken linear discriminants, each of one aspect of the pupil, weighed by how they do on held-out groups."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from veracity.models.base import Fit, Model, Task, Weights, softmax
+from veracity.params import Section
+from veracity.sequences import Sequences
+from veracity.signals import measures
+from veracity.signals.features import bin_means, sequences
+from veracity.study.design import Design
+from veracity.study.study import Study
+
+_ASPECTS = ("slopes", "course", "size", "unrest")
+_FOLLOWS = 0.25  # kappa within observers, above which their mean carries the label and must not be taken away
+_NO_VARIANCE = 1e-6  # of a measure's size: below it, the measure varies by rounding alone
+_NEVER = -1e3  # the score of a class that training did not have
+_NEWTON_STEPS, _SETTLED = 50, 1e-9
+_DECIMALS = 6  # of the weights, so that the last bits of a BLAS leave no mark
+
+Bins = Annotated[int, Field(ge=2, le=128)]
+
+
+class Aspect(Section):
+    shrinkage: float = Field(ge=1e-3, le=1e6)
+    damping: float = Field(ge=0, le=10)
+
+
+class StackedLdaParams(Section):
+    slope_bins: list[Bins] = Field(min_length=1, max_length=8)
+    course_bins: Bins
+    spans_ms: list[Annotated[float, Field(gt=0, le=1e6)]] = Field(min_length=1, max_length=16)
+    slopes: Aspect
+    course: Aspect
+    size: Aspect
+    unrest: Aspect
+    folds: int = Field(ge=2, le=20)
+
+
+class StackedLda(Model):
+    title = "Stacked LDA"
+    summary = (
+        "linear discriminants of the pupil's slopes, course, size and unrest, weighed on held-out training groups. "
+        "It takes the unscaled traces and, unless labels belong to observers, judges each against all of that "
+        "observer's trials, held-out ones included, using no label"
+    )
+    reads_scaled = False
+    worth_workers = False
+    stacked_lda: StackedLdaParams
+
+    def encode(self, examples: Study) -> Sequences:
+        """A trial's measures alone and against its observer; whether there are others; and the share repaired."""
+        params, (pupil, baselines) = self.stacked_lda, measures.log_pupil(examples)
+        course = measures.course(pupil, params.course_bins)
+        size = np.column_stack([baselines, baselines + course.mean(axis=1)])
+        spans = [max(round(ms * examples.rate / 1000), 1) for ms in params.spans_ms]
+        alone = np.hstack([measures.slopes(pupil, params.slope_bins), course, size, measures.unrest(pupil, spans)])
+        relative, references = measures.against_observer(alone, examples)
+        columns = self._columns()
+        deviations = measures.observer_deviations(relative[:, columns["course"]][:, :-2], examples)
+        relative[:, : columns["unrest"].start] /= deviations[:, None]
+        repaired = bin_means(sequences(examples, "repaired"), np.array([0, 1]))
+        return Sequences.of_vectors(np.column_stack([alone, relative, references > 1, repaired]))
+
+    def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
+        return [Fit(self._fit_views(inputs, task)) for task in tasks]
+
+    def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
+        alone, relative, compared = _views(inputs, rows)
+        scores = self._scores(weights, "alone", alone)
+        if "relative.slopes" in weights:
+            scores[compared] = self._scores(weights, "relative", relative[compared])
+        return softmax(scores)
+
+    def _columns(self) -> dict[str, slice]:
+        """Where each aspect lies in a view. The course includes the size, on which a response depends."""
+        params = self.stacked_lda
+        course = sum(2 * bins - 3 for bins in params.slope_bins)
+        size = course + 2 * params.course_bins - 1
+        bounds = (0, course), (course, size + 2), (size, size + 2), (size + 2, None)
+        return {name: slice(*each) for name, each in zip(_ASPECTS, bounds, strict=True)}
+
+    def _features(self, standard: np.ndarray) -> list[np.ndarray]:
+        """Each aspect's measures, drawn in where a trial is far from the usual, as under heavy-tailed noise."""
+        parts = {name: standard[:, columns] for name, columns in self._columns().items()}
+        distances = {name: 1 + np.einsum("ij,ij->i", part, part) / part.shape[1] for name, part in parts.items()}
+        return [parts[name] / distances[name][:, None] ** getattr(self.stacked_lda, name).damping for name in parts]
+
+    def _scores(self, weights: Weights, view: str, values: np.ndarray) -> np.ndarray:
+        features = np.hstack(self._features((values - weights[f"{view}.centre"]) / weights[f"{view}.spread"]))
+        return features @ weights[f"{view}.slopes"] + weights[f"{view}.intercepts"]
+
+    def _fit_views(self, inputs: Sequences, task: Task) -> Weights:
+        design, (alone, relative, compared) = task.design, _views(inputs, task.rows)
+        repaired = inputs.values[task.rows, -1].astype(float)
+        weights = self._fit_view("alone", alone, repaired, design, task)
+        has_every_class = np.array_equal(np.unique(design.labels), np.unique(design.labels[compared]))
+        if has_every_class and not design.labels_follow("observer", _FOLLOWS):
+            weights |= self._fit_view("relative", relative[compared], repaired[compared], design.take(compared), task)
+        return weights
+
+    def _fit_view(self, view: str, values: np.ndarray, repaired: np.ndarray, design: Design, task: Task) -> Weights:
+        seen, labels = np.unique(design.labels, return_inverse=True)
+        folds, independence = _inner_folds(design, self.stacked_lda.folds, task.rng("stacking"))
+        order = np.argsort(folds, kind="stable")
+        values, labels, folds = values[order], labels[order], folds[order]
+        matched = overlap_weights(repaired[order], labels)
+        shares = matched / (len(seen) * np.bincount(labels, matched)[labels])  # every class weighs the same
+        centre = np.einsum("i,ij->j", shares, values)
+        spread = np.sqrt(np.einsum("i,ij->j", shares, np.square(values - centre)))
+        spread[spread <= _NO_VARIANCE * np.abs(centre)] = 1
+        centre, spread = (np.round(centre / spread, _DECIMALS) * spread).astype(np.float32), spread.astype(np.float32)
+
+        shrinkages = [getattr(self.stacked_lda, name).shrinkage for name in _ASPECTS]
+        parts = zip(self._features((values - centre) / spread), shrinkages, strict=True)
+        fits = [discriminant(part, labels, matched, folds, shrinkage) for part, shrinkage in parts]
+        filters, offsets, held_out = zip(*fits, strict=True)
+        votes, biases = stack(np.stack(held_out, axis=-1), labels, shares * independence / np.square(shares).sum())
+
+        slopes = np.zeros((sum(map(len, filters)), len(design.classes)))
+        slopes[:, seen] = np.vstack([vote * each for vote, each in zip(votes, filters, strict=True)])
+        intercepts = np.full(len(design.classes), _NEVER)
+        intercepts[seen] = votes @ np.array(offsets) + biases
+        slopes, intercepts = np.round(slopes, _DECIMALS), np.round(intercepts, _DECIMALS)
+        arrays = {"centre": centre, "spread": spread, "slopes": slopes, "intercepts": intercepts}
+        return {f"{view}.{name}": array + 0 for name, array in arrays.items()}  # adding 0 turns -0 into 0
+
+
+def overlap_weights(repaired: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Weights, 1 on average, under which the classes are repaired alike (Li and Li 2019).
+
+    Bridging a blink leaves a mark on a trace. So weighted, the mark says nothing of the class and is not learnt.
+    """
+    means = np.bincount(labels, repaired) / np.bincount(labels)
+    variance = np.square(repaired - means[labels]).mean() + _NO_VARIANCE
+    odds_against = softmax(np.square(repaired[:, None] - means) / (2 * variance))
+    weights = odds_against[np.arange(len(labels)), labels] + _NO_VARIANCE
+    return weights / weights.mean()
+
+
+def discriminant(
+    features: np.ndarray, labels: np.ndarray, weights: np.ndarray, folds: np.ndarray, shrinkage: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """LDA with equal priors: its slopes and intercepts, and each row's scores from the fit that lacks its fold.
+
+    The rows are sorted by fold. The covariance gains a sphere worth `shrinkage` trials for each feature.
+    """
+    starts = np.flatnonzero(np.diff(folds)) + 1
+    parts, members = np.split(features, starts), np.split(np.eye(labels.max() + 1)[labels] * weights[:, None], starts)
+    scatters = _without_each([part.T @ part for part in np.split(features * np.sqrt(weights)[:, None], starts)])
+    sums = _without_each([part.T @ member for part, member in zip(parts, members, strict=True)])
+    counts = _without_each([member.sum(axis=0, keepdims=True) for member in members])
+    means = sums / counts.clip(_NO_VARIANCE)
+    spheres = shrinkage * np.trace(scatters, axis1=1, axis2=2)[:, None, None] / counts.sum(axis=2, keepdims=True).clip(1)
+    within = scatters - means @ sums.mT + (spheres + _NO_VARIANCE) * np.eye(features.shape[1])
+    slopes = np.linalg.solve(within, means) * counts.sum(axis=2, keepdims=True)
+    intercepts = -(means * slopes).sum(axis=1) / 2
+    held_out = [part @ slopes[fold] + intercepts[fold] for fold, part in enumerate(parts)]
+    return slopes[-1], intercepts[-1], np.vstack(held_out)
+
+
+def stack(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A vote for each discriminant and a bias for each class, from (rows, classes, discriminants) held-out `scores`.
+
+    They are the mode of the softmax's weighted likelihood, under a standard normal prior on each bias and a gamma
+    prior on each vote. Without evidence the discriminants are averaged; against it a vote falls towards zero but
+    never below, so that a chance reversal is not learnt.
+    """
+    rows, classes, count = scores.shape
+    inputs = np.concatenate([scores, np.broadcast_to(np.eye(classes), (rows, classes, classes))], axis=2)
+    flat, truth = inputs.reshape(rows * classes, -1), weights @ inputs[np.arange(rows), labels]
+    # From timid votes Newton's steps rise steadily; from bold ones they can overshoot.
+    found = np.concatenate([1 / (count + count * scores.std(axis=1).mean(axis=0)), np.zeros(classes)])
+    for _ in range(_NEWTON_STEPS):
+        votes, biases = found[:count], found[count:]
+        chances = softmax((flat @ found).reshape(rows, classes))
+        expected = np.einsum("ic,icp->ip", chances, inputs)
+        gradient = weights @ expected - truth + np.concatenate([count - 1 / votes, biases])
+        curvature = (flat.T * (chances * weights[:, None]).ravel()) @ flat - (expected.T * weights) @ expected
+        step = np.linalg.solve(curvature + np.diag(np.concatenate([votes**-2, np.ones(classes)])), gradient)
+        found = found - step / max(1, (step[:count] / votes).max() / 0.8)
+        if step @ gradient < _SETTLED:
+            break
+    return found[:count], found[count:]
+
+
+def _without_each(parts: list[np.ndarray]) -> np.ndarray:
+    """The sum of all but the first, of all but the second, and so on; and last, of all."""
+    return sum(parts) - np.stack([*parts, np.zeros_like(parts[0])])
+
+
+def _inner_folds(design: Design, folds: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """Each row's fold, with groups whole if every class has two; and what a row is worth as evidence."""
+    counts = design.class_counts(design.held_out)
+    level = "trial" if (np.count_nonzero(counts, axis=0) == 1).any() else design.held_out
+    groups, counts = design.groups(level), design.class_counts(level)
+    order = np.lexsort([rng.permutation(len(counts)), (counts / counts.sum(axis=0).clip(1)).argmax(axis=1)])
+    # Twenty viewings of one video say more about its label than one does, but far less than twenty videos.
+    independence = 1 if design.label_level == "trial" else np.sqrt(len(counts) / len(design))
+    return (np.argsort(order) % folds)[groups], independence
+
+
+def _views(inputs: Sequences, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    values = inputs.values[rows]
+    alone, relative = np.hsplit(values[:, :-2].astype(float), 2)
+    return alone, relative, values[:, -2] > 0
