@@ -4,7 +4,7 @@ data:
   dir: data/demo            # the study's folder: give your own as an absolute path
 
 # What is cross-validated and pruned. Also available: deep_lstm, lstm_robust.
-models: [lstm, lstm_bdr, fcnn, linear, matched_filter]
+models: [lstm, lstm_bdr, fcnn, linear, stacked_lda]
 
 # Your own scikit-learn classifiers, by the names that `models` and `audit.model` may then use. For example:
 #   forest: {import: sklearn.ensemble.RandomForestClassifier, arguments: {n_estimators: 200}}
@@ -119,20 +119,6 @@ stacked_lda:                # chosen on six real studies; see docs/best-accuracy
   unrest: {shrinkage: 10, damping: 0.5}
   folds: 5                  # within the training groups, to weigh the four and calibrate them
 
-matched_filter:             # chosen on simulated studies; see docs/best-accuracy.md
-  bins: 16                  # of the time course, narrowest at the onset
-  spans: [1, 3, 9, 27]      # frames over which roughness is measured
-  rise_times: [0.04, 0.08, 0.16, 0.32, 0.64]        # of lasting dilations, as shares of the trial
-  peak_times: [0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8] # of passing ones
-  pulse_powers: [2, 10]     # a passing dilation is broad or narrow
-  odds: {rise: 12, pulse: 4, roughness: 2, blinks: 1.5, eyes: 0.5}  # of each kind of effect, before the labels
-  sizes: [0.125, 0.25, 0.5, 1]  # of an effect, in deviations of the measure
-  blend: 0.2                # the chance that an effect is a sum of many shapes
-  ridge: 0.01               # share of each variance added to the noise
-  prior_trials: 8           # variances and covariances are shrunk as if by this many more trials
-  prior_groups: 30          # and the error of the class means, by this many more stimuli or observers
-  agreement: 0.25           # labels that agree this much (kappa) within stimuli or observers belong to them
-
 prune:
   repeats: 1
   methods:                  # any of retrain, angle, magnitude, least_squares, for the listed models
@@ -151,7 +137,7 @@ audit:
   deals: 1000               # at most: the test stops once 50 deals have done as well as the real labels
 
 save:                       # the model fitted to the whole study, in data/model
-  model: matched_filter
+  model: stacked_lda
   prune: none               # or, for a network: angle, magnitude, least_squares
 
 run:

@@ -12,7 +12,6 @@ MODELS = {
     "fcnn": "veracity.models.fcnn:Fcnn",
     "linear": "veracity.models.linear:Linear",
     "stacked_lda": "veracity.models.stacked_lda:StackedLda",
-    "matched_filter": "veracity.models.matched_filter:MatchedFilter",
 }
 _CLASSES = {path.partition(":")[2]: path for path in MODELS.values()}
 __all__ = list(_CLASSES)

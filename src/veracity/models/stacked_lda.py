@@ -76,6 +76,13 @@ class StackedLda(Model):
             scores[compared] = self._scores(weights, "relative", relative[compared])
         return softmax(scores)
 
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each trial is judged alone, unless `trials` has a column `reference` that flags a mix of classes."""
+        from veracity.models.inputs import as_study
+
+        study = as_study(X)
+        return super().predict_proba(replace(study, trials=study.trials.assign(reference=study.trials.get("reference", False))))
+
     def _columns(self) -> dict[str, slice]:
         """Where each aspect lies in a view. The course includes the size, on which a response depends."""
         params = self.stacked_lda

@@ -4,9 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
+from veracity.errors import VeracityError
 from veracity.models import MODELS
 from veracity.models.base import Model, Weights
-from veracity.params import Section
+from veracity.models.registry import build_model
+from veracity.params import Section, defaults, parse
+from veracity.saved.matched_filter import RETIRED, MatchedFilter, MatchedFilterParams
 from veracity.signals.prepare import Preprocessing, upgrade_format_1
 from veracity.signals.units import Unit
 
@@ -41,7 +44,7 @@ class Scores(Section):
 
 class Description(Scores):
     format: int
-    model: Literal[tuple(MODELS)]  # type: ignore[valid-type]  # never an import path, which would run a file's choice
+    model: str
     params: dict[str, Any]  # the model's sections of params.yaml
     pruned: str
     classes: list[str] = Field(min_length=2)
@@ -53,6 +56,14 @@ class Description(Scores):
     between_observers: bool  # whether the labels belonged to them
     mean_pupil: Annotated[Rounded, NonNegativeFloat]  # its absolute size
     trials_per_observer: float
+
+    def build_model(self) -> Model:
+        if self.model == RETIRED:
+            return MatchedFilter(matched_filter=parse(MatchedFilterParams, self.params.get(RETIRED), "the saved model"))
+        # Any other name would be taken for an import path, and a file must not choose what code runs.
+        if self.model not in MODELS:
+            raise VeracityError(f"the saved model is a {self.model!r}, which this pupil-veracity does not have")
+        return build_model(self.model, defaults().changed(self.params))
 
 
 def scaling(model: Model, preprocessing: Preprocessing) -> str:
@@ -71,10 +82,10 @@ def from_format_1(stored: dict[str, Any], weights: Weights) -> dict[str, Any]:
     compares = preprocessing["normalize"]["method"] == "observer"
     if stored["model"].startswith("lstm"):
         params["reshape"] = stored["preprocessing"]["reshape"]
-    if stored["model"] == "matched_filter":
+    if stored["model"] == RETIRED:
         # It took its unit from the folder that it predicted, and so from whoever else was in it.
         compares, size = bool(relative_weights(weights)), stored["mean_pupil"]
-        params["matched_filter"] = params["matched_filter"] | {"mean_pupil": size}
+        params[RETIRED] = params[RETIRED] | {"mean_pupil": size}
         preprocessing["clean"]["units"] = [Unit(size, size, size)]
     added = {"comparing": "assumed" if compares else "never", "signed": False, "between_observers": False}
     return stored | added | {"format": FORMAT, "preprocessing": preprocessing, "params": params}

@@ -9,9 +9,8 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.models.base import Model, Weights
-from veracity.models.registry import build_model
-from veracity.params import defaults
 from veracity.saved.description import Description, HeldOut, scaling
+from veracity.saved.matched_filter import RETIRED
 from veracity.saved.recordings import cleaned_for, observers
 from veracity.sequences import Sequences
 from veracity.signals.prepare import Preprocessing
@@ -32,7 +31,7 @@ def predict(
     """See `SavedModel.predict`."""
     if mixed and calibration is not None:
         raise VeracityError("say that the observers saw a mix, or name their calibration trials, but not both")
-    model = build_model(description.model, defaults().changed(description.params))
+    model = description.build_model()
     cleaned = cleaned_for(description, study, scaling(model, description.preprocessing))
     named = None if calibration is None else _named(study, calibration)[cleaned.trials.index]
     reference, score, how = _choose_reference(description, cleaned, mixed, named)
@@ -139,7 +138,7 @@ def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterato
     if mixed and score is description.score and description.comparing != "required":
         why = _HOW_TO_COMPARE if description.comparing == "optional" else "that gains too little to be kept"
         yield f"The report's {mixed.accuracy:.4f} comes from comparing each trial with the observer's others: {why}."
-    if description.comparing == "assumed" and description.model == "matched_filter":
+    if description.comparing == "assumed" and description.model == RETIRED:
         yield "In this older model the other observers in the folder move the probabilities a little. Save a new one."
 
 

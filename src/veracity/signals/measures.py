@@ -70,9 +70,9 @@ def observer_deviations(centred: np.ndarray, study: Study) -> np.ndarray:
     return np.sqrt(variances + _STILL**2)[observers]
 
 
-def group_sums(values: np.ndarray, groups: np.ndarray, count: int | None = None) -> np.ndarray:
+def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """(rows, columns) -> (groups, columns)."""
-    columns, count = values.shape[1], count or groups.max() + 1
+    columns, count = values.shape[1], groups.max() + 1
     cells = groups[:, None] * columns + np.arange(columns)
     return np.bincount(cells.ravel(), values.ravel(), count * columns).reshape(count, columns)
 
