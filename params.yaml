@@ -112,7 +112,7 @@ linear:
 stacked_lda:                # chosen on six real studies; see docs/best-accuracy.md
   slope_bins: [8, 16, 32]   # slopes are taken between bins of each of these sizes
   course_bins: 16
-  spans_ms: [250, 500, 1000, 2000, 4000]  # of unrest; shorter ones would read the tracker's noise
+  spans_ms: [250, 500, 1000, 2000, 4000]  # unrest is the movement from one span to the next
   slopes: {shrinkage: 3, damping: 1}      # shrinkage of the covariance, in trials for each measure
   course: {shrinkage: 10, damping: 2}     # damping of unusual trials; 0 is plain LDA
   size: {shrinkage: 1, damping: 0.5}

@@ -39,7 +39,9 @@ def as_study(X: Any) -> Study:
     traces = check_array(X, dtype=np.float32)
     same = dict.fromkeys(["pupil", *EYES, *(f"{eye}_scaled" for eye in EYES)], traces)
     trials = pd.DataFrame({f"{eye}_used": True for eye in EYES} | {"baseline": 0.0}, range(len(traces)))
-    return Study.of_traces("the array", Params.of()["ingest"]["rate"], trials, same | {"repaired": 0 * traces})
+    return Study.of_traces(
+        "the array", Params.of()["ingest"]["rate"], trials, same | {"repaired": 0 * traces}, signed=True
+    )
 
 
 def prepare_for_fit(study: Study) -> tuple[Preprocessing | None, Study]:

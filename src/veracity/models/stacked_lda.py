@@ -11,7 +11,6 @@ from veracity.models.base import Fit, Model, Task, Weights, softmax
 from veracity.params import Section
 from veracity.sequences import Sequences
 from veracity.signals import measures
-from veracity.signals.features import bin_means, sequences
 from veracity.study.design import Design
 from veracity.study.study import Study
 
@@ -53,7 +52,7 @@ class StackedLda(Model):
     stacked_lda: StackedLdaParams
 
     def encode(self, examples: Study) -> Sequences:
-        """A trial's measures alone and against its observer; whether there are others; and the share repaired."""
+        """A trial's measures alone and against its observer; whether there are others; and how well it was recorded."""
         params, (pupil, baselines) = self.stacked_lda, measures.log_pupil(examples)
         course = measures.course(pupil, params.course_bins)
         size = np.column_stack([baselines, baselines + course.mean(axis=1)])
@@ -63,8 +62,7 @@ class StackedLda(Model):
         columns = self._columns()
         deviations = measures.observer_deviations(relative[:, columns["course"]][:, :-2], examples)
         relative[:, : columns["unrest"].start] /= deviations[:, None]
-        repaired = bin_means(sequences(examples, "repaired"), np.array([0, 1]))
-        return Sequences.of_vectors(np.column_stack([alone, relative, references > 1, repaired]))
+        return Sequences.of_vectors(np.column_stack([alone, relative, references > 1, measures.quality(examples)]))
 
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
         return [Fit(self._fit_views(inputs, task)) for task in tasks]
@@ -81,7 +79,9 @@ class StackedLda(Model):
         from veracity.models.inputs import as_study
 
         study = as_study(X)
-        return super().predict_proba(replace(study, trials=study.trials.assign(reference=study.trials.get("reference", False))))
+        return super().predict_proba(
+            replace(study, trials=study.trials.assign(reference=study.trials.get("reference", False)))
+        )
 
     def _columns(self) -> dict[str, slice]:
         """Where each aspect lies in a view. The course includes the size, on which a response depends."""
@@ -103,19 +103,19 @@ class StackedLda(Model):
 
     def _fit_views(self, inputs: Sequences, task: Task) -> Weights:
         design, (alone, relative, compared) = task.design, _views(inputs, task.rows)
-        repaired = inputs.values[task.rows, -1].astype(float)
-        weights = self._fit_view("alone", alone, repaired, design, task)
+        quality = inputs.values[task.rows, -2:].astype(float)
+        weights = self._fit_view("alone", alone, quality, design, task)
         has_every_class = np.array_equal(np.unique(design.labels), np.unique(design.labels[compared]))
         if has_every_class and not design.labels_follow("observer", _FOLLOWS):
-            weights |= self._fit_view("relative", relative[compared], repaired[compared], design.take(compared), task)
+            weights |= self._fit_view("relative", relative[compared], quality[compared], design.take(compared), task)
         return weights
 
-    def _fit_view(self, view: str, values: np.ndarray, repaired: np.ndarray, design: Design, task: Task) -> Weights:
+    def _fit_view(self, view: str, values: np.ndarray, quality: np.ndarray, design: Design, task: Task) -> Weights:
         seen, labels = np.unique(design.labels, return_inverse=True)
         folds, independence = _inner_folds(design, self.stacked_lda.folds, task.rng("stacking"))
         order = np.argsort(folds, kind="stable")
-        values, labels, folds = values[order], labels[order], folds[order]
-        matched = overlap_weights(repaired[order], labels)
+        values, labels, folds, (repaired, noise) = values[order], labels[order], folds[order], quality[order].T
+        matched = overlap_weights(repaired, labels)
         shares = matched / (len(seen) * np.bincount(labels, matched)[labels])  # every class weighs the same
         centre = np.einsum("i,ij->j", shares, values)
         spread = np.sqrt(np.einsum("i,ij->j", shares, np.square(values - centre)))
@@ -126,7 +126,12 @@ class StackedLda(Model):
         parts = zip(self._features((values - centre) / spread), shrinkages, strict=True)
         fits = [discriminant(part, labels, matched, folds, shrinkage) for part, shrinkage in parts]
         filters, offsets, held_out = zip(*fits, strict=True)
-        votes, biases = stack(np.stack(held_out, axis=-1), labels, shares * independence / np.square(shares).sum())
+        # A tracker's noise passes for unrest, which therefore fades as the classes differ in noise.
+        means, variance = _means_and_variance(noise, labels)
+        trust = np.where(np.array(_ASPECTS) == "unrest", np.exp(-np.square(np.ptp(means)) / variance), 1)
+        evidence = shares * independence / np.square(shares).sum()
+        votes, biases = stack(np.stack(held_out, axis=-1) * trust, labels, evidence)
+        votes = votes * trust
 
         slopes = np.zeros((sum(map(len, filters)), len(design.classes)))
         slopes[:, seen] = np.vstack([vote * each for vote, each in zip(votes, filters, strict=True)])
@@ -142,8 +147,7 @@ def overlap_weights(repaired: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
     Bridging a blink leaves a mark on a trace. So weighted, the mark says nothing of the class and is not learnt.
     """
-    means = np.bincount(labels, repaired) / np.bincount(labels)
-    variance = np.square(repaired - means[labels]).mean() + _NO_VARIANCE
+    means, variance = _means_and_variance(repaired, labels)
     odds_against = softmax(np.square(repaired[:, None] - means) / (2 * variance))
     weights = odds_against[np.arange(len(labels)), labels] + _NO_VARIANCE
     return weights / weights.mean()
@@ -162,7 +166,9 @@ def discriminant(
     sums = _without_each([part.T @ member for part, member in zip(parts, members, strict=True)])
     counts = _without_each([member.sum(axis=0, keepdims=True) for member in members])
     means = sums / counts.clip(_NO_VARIANCE)
-    spheres = shrinkage * np.trace(scatters, axis1=1, axis2=2)[:, None, None] / counts.sum(axis=2, keepdims=True).clip(1)
+    spheres = (
+        shrinkage * np.trace(scatters, axis1=1, axis2=2)[:, None, None] / counts.sum(axis=2, keepdims=True).clip(1)
+    )
     within = scatters - means @ sums.mT + (spheres + _NO_VARIANCE) * np.eye(features.shape[1])
     slopes = np.linalg.solve(within, means) * counts.sum(axis=2, keepdims=True)
     intercepts = -(means * slopes).sum(axis=1) / 2
@@ -195,6 +201,12 @@ def stack(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[
     return found[:count], found[count:]
 
 
+def _means_and_variance(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
+    """Of each class, and within them."""
+    means = np.bincount(labels, values) / np.bincount(labels)
+    return means, np.square(values - means[labels]).mean() + _NO_VARIANCE
+
+
 def _without_each(parts: list[np.ndarray]) -> np.ndarray:
     """The sum of all but the first, of all but the second, and so on; and last, of all."""
     return sum(parts) - np.stack([*parts, np.zeros_like(parts[0])])
@@ -213,5 +225,5 @@ def _inner_folds(design: Design, folds: int, rng: np.random.Generator) -> tuple[
 
 def _views(inputs: Sequences, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     values = inputs.values[rows]
-    alone, relative = np.hsplit(values[:, :-2].astype(float), 2)
-    return alone, relative, values[:, -2] > 0
+    alone, relative = np.hsplit(values[:, :-3].astype(float), 2)
+    return alone, relative, values[:, -3] > 0

@@ -6,11 +6,12 @@ import numpy as np
 
 from veracity.sequences import Sequences
 from veracity.signals.blocks import blocks
-from veracity.signals.features import bin_means
+from veracity.signals.features import bin_means, sequences
 from veracity.study.study import EYES, Study
 
 PARTS = 3  # of a trial, in each of which unrest is measured
 _STILL = 1e-5  # of the pupil's size, or of a z-score: smaller movements are rounding
+_TINY = 1e-30
 _EARLY = 1.5  # the power that narrows the slopes' bins near the onset, where responses are quick and line up
 
 
@@ -23,7 +24,7 @@ def log_pupil(study: Study) -> tuple[Sequences, np.ndarray]:
     baselines = study.trials["baseline"].to_numpy(float)
     if not study.signed:
         # A low-pass can swing below zero beside a sudden step.
-        pupil, baselines = (np.log(np.maximum(each, np.finfo(np.float32).tiny)) for each in (pupil, baselines))
+        pupil, baselines = (np.log(np.maximum(each, _TINY)) for each in (pupil, baselines))
     pupil -= np.repeat(baselines, study.lengths)
     return Sequences(pupil[:, None].astype(np.float32), study.offsets), baselines
 
@@ -50,6 +51,14 @@ def unrest(pupil: Sequences, spans: Sequence[int]) -> np.ndarray:
                 changes = np.abs(areas[:, 2 * span :] - 2 * areas[:, span:-span] + areas[:, : -2 * span]) / span
                 moves[rows, at] = np.column_stack([part.mean(axis=1) for part in np.array_split(changes, PARTS, 1)])
     return np.log(moves.reshape(len(pupil), -1) + _STILL)
+
+
+def quality(study: Study) -> np.ndarray:
+    """(trials, 2): the share that was repaired, and the log of the tracker's noise. Neither is the pupil's doing."""
+    noise = np.broadcast_to(study.trials.get("noise", 0), len(study))
+    if not study.signed:
+        noise = noise / np.maximum(study.trials["baseline"].to_numpy(), _TINY)
+    return np.column_stack([bin_means(sequences(study, "repaired"), np.array([0, 1])), np.log(noise + _STILL)])
 
 
 def against_observer(measures: np.ndarray, study: Study) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,19 @@ import numpy as np
 from veracity.study.study import EYES, NAMES, Study
 
 CHANNELS = ("pupil", "left_scaled", "right_scaled", *EYES, "repaired")
-_COLUMNS = (*NAMES, "source", "block", "order", "frames", "onset", "left_used", "right_used", "baseline", "reference")
+_COLUMNS = (
+    *NAMES,
+    "source",
+    "block",
+    "order",
+    "frames",
+    "onset",
+    "left_used",
+    "right_used",
+    "baseline",
+    "noise",
+    "reference",
+)
 
 
 def reshape(study: Study) -> Study:
