@@ -78,6 +78,13 @@ metrics:
   - metrics/summary.json
 
 plots:
+  - effect:
+      template: simple
+      title: "The difference between the classes, with its 95% interval (${data.dir})"
+      x: time_ms
+      y_label: difference
+      y:
+        plots/effect.csv: [difference, difference_low, difference_high]
   - accuracy:
       template: bar_horizontal
       title: "Accuracy by protocol and model (${data.dir})"
@@ -122,4 +129,9 @@ plots:
       y:
         plots/pruning.csv:
           [strict_fcnn_retrain_angle, strict_lstm_least_squares_angle, paper_fcnn_retrain_angle, paper_lstm_least_squares_angle]
-  - plots/audit.png
+  - audit:
+      template: bar_horizontal
+      title: "What the LSTM's paper score is made of (${data.dir})"
+      x: accuracy
+      y:
+        plots/audit.csv: control
