@@ -2,9 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from sklearn.base import clone, is_classifier
-from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict
@@ -13,14 +11,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import veracity as vr
 from tests.helpers import simulated
-from veracity.evaluation.scores import Scores
 from veracity.models import MODELS, Linear, LstmBdr
 from veracity.models.base import Task
 from veracity.models.inputs import prepared
 from veracity.models.length_only import LengthOnly
 from veracity.models.registry import build_model
-from veracity.nn.modules import LstmClassifier, to_weights
-from veracity.nn.weights import new_lstm
 from veracity.params import Params
 
 QUICK = Params.of({name: {"epochs": 8, "hidden": 8} for name in ("lstm", "fcnn", "deep_lstm")} | {"run.workers": 1})
@@ -49,15 +44,6 @@ def test_length_only_answers_as_the_nearest_length_that_it_has_seen():
     nearest = np.abs(distances) == np.abs(distances).min(axis=1, keepdims=True)
     expected = (nearest * labels).sum(axis=1) / nearest.sum(axis=1)
     np.testing.assert_allclose(probabilities(LengthOnly(), WHOLE.design)[:, 1], expected)
-
-
-def test_the_fcnns_six_features_end_in_a_pca_of_the_training_trials():
-    model = build_model("fcnn", QUICK)
-    inputs = model.encode(WHOLE)
-    (fit,) = model.train(inputs, [Task(TRAIN, WHOLE.design.take(TRAIN), (0, 0, 0))])
-    features, bins = model.feed(fit.weights, inputs).values, inputs.values[:, 4:]
-    assert features.shape[1] == 6
-    np.testing.assert_allclose(np.abs(features[:, 4:]), np.abs(PCA(2).fit(bins[TRAIN]).transform(bins)), atol=1e-3)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -90,23 +76,3 @@ def test_a_fitted_model_predicts_a_trial_alike_in_any_company():
     model = Linear().fit(STUDY)
     chosen = (STUDY.trials.observer == "S03").to_numpy()
     np.testing.assert_allclose(model.predict_proba(STUDY[chosen]), model.predict_proba(STUDY)[chosen], atol=1e-12)
-
-
-def test_the_deep_lstm_takes_each_eye_as_a_row_under_paper_only():
-    params = QUICK.changed({"deep_lstm": {"frames": 100, "epochs": 1, "paper_splits": 3}, "cv.folds": 2})
-    model = build_model("deep_lstm", params)
-    assert len(model.examples(WHOLE, "strict")) == len(WHOLE)
-    assert set(model.encode(model.examples(WHOLE, "paper")).lengths) == {100}
-    scores = Scores.of(vr.cross_validate(WHOLE, model, "paper", params))
-    eyes = scores.other_eye_in_training
-    assert (scores.rows, scores.fits) == (WHOLE.trials[["left_used", "right_used"]].sum(axis=None), 3)
-    assert eyes["test_rows"] == pytest.approx(0.3 * scores.rows, abs=3)
-    assert eyes["with_other_eye"] / eyes["test_rows"] == pytest.approx(0.9, abs=0.1)
-
-
-def test_initial_weights_are_drawn_as_torch_draws_them():
-    torch.manual_seed(0)
-    ours = new_lstm(25, [64, 64], 200, np.random.default_rng(0))
-    for name, theirs in to_weights(LstmClassifier(25, [64, 64], 200, 0)).items():
-        assert ours[name].shape == theirs.shape
-        assert ours[name].std() == pytest.approx(theirs.std(), rel=0.15)

@@ -200,5 +200,5 @@ def test_no_models_and_too_few_videos_still_give_a_report_that_claims_nothing(pr
     project.set(models=[], demo={"videos": 4, "effect": 0.9}, audit={"deals": 99})
     project.run("dvc", "repro")
     report = project.read("metrics/report.md")
-    assert "This study does not show" in report
+    assert "Verdict: not shown" in report
     assert "this design has too few groups" in report

@@ -101,8 +101,9 @@ class Evaluator:
     ) -> list[FoldResult]:
         """Train these splits' fits together, in this process, and predict their held-out rows."""
         tasks = [self.task(design, split, curves) for split in splits]
-        fits = zip(train_or_explain(model, inputs, tasks), tasks, splits, strict=True)
-        return [fold_result(model, inputs, design, *each) for each in fits]
+        fits = train_or_explain(model, inputs, tasks)
+        probabilities = model.apply_each(fits, inputs, [split.test for split in splits])
+        return [fold_result(design, *each) for each in zip(fits, tasks, splits, probabilities, strict=True)]
 
     def cross_validate(
         self, model: Model, examples: "Study", protocol: Protocol, *, curves: bool = False, progress: str = ""
@@ -130,10 +131,10 @@ def train_or_explain(model: Model, inputs: Sequences, tasks: Sequence[Task]) -> 
         raise VeracityError(f"{model.title}, {place}: {error}. Lower its learning_rate in params.yaml") from None
 
 
-def fold_result(model: Model, inputs: Sequences, design: Design, fit: Fit, task: Task, split: Split) -> FoldResult:
+def fold_result(design: Design, fit: Fit, task: Task, split: Split, probabilities: np.ndarray) -> FoldResult:
     """`design` has the true labels, which the task's may not."""
     flipped = task.rows[task.design.labels != design.labels[task.rows]]
-    result = FoldResult(split, model.apply(fit.weights, inputs, split.test), flipped)
+    result = FoldResult(split, probabilities, flipped)
     if history := fit.history:
         curves = _curves(history, design.labels[split.test])
         return replace(result, curves=curves, removals=history.removals, halted=history.halted)

@@ -171,6 +171,8 @@ class _Fits:
         for (split, _), task, fit in zip(wanted, tasks, train_or_explain(self.model, self.inputs, tasks), strict=True):
             assert fit.history
             point = retrained_point(self.model.job(self.inputs, task, fit.weights), fit.history, self.params)
-            fold = fold_result(self.model, self.inputs, self.design, Fit(fit.weights), task, split)
+            fold = fold_result(
+                self.design, Fit(fit.weights), task, split, self.model.apply(fit.weights, self.inputs, split.test)
+            )
             results.append(_Trained(fold, fit.weights, point))
         return results

@@ -99,6 +99,9 @@ class Model(ABC):
     def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
         """(rows, classes) probabilities."""
 
+    def apply_each(self, fits: Sequence[Fit], inputs: Sequences, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [self.apply(fit.weights, inputs, each) for fit, each in zip(fits, rows, strict=True)]
+
     @property
     def trains_together(self) -> bool:
         """Whether it is quicker to hand `train` many tasks at once than to spread them singly over workers."""
