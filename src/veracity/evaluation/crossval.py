@@ -111,11 +111,8 @@ class Evaluator:
         design, inputs = examples.design, model.encode(examples)
         splits = self.splits(model, design, protocol)
         work = partial(self.test, model, inputs, design, curves=curves)
-        if model.worth_workers:
-            stacks = [splits] if model.trains_together else [[split] for split in splits]
-            folds = [fold for results in run_all(work, stacks, self.run, progress) for fold in results]
-        else:
-            folds = work(splits)
+        stacks = [splits] if model.trains_together else [[split] for split in splits]
+        folds = [fold for results in run_all(work, stacks, self.run, progress) for fold in results]
         names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
         return CrossValidation(design, SPLITTERS[protocol](self.cv.folds).held_out(design), folds, *names)
 

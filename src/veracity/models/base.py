@@ -58,7 +58,6 @@ class Model(ABC):
 
     title: str
     summary: str  # ends the sentence "`name` is ..." in the report
-    worth_workers: ClassVar[bool] = True  # false if a hundred fits take less time than starting a process
     reads_scaled: ClassVar[bool] = True  # false if it reads the cleaned eyes, so that `normalize` has no effect on it
     can_be_saved: ClassVar[bool] = True  # whether its weights are plain arrays
 
@@ -105,7 +104,7 @@ class Model(ABC):
     @property
     def trains_together(self) -> bool:
         """Whether it is quicker to hand `train` many tasks at once than to spread them singly over workers."""
-        return not self.worth_workers
+        return False
 
     def own_splits(self, protocol: Protocol) -> tuple[int | None, int] | None:
         """For a model too slow for them all: its number of folds, if not cv.folds, and how many splits to run."""

@@ -10,8 +10,6 @@ from veracity.study.study import Study
 class LengthOnly(Classifier):
     """A fully grown decision tree on one number: it answers as the nearest length that it has seen."""
 
-    worth_workers = False
-
     def __init__(self) -> None:
         super().__init__(DecisionTreeClassifier(), "Length alone")
 

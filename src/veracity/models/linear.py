@@ -28,7 +28,6 @@ class Linear(Model):
 
     title = "Linear"
     summary = "ridge regression on bin means"
-    worth_workers = False
     linear: LinearParams
 
     def encode(self, examples: Study) -> Sequences:
