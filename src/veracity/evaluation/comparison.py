@@ -56,6 +56,15 @@ class Comparison:
     def p_value(self) -> float:
         return float(self.p_values.min())
 
+    @property
+    def shown(self) -> bool:
+        return self.pair.obstacle is None and self.p_value < SIGNIFICANCE
+
+    @property
+    def strongest_window(self) -> tuple[int, int]:
+        """The one that vouches for the main stretch."""
+        return self.windows.starts[self.main.window], self.windows.stops[self.main.window]
+
     @cached_property
     def pointwise(self) -> Difference:
         return self.pair.contrast.difference(self.traces)

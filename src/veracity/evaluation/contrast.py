@@ -92,7 +92,8 @@ class Contrast:
         variance, freedom = parts[0][0], np.full(len(size), parts[0][1])
         if len(parts) == 2:
             (first, first_freedom), (second, second_freedom) = parts
-            shared = np.minimum(self._shared_variance(residuals), np.minimum(first, second))
+            noise = self.noise(residuals)
+            shared = np.minimum(np.minimum(first, second), np.inf if noise is None else np.square(noise).sum(axis=0))
             variance = first + second - shared
             spread = first**2 / first_freedom + second**2 / second_freedom
             freedom = np.maximum(variance**2 / np.maximum(spread, 1e-300), min(first_freedom, second_freedom))
@@ -112,23 +113,26 @@ class Contrast:
         taken += sum((sums @ means.sums.T).power(2) @ (1 / means.sizes) for means in self._means)
         return Population(level, sums, squares / squares.sum(), 1 / np.maximum(1 - taken / squares, 0.05))
 
-    def _shared_variance(self, residuals: np.ndarray) -> np.ndarray:
-        """The part of each level's variance that comes from single observers' responses to single stimuli."""
-        margins, cells, inflation = self._crossing
-        if not inflation:
-            return np.full(residuals.shape[1], np.inf)
+    def noise(self, residuals: np.ndarray) -> np.ndarray | None:
+        """(cells, measures), whose squares add up to the part of every level's variance that belongs to no level.
+
+        A cell is one observer's response to one stimulus, or with a single level a trial. None if there are too few.
+        """
+        margins, cells, freedom = self._crossing
+        if freedom <= 0:
+            return None
         for means in margins:
             residuals = residuals - means.of_trials(residuals)
-        return inflation * np.square(cells @ residuals).sum(axis=0)
+        return cells @ residuals / np.sqrt(freedom)
 
     @cached_property
     def _crossing(self) -> tuple[list["Means"], csr_array, float]:
-        first, second = map(self.design.groups, self.levels)
+        """Each level's means by class, the cells, and the share of the cells' freedom that those means leave."""
+        first, second = map(self.design.groups, [*self.levels, "trial"][:2])
         pairs, labels = first * (second.max() + 1) + second, self.design.labels
-        margins = [Means(2 * groups + labels) for groups in (first, second)]
-        cells = len(np.unique(2 * pairs + labels))
-        freedom = cells - sum(len(means.sizes) for means in margins) + 2
-        return margins, summing(pairs, self._weights), cells / freedom if freedom > 0 else 0
+        margins = [Means(2 * self.design.groups(level) + labels) for level in self.levels]
+        fitted = sum(len(means.sizes) - 2 for means in margins) + 2
+        return margins, summing(pairs, self._weights), 1 - fitted / len(np.unique(2 * pairs + labels))
 
 
 class Means:
@@ -154,7 +158,7 @@ def summing(groups: np.ndarray, weights: np.ndarray) -> csr_array:
 
 def compared_within(design: Design) -> list[np.ndarray]:
     """The groupings whose own level is removed: those that hold several classes. With none, the whole study."""
-    levels = [level for level in design.codes if level != "block" and level not in design.owners]
+    levels = [level for level in design.codes if level != "block" and design.compares_within(level)]
     # A mean for each of many rarely shown stimuli would cost more trials than it saves.
     worthwhile = [
         design.groups(level)

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from veracity.evaluation.comparison import Comparison
 from veracity.evaluation.contrast import Contrast, Difference
 from veracity.evaluation.effect_result import SIGNIFICANCE, Control, Outcome
+from veracity.evaluation.pairs import Pair
 from veracity.evaluation.rivals import Rival
 from veracity.study.design import Design
 from veracity.study.study import Study
@@ -27,7 +29,7 @@ def lengths_differ(study: Study) -> float:
     """
     trials, design = study.trials, study.design
     lengths = trials["length"] if "length" in trials else trials["frames"] - trials["onset"]
-    strata = np.zeros(len(study)) if "observer" in design.owners else design.groups("observer")
+    strata = _strata(design)
     groups = lengths.groupby(strata)
     ranks = (groups.rank() / (groups.transform("size") + 1) - 0.5).to_numpy()
     if len(design.classes) < 2 or not ranks.any():
@@ -36,22 +38,42 @@ def lengths_differ(study: Study) -> float:
     return float(chdtrc(len(design.classes) - 1, (len(ranks) - groups.ngroups) * between / np.square(ranks).sum()))
 
 
-def differences(contrast: Contrast, rivals: Sequence[Rival]) -> list[float]:
-    """For each rival, the p-value that the classes differ in it: by rank, over the same populations as the effect."""
-    ranks = pd.DataFrame(np.hstack([rival.measures for rival in rivals])).rank().to_numpy()
-    each = np.split(contrast.difference(ranks).p_values, np.cumsum([rival.measures.shape[1] for rival in rivals])[:-1])
-    return [min(float(p_values.min()) * len(p_values), 1) for p_values in each]
+def differences(pair: Pair, rivals: Sequence[Rival]) -> np.ndarray:
+    """For each rival, the p-value that two classes differ in it: by rank, over the same populations as the effect."""
+    ranks = pd.DataFrame(np.hstack([rival.measures[pair.rows] for rival in rivals])).rank().to_numpy()
+    widths = np.array([rival.measures.shape[1] for rival in rivals])
+    return np.minimum(
+        np.minimum.reduceat(pair.contrast.difference(ranks).p_values, np.cumsum(widths) - widths) * widths, 1
+    )
 
 
-def judge(contrast: Contrast, scores: np.ndarray, rival: Rival, p_value: float) -> Control:
-    """What a rival does to an effect that was found in `scores`, a value a trial."""
+def any_differences(pairs: Sequence[Pair], rivals: Sequence[Rival]) -> np.ndarray:
+    return np.minimum(np.min([differences(pair, rivals) for pair in pairs], axis=0) * len(pairs), 1)
+
+
+def check(comparison: Comparison, rivals: Sequence[Rival], p_values: np.ndarray) -> list[Control]:
+    """What each rival does to the effect. `p_values` are those of `any_differences`."""
+    pair, controls = comparison.pair, []
+    own = p_values if comparison.pairs == 1 else differences(pair, rivals)
+    scores = comparison.scores(*comparison.strongest_window)
+    for rival, p_value, own_p_value in zip(rivals, p_values, own, strict=True):
+        cause, size = (
+            _judge(pair.contrast, scores, rival.take(pair.rows), own_p_value) if comparison.shown else (None, None)
+        )
+        outcome = cause or ("same" if p_value >= DIFFERS else "harmless" if comparison.shown else "differs")
+        controls.append(Control(name=rival.name, p_value=p_value, outcome=outcome, adjusted_size=size))
+    return controls
+
+
+def _judge(contrast: Contrast, scores: np.ndarray, rival: Rival, p_value: float) -> tuple[Outcome | None, float | None]:
+    """How the rival undoes an effect in `scores`, if it does, and the size that it leaves."""
     differs = p_value < DIFFERS
     if not differs and not rival.acts:
-        return Control(name=rival.name, p_value=p_value, outcome="same")
+        return None, None
     apart = rival.acts and rival.graded and p_value < SIGNIFICANCE and _apart(contrast.design, rival.measures)
     adjusted = None if apart else _adjusted(contrast, scores, rival)
     if adjusted is None:
-        return Control(name=rival.name, p_value=p_value, outcome="inseparable")
+        return "inseparable", None
     size = float(contrast.fit(scores[:, None])[0][0])
     left = adjusted.size.min() / size if size > 0 else adjusted.size.max() / size
     holds = left > 0 and adjusted.p_values.max() < SIGNIFICANCE
@@ -61,14 +83,13 @@ def judge(contrast: Contrast, scores: np.ndarray, rival: Rival, p_value: float) 
         # A rival is measured with error, so allowing for it never removes all that it did.
         explains = (not holds or left < _EXPLAINED) if differs else (not holds and left < _SUSPECT)
         explains = explains and (rival.acts or _goes_with(contrast, scores, rival))
-    outcome: Outcome = "explains" if explains else "harmless" if differs else "same"
-    return Control(name=rival.name, p_value=p_value, outcome=outcome, adjusted_size=left * size)
+    return "explains" if explains else None, left * size
 
 
 def _adjusted(contrast: Contrast, scores: np.ndarray, rival: Rival) -> Difference | None:
     """The effect with the rival allowed for, in each way that it has to hold; None if that leaves nothing to test."""
     design, values, measures = contrast.design, scores[:, None], rival.measures
-    if rival.name == "baseline" and "observer" not in design.owners:
+    if rival.name == "baseline" and design.compares_within("observer"):
         # A difference from before may last or fade, so the effect must hold with the baseline subtracted and without.
         values, measures = np.column_stack([scores, scores + measures[:, 0]]), measures[:, 1:]
     measures = _standardised(measures)
@@ -84,6 +105,10 @@ def _adjusted(contrast: Contrast, scores: np.ndarray, rival: Rival) -> Differenc
     return None
 
 
+def _strata(design: Design) -> np.ndarray:
+    return design.groups("observer") if design.compares_within("observer") else np.zeros(len(design), np.int64)
+
+
 def _standardised(measures: np.ndarray) -> np.ndarray:
     varying = measures[:, np.ptp(measures, axis=0) > 1e-9 * np.abs(measures).max(axis=0)]
     return (varying - varying.mean(axis=0)) / varying.std(axis=0)
@@ -91,7 +116,7 @@ def _standardised(measures: np.ndarray) -> np.ndarray:
 
 def _apart(design: Design, measures: np.ndarray) -> bool:
     """Whether the classes hardly overlap in some measure, so that allowing for it would be extrapolation."""
-    strata = np.zeros(len(design), int) if "observer" in design.owners else design.groups("observer")
+    strata = _strata(design)
     first = design.labels == 0
     ranks = pd.DataFrame(measures).groupby(strata).rank().to_numpy()
     firsts, seconds = np.bincount(strata, first), np.bincount(strata, ~first)

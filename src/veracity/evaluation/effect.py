@@ -8,12 +8,12 @@ from pydantic import NonNegativeInt
 
 from veracity.errors import VeracityError
 from veracity.evaluation.comparison import Comparison
-from veracity.evaluation.controls import DIFFERS, differences, judge
+from veracity.evaluation.controls import DIFFERS, any_differences, check
 from veracity.evaluation.curves import class_curves
-from veracity.evaluation.effect_result import SIGNIFICANCE, Control, Effect, Peak, PopulationTest, Window
+from veracity.evaluation.effect_result import Control, Effect, Peak, PopulationTest, Window
 from veracity.evaluation.pairs import MOST_CLASSES, Pair, pairs_of
 from veracity.evaluation.responses import EffectParams, Responses
-from veracity.evaluation.rivals import Rival, baseline_rival, rivals, unchecked
+from veracity.evaluation.rivals import baseline_rival, rivals, unchecked
 from veracity.evaluation.scan import Windows
 from veracity.params import Params
 from veracity.signals.clean import check_classes_remain
@@ -45,20 +45,22 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
     traces, covariate = corrected(responses, design, pairs)
     windows = Windows.over(*responses.period, responses.rate)
     comparisons = [Comparison.of(pair, traces, windows, len(pairs), settings.permutations, seed) for pair in pairs]
-    chosen, controls, others = _choose(responses, comparisons)
-    causes = [control.name for control in controls if control.outcome in ("explains", "inseparable")]
-    shown = _shown(chosen)
+    comparisons.sort(key=lambda each: (each.p_value, -each.strength))
+    checked = _checked(responses, comparisons)
+    standing = [(each, controls) for each, controls in checked if not _causes(controls)] or checked
+    chosen, controls = standing[0]
+    causes = _causes(controls)
     return Effect(
         **found,
         **_about_size(responses, design, traces, chosen),
-        verdict="not shown" if not shown else "confounded" if causes else "effect",
+        verdict="not shown" if not chosen.shown else "confounded" if causes else "effect",
         p_value=None if chosen.pair.obstacle else chosen.p_value,
         no_test=chosen.pair.obstacle,
-        windows=[window for each in comparisons if _shown(each) for window in _windows(responses, each)],
+        windows=[window for each, _ in standing if each.shown for window in _windows(responses, each)],
         confounds=[control.name for control in controls if control.outcome != "same"],
         causes=causes,
         controls=controls,
-        unchecked=unchecked(responses, design, others),
+        unchecked=unchecked(responses, design, [control.name for control in controls]),
         baseline_as_covariate=covariate,
     )
 
@@ -71,7 +73,8 @@ def measure(study: Study, params: Params) -> Responses:
         study.design.check_labels()
     preprocessing = Preprocessing.of(params)
     study = preprocessing.cleaned(study, "strict") if len(study) else study
-    check_classes_remain(study)
+    if study.trials["label"].nunique() < 2:
+        check_classes_remain(study)
     if not len(study):
         raise VeracityError(f"{study.name}: there are no trials")
     return Responses.of(study, params.typed("effect", EffectParams), preprocessing.clean.baseline_ms)
@@ -79,8 +82,14 @@ def measure(study: Study, params: Params) -> Responses:
 
 def corrected(responses: Responses, design: Design, pairs: list[Pair]) -> tuple[np.ndarray, bool]:
     """The traces, and whether the baseline is a covariate. If it differs by class, a covariate would pass that on."""
-    covariate = _p_values(pairs, [baseline_rival(responses)])[0] >= DIFFERS
+    covariate = bool(any_differences(pairs, [baseline_rival(responses)])[0] >= DIFFERS)
     return responses.corrected(design, covariate), covariate
+
+
+def unit_of(responses: Responses) -> str:
+    if responses.study.signed:
+        return "recorded units"
+    return "mm" if _MILLIMETRES[0] <= np.median(responses.baselines) <= _MILLIMETRES[1] else "tracker units"
 
 
 def _obstacle(responses: Responses, design: Design, pairs: list[Pair]) -> str | None:
@@ -94,34 +103,19 @@ def _obstacle(responses: Responses, design: Design, pairs: list[Pair]) -> str | 
     return next((pair.obstacle for pair in pairs if not pair.contrast.levels), None)
 
 
-def _shown(comparison: Comparison) -> bool:
-    return comparison.pair.obstacle is None and comparison.p_value < SIGNIFICANCE
+def _checked(responses: Responses, comparisons: list[Comparison]) -> list[tuple[Comparison, list[Control]]]:
+    """The pairs that differ, or with none the strongest, each with its controls."""
+    checked, p_values = [], None
+    for each in [each for each in comparisons if each.shown] or comparisons[:1]:
+        others = rivals(responses, slice(*responses.edges[list(each.strongest_window)]))
+        if p_values is None:
+            p_values = any_differences([other.pair for other in comparisons], others)
+        checked.append((each, check(each, others, p_values)))
+    return checked
 
 
-def _p_values(pairs: list[Pair], others: list[Rival]) -> list[float]:
-    """That any two classes differ in each rival."""
-    each = [differences(pair.contrast, [rival.take(pair.rows) for rival in others]) for pair in pairs]
-    return np.minimum(np.min(each, axis=0) * len(pairs), 1).tolist()
-
-
-def _choose(responses: Responses, comparisons: list[Comparison]) -> tuple[Comparison, list[Control], list[Rival]]:
-    """The strongest pair of classes that survives its controls, or else the strongest."""
-    pairs, tried = [each.pair for each in comparisons], []
-    for each in sorted(comparisons, key=lambda each: (each.p_value, -each.strength)):
-        if tried and not _shown(each):
-            break
-        start, stop = each.windows.starts[each.main.window], each.windows.stops[each.main.window]
-        others, controls = rivals(responses, slice(*responses.edges[[start, stop]])), []
-        for rival, p_value in zip(others, _p_values(pairs, others), strict=True):
-            controls.append(
-                judge(each.pair.contrast, each.scores(start, stop), rival.take(each.pair.rows), p_value)
-                if _shown(each)
-                else Control(name=rival.name, p_value=p_value, outcome="differs" if p_value < DIFFERS else "same")
-            )
-        tried.append((each, controls, others))
-        if not any(control.outcome in ("explains", "inseparable") for control in controls):
-            return tried[-1]
-    return tried[0]
+def _causes(controls: list[Control]) -> list[str]:
+    return [control.name for control in controls if control.outcome in ("explains", "inseparable")]
 
 
 def _windows(responses: Responses, comparison: Comparison) -> list[Window]:
@@ -141,9 +135,8 @@ def _about_study(responses: Responses, design: Design, pairs: list[Pair]) -> dic
         used[pair.rows] = True
     rare = ~np.isin(study.trials["label"].to_numpy(str), [name for pair in pairs for name in pair.classes])
     left_out = {"a class too rare to test": ~used & rare, "a label unlike its group's": ~used & ~rare} if pairs else {}
-    millimetres = not study.signed and _MILLIMETRES[0] <= np.median(responses.baselines) <= _MILLIMETRES[1]
     return {
-        "unit": "mm" if millimetres else "recorded units" if study.signed else "tracker units",
+        "unit": unit_of(responses),
         "observers": int(design.groups("observer").max()) + 1,
         "trials": int(used.sum()) or len(study),
         "left_out": {reason: int(rows.sum()) for reason, rows in left_out.items() if rows.any()},

@@ -33,7 +33,7 @@ def headline(effect: "Effect") -> str:
     others = [name for name in effect.confounds if name not in effect.causes]
     if others:
         survives = ", and the effect holds when that is allowed for" if effect.verdict == "effect" else ""
-        sentences.append(f"The classes {'also ' * bool(effect.windows)}differ in {_named(others)}{survives}.")
+        sentences.append(f"The classes {'also ' * bool(effect.windows)}differ in {named(others)}{survives}.")
     if effect.unchecked:
         sentences.append(f"Not checked: {'; '.join(effect.unchecked)}.")
     if effect.classes:
@@ -65,7 +65,7 @@ def methods(effect: "Effect") -> str:
     sentences.append("The size's interval allows for the choice of its window.")
     if effect.observers_showing:
         sentences.append("Bands around the classes' means are 95% within-observer intervals (Morey, 2008).")
-    names = _named([control.name for control in effect.controls])
+    names = named([control.name for control in effect.controls])
     sentences.append(
         f"The classes were also compared in {names}, and an effect had to hold when these were allowed for."
     )
@@ -83,7 +83,7 @@ def _finding(effect: "Effect") -> str:
     assert effect.size is not None
     assert effect.interval
     assert effect.size_window_ms
-    first, second = effect.classes
+    first, second = (f"“{name}”" for name in effect.classes)
     test = f"p = {effect.p_value:.2g} over {_joined([f'{test.units:,} {test.over}' for test in effect.tests])}"
     if effect.verdict == "not shown":
         size = _size(effect, effect.size, effect.interval)
@@ -97,14 +97,14 @@ def _finding(effect: "Effect") -> str:
         f"{_span(effect.size_window_ms)}, by {_size(effect, abs(effect.size), (low, high))}; {test}."
     )
     if effect.verdict == "confounded":
-        cause = f"the difference cannot be told from one in {_named(effect.causes)}"
+        cause = f"the difference cannot be told from one in {named(effect.causes)}"
         return f"Confounded: {cause}. As measured, {difference}"
     showing = " It goes that way in {:,} of {:,} observers.".format(*effect.observers_showing or (0, 0))
     return f"Effect: {difference}{showing if effect.observers_showing else ''}"
 
 
 def _size(effect: "Effect", size: float, interval: tuple[float, float]) -> str:
-    share = "" if effect.percent is None or not effect.size else f"{effect.percent * size / effect.size:.1f}%; "
+    share = "" if effect.percent is None or not effect.size else f"{effect.percent * size / effect.size:z.1f}%; "
     return f"{_number(size)} {effect.unit} ({share}95% interval {_number(interval[0])} to {_number(interval[1])})"
 
 
@@ -116,7 +116,8 @@ def _span(window: tuple[float, float]) -> str:
     return f"from {window[0]:,.0f} to {window[1]:,.0f} ms"
 
 
-def _named(controls: Sequence[str]) -> str:
+def named(controls: Sequence[str]) -> str:
+    """Some controls' names, as words in a sentence."""
     return _joined([_MEANINGS.get(name, name) for name in controls])
 
 

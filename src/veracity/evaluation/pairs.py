@@ -58,8 +58,10 @@ def _too_few(design: Design, level: Level) -> str | None:
         if groups.min() >= FEWEST_ACROSS:
             return None
         hint = ". If the stimuli are the conditions themselves, name none" if level == "stimulus" else ""
-        scarcest = f"{design.classes[groups.argmin()]} has {groups.min()}"
+        scarcest = f"“{design.classes[groups.argmin()]}” has {groups.min()}"
         return f"a claim about new {plural} needs {FEWEST_ACROSS} in each class, and {scarcest}{hint}"
+    if not design.compares_within(level) and np.count_nonzero(counts, axis=0).min() >= FEWEST_WITHIN:
+        return None
     both = int(counts.all(axis=1).sum())
     if both >= FEWEST_WITHIN:
         return None

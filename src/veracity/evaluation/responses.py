@@ -9,6 +9,8 @@ from pydantic import Field, field_validator
 from veracity.errors import VeracityError
 from veracity.evaluation.contrast import Means, centred, compared_within
 from veracity.params import Section
+from veracity.signals.normalize import baselines
+from veracity.signals.smooth import bridge
 from veracity.study.design import Design
 from veracity.study.study import Study
 
@@ -33,6 +35,7 @@ class EffectParams(Section):
 class Responses:
     study: Study
     frames: np.ndarray  # (trials, frames): the mean of the eyes
+    baselines: np.ndarray
     onset: int
     baseline_frames: slice
     edges: np.ndarray  # (points + 1,) the frame at which each point of a trace starts
@@ -59,17 +62,13 @@ class Responses:
                 f"params.yaml: effect.window_ms holds no frame between the baseline and the end of the cut trials, "
                 f"{after * 1000 / study.rate:.0f} ms after their onset"
             )
-        frames = ((study.channels["left"] + study.channels["right"]) / 2).reshape(-1, length)
-        return cls(study, frames, onset, baseline, edges, (start, stop))
+        frames = _filled(study, length)
+        return cls(study, frames, baselines(study, frames.ravel(), baseline_ms), onset, baseline, edges, (start, stop))
 
     @property
     def rate(self) -> float:
         """Points a second."""
         return self.study.rate / int(self.edges[1] - self.edges[0])
-
-    @property
-    def baselines(self) -> np.ndarray:
-        return self.study.trials["baseline"].to_numpy(float)
 
     @property
     def trends(self) -> np.ndarray | None:
@@ -116,6 +115,19 @@ class Responses:
             return changes
         both = centred(np.column_stack([trends, changes]), groupings)
         return changes - np.outer(both[:, 0], _slopes(both))
+
+
+def _filled(study: Study, length: int) -> np.ndarray:
+    """The mean of the eyes, bent in each gap as the study's mean trace is.
+
+    A straight line flattens the response that all trials share, which would set a class with more blinks apart.
+    """
+    frames = ((study.channels["left"] + study.channels["right"]) / 2).reshape(-1, length)
+    gaps = study.channels["repaired"].reshape(frames.shape) == 1
+    rows = gaps.any(axis=1)
+    usual = np.tile(frames.mean(axis=0), (np.count_nonzero(rows), 1))
+    frames[rows] += usual - bridge(usual, gaps[rows])
+    return frames
 
 
 def _slopes(columns: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from veracity.evaluation.responses import Responses
 from veracity.study.design import Design
-from veracity.study.study import Study
 
 _MOST_KINDS = 50  # of a block or a covariate that is text; rarer ones count as one
 
@@ -49,20 +48,18 @@ def rivals(responses: Responses, window: slice) -> list[Rival]:
     return found
 
 
-def unchecked(responses: Responses, design: Design, found: list[Rival]) -> list[str]:
+def unchecked(responses: Responses, design: Design, checked: list[str]) -> list[str]:
     """What the study does not say, and so no control can rule out."""
-    study: Study = responses.study
-    names = {rival.name.lower() for rival in found}
+    names, unnamed = {name.lower() for name in checked}, not {"stimulus", "source"} & set(design.codes)
     lacks = {
-        "no stimulus is named, so a difference may belong to these stimuli alone": not {"stimulus", "source"}
-        & set(design.codes),
+        "no stimulus is named, so a difference may belong to these stimuli alone": unnamed,
         "too few sources to speak of new ones": "source" in design.codes and design.material == "stimulus",
         "no order of trials": "order" not in names,
         "no gaze": "gaze" not in names,
         "no luminance": not any(word in name for name in names for word in ("lum", "bright", "lux", "light")),
         "nothing before the onset": responses.onset == 0,
     }
-    empty = [f"no values of {name}" for name in study.covariates if name.lower() not in names]
+    empty = [f"no values of {name}" for name in responses.study.covariates if name.lower() not in names]
     return [words for words, lacking in lacks.items() if lacking] + empty
 
 

@@ -84,7 +84,7 @@ def scan(
         real = np.minimum(real, _squared_t(crossed, freedom))
         at_once = max(_CELLS // max(parts.shape), 1)
         batches = (null.draw(min(at_once, draws - done), rng) for done in range(0, draws, at_once))
-        chance = np.sort(np.concatenate([_strongest(batch, handicaps, freedom) for batch in batches]))
+        chance = np.sort(np.concatenate([strongest(batch, handicaps, freedom) for batch in batches]))
         strengths = _ratio(real, freedom) - handicaps
         beaten = draws - np.searchsorted(chance, strengths - _TIE)
         critical = chance[min(draws - int(alpha * (draws + 1)), draws - 1)]
@@ -97,7 +97,7 @@ def _ratio(squared_t: np.ndarray, freedom: float) -> np.ndarray:
     return freedom * np.log1p(squared_t / freedom)
 
 
-def _strongest(squared_t: np.ndarray, handicaps: np.ndarray, freedom: float) -> np.ndarray:
+def strongest(squared_t: np.ndarray, handicaps: np.ndarray, freedom: float) -> np.ndarray:
     """For each draw. Windows with one handicap lie side by side."""
     firsts = np.flatnonzero(np.diff(handicaps, prepend=-1))
     return (_ratio(np.maximum.reduceat(squared_t, firsts, axis=1), freedom) - handicaps[firsts]).max(axis=1)

@@ -7,22 +7,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from veracity.evaluation.effect_result import Curves, Effect
-from veracity.report.style import COLOURS, GREY, ORANGE, panels, styled
+from veracity.report.style import COLOURS, GREY, LINES, ORANGE, legend_below, legend_text, panels, styled
 
-_DASHES = ("-", "--", ":", "-.")  # once the colours are used up
 _LONG_MS = 5000  # longer trials are drawn in seconds
 
 
 def draw(effect: Effect) -> Figure:
     test = "no test is possible" if effect.p_value is None else f"p = {effect.p_value:.2g}"
-    causes = f" with {', '.join(effect.causes)}" if effect.causes else ""
+    causes = f" with{','.join(map(legend_text, effect.causes))}" if effect.causes else ""
     with styled():
-        figure, grid = panels(f"{effect.verdict.capitalize()}{causes}: {test}", rows=2, height=2.5, sharex=True)
+        figure, grid = panels(
+            f"{effect.verdict.capitalize()}{causes}: {test}", rows=2, height=2.7, left=0.9, sharex=True
+        )
         above, below = grid[:, 0]
         if effect.curves is None:
             for axes in (above, below):
                 axes.set_axis_off()
-            above.text(0.5, 0.5, effect.headline, ha="center", wrap=True)
+            above.text(0.5, 0, "There are no traces to compare.", ha="center")
             return figure
         per_unit, unit = (1000, "s") if effect.curves.time_ms[-1] > _LONG_MS else (1, "ms")
         times = np.array(effect.curves.time_ms) / per_unit
@@ -33,36 +34,34 @@ def draw(effect: Effect) -> Figure:
             axes.axvline(0, color="black", linewidth=0.8)
             axes.margins(x=0.01)
         below.set_xlabel(f"Time from the onset ({unit})")
+        legend_below(figure)
     return figure
 
 
 def _classes(axes: Axes, effect: Effect, curves: Curves, times: np.ndarray) -> None:
-    looks = cycle((colour, dashes) for dashes in _DASHES for colour in COLOURS)
-    lines = []
-    for (name, means), (colour, dashes) in zip(curves.means.items(), looks, strict=False):
-        lines += axes.plot(times, means, color=colour, linestyle=dashes)
+    for (name, means), colour, dashes in zip(curves.means.items(), cycle(COLOURS), cycle(LINES), strict=False):
+        axes.plot(times, means, color=colour, linestyle=dashes, label=legend_text(name))
         _band(axes, times, means, curves.bands[name], colour)
     among = (
         "over trials" if effect.observers == 1 else "within observers" if effect.observers_showing else "over observers"
     )
-    axes.set(title=f"Each class, with its 95% interval {among}", ylabel=f"Change from baseline ({effect.unit})")
-    axes.legend(lines, list(curves.means), loc="upper left", bbox_to_anchor=(1, 1))
+    axes.set(title=f"Each class, with its 95% interval {among}", ylabel=f"From baseline ({effect.unit})")
 
 
 def _difference(axes: Axes, effect: Effect, curves: Curves, times: np.ndarray, per_unit: int) -> None:
     classes = effect.classes or ()
     axes.plot(times, curves.difference, color="black")
     _band(axes, times, curves.difference, curves.difference_band, GREY)
-    shown = {"Baseline": axes.axvspan(*np.divide(effect.baseline_ms, per_unit), color=GREY, alpha=0.12, linewidth=0)}
+    axes.axvspan(*np.divide(effect.baseline_ms, per_unit), color=GREY, alpha=0.12, linewidth=0, label="Baseline")
     for window in effect.windows:
         if set(window.classes) == set(classes):
             span = window.start_ms / per_unit, window.end_ms / per_unit
-            shown["Significant"] = axes.axvspan(*span, color=ORANGE, alpha=0.25, linewidth=0, zorder=0.8)
+            axes.axvspan(*span, color=ORANGE, alpha=0.25, linewidth=0, zorder=0.8, label="Significant")
     over = " and ".join(test.over for test in effect.tests)
     axes.set(
-        title=f"{' minus '.join(classes)}, with its 95% interval over {over}", ylabel=f"Difference ({effect.unit})"
+        title=f"{' minus'.join(map(legend_text, classes))}, with its 95% interval over {over}",
+        ylabel=f"Difference ({effect.unit})",
     )
-    axes.legend(shown.values(), shown, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _band(axes: Axes, times: np.ndarray, middle: list[float], reach: list[float], colour: str) -> None:

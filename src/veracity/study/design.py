@@ -25,6 +25,7 @@ PLURALS: dict[Level, str] = {
 
 FEWEST_WITHIN, FEWEST_ACROSS = 3, 2  # groups that a class needs, where they have several classes and where one
 _AGREEMENT = 0.25  # kappa within stimuli, above which knowing the stimulus is a real help
+_MOSTLY = 0.5  # and above which comparing within groups would waste most of the trials
 _STRAYS = 0.05  # of the trials outside the commonest class: so many may differ from their group's label
 _MOST_NUMBERS = 10  # classes named by numbers; more are a measurement
 
@@ -78,6 +79,10 @@ class Design:
         sizes, chance = counts.sum(axis=1), np.square(counts.sum(axis=0) / len(self)).sum()
         pairs, agreeing = (sizes * (sizes - 1)).sum(), (counts * (counts - 1)).sum()
         return bool(agreeing >= pairs * (chance + agreement * (1 - chance)))
+
+    def compares_within(self, level: Level) -> bool:
+        """Whether the groups hold enough of several classes for each to be its own control."""
+        return level not in self.owners and not self.labels_follow(level, _MOSTLY)
 
     def nested(self, inner: Level, outer: Level) -> bool:
         """Whether each `inner` group lies in one `outer` group, stray trials apart."""

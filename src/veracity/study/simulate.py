@@ -12,6 +12,7 @@ from veracity.study.kinds import Kind, class_name, schedule
 from veracity.study.study import EYES, Study
 
 RATE = 60
+DILATION_RISE = 0.7  # by then a lasting dilation has come 63% of the way
 _GAINS = 0.3  # deviation of the logarithm of how strongly an observer responds
 _CAMERA = 10  # degrees between the camera and the centre of the screen
 _MOST_SAMPLES = 15_000_000
@@ -48,13 +49,13 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     restlessness = extra.lognormal(0, kind.unevenness, params.observers)
     labels, places = schedule(kind, params.observers, params.videos, planning)
     dilations = _other_dilations(kind, labels, places, planning)
-    orienting, dilation, lit = 0.08 * _pulse(time, 0.5), _rise(time, 0.7), _rise(time, 0.5)
+    orienting, dilation, lit = 0.08 * _pulse(time, 0.5), rise(time, DILATION_RISE), rise(time, 0.5)
     trials, traces = [], []
     for video in range(params.videos):
         video_length = int(rng.integers(shortest, longest + 1))
         own_response = kind.video_effect * _wander(len(time), 0.4, rng)
         if onset:
-            own_response *= _rise(time, 0.2)  # a video does nothing before it starts
+            own_response *= rise(time, 0.2)  # a video does nothing before it starts
         darkness = extra.normal(0, kind.light)
         for observer in range(params.observers):
             free_length = int(rng.integers(shortest, longest + 1))
@@ -125,14 +126,14 @@ def _other_dilations(kind: Kind, labels: np.ndarray, places: np.ndarray, rng: np
 def _gaze(glance: float, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(x and y, frames), in degrees. It wanders, and soon after the onset it moves to a place of its own."""
     target = rng.normal([[glance], [0]], 2)
-    return target * _rise(time, 0.25) + 0.5 * np.array([_wander(len(time), 0.3, rng) for _ in "xy"])
+    return target * rise(time, 0.25) + 0.5 * np.array([_wander(len(time), 0.3, rng) for _ in "xy"])
 
 
 def _response(kind: Kind, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The shape of the class difference, peaking at about 1."""
     match kind.response:
         case "dilation":
-            return _rise(time, 0.7)
+            return rise(time, DILATION_RISE)
         case "ramp":
             return time / time[-1]
         case "transient":
@@ -147,7 +148,7 @@ def _response(kind: Kind, time: np.ndarray, rng: np.random.Generator) -> np.ndar
             return np.zeros_like(time)
 
 
-def _rise(time: np.ndarray, rise_time: float) -> np.ndarray:
+def rise(time: np.ndarray, rise_time: float) -> np.ndarray:
     return 1 - np.exp(-((time / rise_time) ** 2))
 
 
