@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from veracity.cli import compare, init, inspect, predict
+from veracity.cli import compare, init, inspect, power, predict
 from veracity.errors import VeracityError
 
-COMMANDS = {"init": init, "inspect": inspect, "compare": compare, "predict": predict}
+COMMANDS = {"init": init, "inspect": inspect, "compare": compare, "predict": predict, "power": power}
 
 
 def main(arguments: list[str] | None = None) -> None:
