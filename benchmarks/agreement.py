@@ -1,17 +1,16 @@
 """Do the compiled kernels and torch reach the same accuracy over all of the paper protocol's fits?"""
 
-from benchmarks.common import PARAMS, prepared, print_table, procedure, real
-from veracity.evaluation.scores import fold_accuracies
-from veracity.models.registry import build_model
+import veracity as vr
+from benchmarks.common import print_table, real
 
 
 def main() -> None:
-    dataset, rows = prepared(real("anger"), "paper"), []
+    study, rows = real("anger"), []
     for name in ("lstm", "fcnn"):
-        model = build_model(name, PARAMS)
-        examples = model.examples(dataset, "paper")
         ours, theirs = (
-            fold_accuracies(procedure(device=device).cross_validate(model, examples, "paper", f"{name}, {device}"))
+            vr.cross_validate(
+                study, name, "paper", {"run.device": device}, progress=f"{name}, {device}"
+            ).fold_accuracies
             for device in ("cpu", "torch-cpu")
         )
         # Both paths get the same folds, so only the rounding that training magnifies sets them apart.

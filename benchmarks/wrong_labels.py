@@ -1,103 +1,119 @@
 """Score the remedies for wrong training labels: `python -m benchmarks.wrong_labels`. Needs cleanlab."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import PARAMS, prepared, print_table, procedure, real, simulated
-from veracity.evaluation.crossval import Outcome
-from veracity.evaluation.histories import removed_rows
-from veracity.evaluation.scores import fold_accuracies
-from veracity.evaluation.splits import deal_folds
+import veracity as vr
+from benchmarks.common import PARAMS, print_table, real, simulated
+from veracity.evaluation.results import CrossValidation
+from veracity.evaluation.splitters import PaperFolds
 from veracity.evaluation.statistics import corrected_paired_difference
+from veracity.evaluation.training import Removals
 from veracity.models.base import Fit, Model, Task
+from veracity.models.inputs import prepared
 from veracity.models.lstm import Lstm
 from veracity.models.lstm_robust import LstmRobust
-from veracity.models.registry import build_model
-from veracity.signals.dataset import Dataset, ProtocolName
-from veracity.training.loop import History, Removal
+from veracity.nn.engine import Job
+from veracity.nn.history import Removal
+from veracity.params import Protocol
+from veracity.sequences import Sequences
+from veracity.study.study import Study
 
 FLIPPED = (0.0, 0.2)
 SEEDS = (101, 102)  # of the simulated studies; the method was chosen on others
-EFFECTS: dict[ProtocolName, float] = {"strict": 0.3, "paper": 0.0}  # length is no signal, then the only one
+EFFECTS: dict[Protocol, float] = {"strict": 0.3, "paper": 0.0}  # length is no signal, then the only one
 CLEANLAB_FOLDS = 5  # CleanLearning's default
 HEADER = ("Flipped", "Model", "Accuracy", "`lstm_robust` leads by", "Removed", "Precision", "Recall")
+
+
+def only(task: Task, kept: np.ndarray) -> Task:
+    return replace(task, rows=task.rows[kept], design=task.design.take(np.flatnonzero(kept)))
 
 
 class Filtered(Lstm):
     """The plain LSTM, fitted without some of the training rows."""
 
-    def fit_without(self, task: Task, wrong: np.ndarray) -> Fit:
-        fit = Lstm.fit(self, replace(task, train=task.train[~wrong]))
-        assert fit.history
-        return Fit(fit.weights, History(fit.history.curves, [Removal(1, task.train[wrong], np.empty(0))]))
+    def find_wrong(self, inputs: Sequences, task: Task) -> np.ndarray:
+        raise NotImplementedError
+
+    def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
+        fits = []
+        for task in tasks:
+            wrong = self.find_wrong(inputs, task)
+            (fit,) = super().train(inputs, [only(task, ~wrong)])
+            assert fit.history
+            fit.history.removals.append(Removal(1, task.rows[wrong], np.empty(0)))
+            fits.append(fit)
+        return fits
 
 
 class Oracle(Filtered):
-    truth: list[int]
+    def __init__(self, truth: np.ndarray) -> None:
+        super().__init__()
+        self.truth = truth
 
-    def fit(self, task: Task) -> Fit:
-        return self.fit_without(task, (task.examples.design.labels != self.truth)[task.train])
+    def find_wrong(self, inputs: Sequences, task: Task) -> np.ndarray:
+        return task.design.labels != self.truth[task.rows]
 
 
 class Cleanlab(Filtered):
     """CleanLearning's steps: stratified out-of-fold probabilities, `find_label_issues`, and a refit."""
 
-    def fit(self, task: Task) -> Fit:
+    def find_wrong(self, inputs: Sequences, task: Task) -> np.ndarray:
         from cleanlab.filter import find_label_issues
 
-        design = task.examples.design.take(task.train)
-        folds = deal_folds(design, "trial", CLEANLAB_FOLDS, task.rng("inner folds"))
-        probabilities = np.empty((len(design), len(design.classes)))
+        (folds,) = PaperFolds(CLEANLAB_FOLDS, seed=int(task.rng("inner folds").integers(2**32))).deal(task.design)
+        probabilities = np.empty((len(folds), len(task.design.classes)))
         for fold in np.unique(folds):
-            held = folds == fold
-            weights = Lstm.fit(self, replace(task, train=task.train[~held])).weights
-            probabilities[held] = self.predict(weights, task.examples.inputs, task.train[held], task.device)
-        return self.fit_without(task, find_label_issues(design.labels, probabilities.clip(0, 1), n_jobs=1))
+            (fit,) = Lstm.train(self, inputs, [only(task, folds != fold)])
+            probabilities[folds == fold] = self.apply(fit.weights, inputs, task.rows[folds == fold])
+        return find_label_issues(task.design.labels, probabilities.clip(0, 1), n_jobs=1)
 
 
 class Unjudged(LstmRobust):
     """The same training with nothing removed, which shows what the removal adds."""
 
-    def fit(self, task: Task) -> Fit:
-        weights, curves = self.train_on(task, task.train)
-        return Fit(weights, History(curves))
+    def doubt(self, jobs: Sequence[Job]) -> list[Removal]:
+        return [Removal(1, job.rows[:0], np.empty(0)) for job in jobs]
 
 
-def rivals(dataset: Dataset, flipped: float, ablation: bool) -> dict[str, Model]:
-    models = {f"`{name}`": build_model(name, PARAMS) for name in ("lstm", "lstm_bdr", "lstm_robust")}
+def rivals(study: Study, flipped: float, ablation: bool) -> dict[str, Model | str]:
+    models: dict[str, Model | str] = {f"`{name}`": name for name in ("lstm", "lstm_bdr", "lstm_robust")}
     if ablation:
-        models["`lstm_robust`, removing nothing"] = Unjudged(lstm=PARAMS["lstm"], robust=PARAMS["robust"])
-    models["cleanlab"] = Cleanlab(lstm=PARAMS["lstm"])
+        models["`lstm_robust`, removing nothing"] = Unjudged()
+    models["cleanlab"] = Cleanlab()
     if flipped:  # otherwise the oracle is `lstm`
-        models["oracle"] = Oracle(lstm=PARAMS["lstm"], truth=dataset.design.labels.tolist())
+        models["oracle"] = Oracle(study.design.labels)
     return models
 
 
-def removal_cells(outcomes: list[Outcome]) -> list[str]:
+def removal_cells(results: list[CrossValidation]) -> list[str]:
     """Trials removed a fit, and the precision and recall of all the fits' removals together."""
-    pairs = [(removed_rows(fit.history), fit.flipped) for outcome in outcomes for fit in outcome.fits if fit.history]
-    caught = sum(np.isin(rows, flips).sum() for rows, flips in pairs)
-    removed, flipped = (sum(map(len, each)) for each in zip(*pairs, strict=True))
-    shares = [f"{caught / total:.2f}" if removed and flipped else "" for total in (removed, flipped)]
-    return [f"{removed / len(pairs):.0f}", *shares]
+    removals = Removals.of([fold for result in results for fold in result.folds])
+    shares = [
+        f"{share:.2f}" if removals.precision is not None else "" for share in (removals.precision, removals.recall)
+    ]
+    return [f"{removals.trials_removed_per_fit:.0f}", *shares]
 
 
-def compare(datasets: list[Dataset], protocol: ProtocolName, repeats: int, workers: int, ablation: bool) -> None:
-    rows = []
+def compare(studies: list[Study], protocol: Protocol, repeats: int, workers: int, ablation: bool) -> None:
+    rows, studies = [], [prepared(study, protocol, PARAMS) for study in studies]
     for flipped in FLIPPED:
-        run = procedure(workers, repeats=repeats, flip_labels=flipped)
-        outcomes: dict[str, list[Outcome]] = {}
-        for dataset in datasets:
-            for name, model in rivals(dataset, flipped, ablation).items():
-                outcome = run.cross_validate(model, model.examples(dataset, protocol), protocol)
-                outcomes.setdefault(name, []).append(outcome)
-        accuracies = {name: np.concatenate([*map(fold_accuracies, each)]) for name, each in outcomes.items()}
+        params = {"cv.repeats": repeats, "cv.flip_labels": flipped, "run.workers": workers}
+        results: dict[str, list[CrossValidation]] = {}
+        for study in studies:
+            for name, model in rivals(study, flipped, ablation).items():
+                results.setdefault(name, []).append(vr.cross_validate(study, model, protocol, params))
+        accuracies = {
+            name: np.concatenate([result.fold_accuracies for result in each]) for name, each in results.items()
+        }
         for name, each in accuracies.items():
-            lead = corrected_paired_difference(accuracies["`lstm_robust`"] - each, 1 / (run.cv.folds - 1))
+            lead = corrected_paired_difference(accuracies["`lstm_robust`"] - each, 1 / (PARAMS["cv"]["folds"] - 1))
             shown = "" if name == "`lstm_robust`" else f"{lead.value:+.3f} ± {lead.error:.3f}"
-            rows.append([f"{flipped:.0%}", name, f"{each.mean():.3f}", shown, *removal_cells(outcomes[name])])
+            rows.append([f"{flipped:.0%}", name, f"{each.mean():.3f}", shown, *removal_cells(results[name])])
     print_table(HEADER, rows)
 
 
@@ -111,11 +127,11 @@ def main() -> None:
     if options.only != "anger":
         for protocol, effect in EFFECTS.items():
             print(f"Simulated, {protocol}, demo.effect {effect}\n")
-            datasets = [prepared(simulated(seed=seed, effect=effect), protocol) for seed in SEEDS]
-            compare(datasets, protocol, 1, options.workers, ablation=True)
+            studies = [simulated(seed=seed, effect=effect) for seed in SEEDS]
+            compare(studies, protocol, 1, options.workers, ablation=True)
     if anger is not None:
         print("Anger, paper\n")
-        compare([prepared(anger, "paper")], "paper", options.repeats, options.workers, ablation=False)
+        compare([anger], "paper", options.repeats, options.workers, ablation=False)
 
 
 if __name__ == "__main__":

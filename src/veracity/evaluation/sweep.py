@@ -55,13 +55,16 @@ class Sweep(Section):
         """For each fit: its points, its held-out labels and the index of the point that it chose."""
         sizes, widths = list(map(len, labels)), curves[0]
         accuracies = np.array([[p.accuracy(truth) for p in each] for each, truth in zip(curves, labels, strict=True)])
-        angles = np.average([[point.angle for point in points] for points in curves], 0, sizes)
+
+        def mean(name: str) -> list[float]:
+            return np.average([[getattr(point, name) for point in points] for points in curves], 0, sizes).tolist()
+
         curve = Curve(
             units=[point.units for point in widths],
             parameters=[point.parameters for point in widths],
-            accuracy=np.average(accuracies, 0, sizes),
-            train_accuracy=np.average([[point.train_accuracy for point in points] for points in curves], 0, sizes),
-            angle=[None if np.isnan(angle) else angle for angle in angles],
+            accuracy=np.average(accuracies, 0, sizes).tolist(),
+            train_accuracy=mean("train_accuracy"),
+            angle=[None if np.isnan(angle) else angle for angle in mean("angle")],
         )
         typical = widths[sorted(choices)[(len(choices) - 1) // 2]]
         return cls(

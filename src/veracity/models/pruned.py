@@ -1,6 +1,7 @@
 """A network that prunes itself after training, so that it can be scored and saved like any model."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,8 @@ class Pruned(Model):
     prune: PruneParams
 
     def __init__(self, network: Network, method: Removal = "least_squares", **settings: Any) -> None:
-        super().__init__(**{"seed": network.seed, "device": network.device} | settings)
+        settings = {"seed": network.seed, "device": network.device} | settings
+        super().__init__(**settings)
         self.network, self.method = network, method
 
     def examples(self, study: Study, protocol: Protocol) -> Study:
@@ -38,9 +40,10 @@ class Pruned(Model):
         return self.network.encode(examples)
 
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
-        fits = []
-        for task, fit in zip(tasks, self.network.train(inputs, tasks), strict=True):
-            curve = list(removal_curve(self.network.job(inputs, task, fit.weights), self.method, self.prune))
+        network, fits = copy(self.network), []
+        network.device = self.device
+        for task, fit in zip(tasks, network.train(inputs, tasks), strict=True):
+            curve = list(removal_curve(network.job(inputs, task, fit.weights), self.method, self.prune))
             fits.append(Fit(curve[choose([point for point, _ in curve], self.method, self.prune)][1]))
         return fits
 
@@ -49,7 +52,7 @@ class Pruned(Model):
 
     @property
     def trains_together(self) -> bool:
-        return self.network.trains_together
+        return self.device != "cpu"
 
     def own_splits(self, protocol: Protocol) -> tuple[int | None, int] | None:
         return self.network.own_splits(protocol)

@@ -174,7 +174,7 @@ class Loop:
             errors = self.stack.engine.errors()
             decision = curator.after_epoch(self.epoch, errors, self.stack.labels, self.kept)
             if decision.judged is not None and decision.remove is not None:
-                for fit in np.flatnonzero(decision.judged):
+                for fit in np.flatnonzero(decision.judged).tolist():
                     rows = self.stack.jobs[fit].rows[np.flatnonzero(decision.remove[fit])]
                     self.removals[fit].append(Removal(self.epoch, rows, errors[fit, self.kept[fit]]))
                 self.kept, self.whole = self.kept & ~decision.remove, False
