@@ -206,6 +206,13 @@ def test_an_epoch_shows_only_its_count_of_rows():
     np.testing.assert_equal(cut.weights(), whole.weights())
 
 
+def test_epochs_give_the_same_in_one_call_or_in_many(monkeypatch):
+    problem, recipe = lstm_problem(0, [3, 2, 4, 1], 4, [8, 8], 2), Recipe("adam", 0.1, 2, 5, dropout=0.2)
+    together = train(started(*problem, recipe), np.arange(3), 5, watched=[3])
+    monkeypatch.setattr("veracity.nn.kernels.engine._WORK_A_CALL", 0)
+    np.testing.assert_equal(train(started(*problem, recipe), np.arange(3), 5, watched=[3]), together)
+
+
 NETWORKS = {
     "lstm": new_lstm(6, [5, 4], 2, np.random.default_rng(0)),
     "fcnn": new_fcnn(6, 5, 2, np.random.default_rng(0)),

@@ -17,6 +17,7 @@ from veracity.sequences import Sequences
 
 ADAM, ADAGRAD = range(2)
 _PREDICTED_STEPS = 1024  # a batch's worth, which stays in the processor's cache
+_WORK_A_CALL = 10**10  # weights times steps: a fraction of a second, for which Ctrl-C has to wait
 
 
 class State(NamedTuple):
@@ -121,12 +122,13 @@ class CompiledEngine(ABC):
         if not self._batch or orders.ndim != 2 or counts.shape != orders.shape[:1]:
             raise ValueError("call start_training first, and then give an order and a count for each epoch")
         counts = _checked(counts, orders.shape[1] + 1, "a count of rows")
-        shown = np.where(np.arange(orders.shape[1]) < counts[:, None], orders, 0)
-        return self._run(_checked(shown, len(self._labels), "a row"), counts, watched, orders.shape[1])
+        most = orders.shape[1]
+        shown = _checked(np.where(np.arange(most) < counts[:, None], orders, 0), len(self._labels), "a row")
+        return self._run(shown.reshape(orders.shape), counts, watched)
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         """(rows, classes) log-probabilities."""
-        return self._run(np.zeros(0, np.int64), np.zeros(1, np.int64), rows, 0)[1][0]
+        return self._run(np.zeros((1, 0), np.int64), np.zeros(1, np.int64), rows)[1][0]
 
     def unit_outputs(self, rows: np.ndarray) -> list[np.ndarray]:
         """For each layer, its units' outputs at every step of `rows`: (steps, units), in no set order."""
@@ -136,16 +138,18 @@ class CompiledEngine(ABC):
             batches.append(self.last_outputs(batch))
         return [np.concatenate(layer) for layer in zip(*batches, strict=True)]
 
-    def _run(self, orders: np.ndarray, counts: np.ndarray, watched: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
-        watched = _checked(watched, len(self._labels), "a row")
-        answers = np.empty((len(counts), len(watched), self.classes), np.float32)
-        plan = Plan(orders, counts, watched, np.zeros((len(counts), 2)), answers)
-        batch = min(self._batch, most)
+    def _run(self, orders: np.ndarray, counts: np.ndarray, watched: np.ndarray) -> tuple[np.ndarray, ...]:
+        watched, (epochs, most) = _checked(watched, len(self._labels), "a row"), orders.shape
+        totals, answers = np.zeros((epochs, 2)), np.empty((epochs, len(watched), self.classes), np.float32)
+        batch, at_once = min(self._batch, most), _WORK_A_CALL // (self.matrix.size * self.longest * most + 1) + 1
         room = max(batch + self.smallest_batch - 1, min(self._predicted, len(watched)), 1)
-        if room > self._room:
-            self._allocate(room, plan)
-        self._kernel(*self._addresses, describe(plan), batch, self.smallest_batch, self._predicted, self._optimiser)
-        return plan.totals, answers
+        for start in range(0, epochs, at_once):
+            part = slice(start, start + at_once)
+            plan = Plan(orders[part].ravel(), counts[part], watched, totals[part], answers[part])
+            if room > self._room:
+                self._allocate(room, plan)
+            self._kernel(*self._addresses, describe(plan), batch, self.smallest_batch, self._predicted, self._optimiser)
+        return totals, answers
 
     def _allocate(self, batch: int, plan: Plan) -> None:
         state = State(
