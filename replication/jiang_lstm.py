@@ -64,5 +64,6 @@ def _train_stack(
         point = retrained_point(model.job(inputs, task, fit.weights), fit.history, prune)
         angle = None if np.isnan(point.angle) else point.angle  # a single unit has none
         measured = {"units": width, "accuracy": point.accuracy(design.labels[split.test]), "angle": angle}
-        results.append((fold_result(model, inputs, design, fit, task, split), measured))
+        probabilities = model.apply(fit.weights, inputs, split.test)
+        results.append((fold_result(design, fit, task, split, probabilities), measured))
     return results
