@@ -15,14 +15,15 @@ def main(source: str, target: str) -> None:
     with np.load(source) as arrays:
         traces, labels, held_out = arrays["traces"][:, None, :], arrays["labels"], arrays["held_out"]
 
-    def answer(split: int) -> np.ndarray:
-        test, model = held_out[split], MiniRocketClassifier(random_state=split, n_jobs=1)
-        return model.fit(traces[~test], labels[~test]).predict(traces[test])
+    def answer(train: np.ndarray, test: np.ndarray, seed: int) -> np.ndarray:
+        model = MiniRocketClassifier(class_weight="balanced", random_state=seed, n_jobs=1)
+        return model.fit(traces[train], labels[train]).predict(traces[test])
 
-    answer(0)  # compile before the clock starts
-    start = time.perf_counter()
-    answers = [answer(split) for split in range(len(held_out))]
-    np.savez(target, answers=np.concatenate(answers), seconds=time.perf_counter() - start)
+    few = np.linspace(0, len(labels) - 1, 40).astype(int)
+    answer(few, few, 0)  # compile before the clock starts
+    start = time.process_time()
+    answers = [answer(~test, test, split) for split, test in enumerate(held_out)]
+    np.savez(target, answers=np.concatenate(answers), seconds=time.process_time() - start)
 
 
 if __name__ == "__main__":

@@ -1,135 +1,139 @@
-"""The matched filter, `linear` and MiniRocket under `strict`: `python -m benchmarks.strict_accuracy simulated|real`."""
+"""The default classifier beside its peers under `strict`: `python -m benchmarks.strict_accuracy real|simulated`."""
 
 import argparse
+import hashlib
 import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import PARAMS, prepared, print_table, procedure, real, simulated
-from veracity.evaluation.crossval import Outcome, Procedure, Tested
-from veracity.evaluation.permutation import permutation_test
-from veracity.evaluation.scores import estimate_accuracy
-from veracity.evaluation.statistics import Estimate
-from veracity.models.registry import build_model
-from veracity.signals.dataset import Dataset
-from veracity.study.simulate import Kind
+import veracity as vr
+from benchmarks.common import print_table, real, simulated
+from veracity.evaluation.results import CrossValidation, FoldResult
+from veracity.models.base import softmax
+from veracity.models.inputs import prepared
+from veracity.params import Params
+from veracity.signals.features import bin_means, sequences
+from veracity.signals.measures import against_observer
+from veracity.study.kinds import Kind
 from veracity.study.study import Study
 
-OURS = "matched_filter"
-SCALINGS = ("minmax", "observer", "none")
-NUISANCES: dict[str, Any] = {"light": 0.04, "habit": 0.04, "unrest": 0.03, "unevenness": 0.35}
-SHORT, LONG, SMALL = (20, 20, 60), (11, 19, 720), (8, 6, 600)  # observers, videos, frames
-SCENARIOS: list[tuple] = [  # size, what the label belongs to, response, effect in mm
-    (SHORT, "stimulus", "dilation", 0),
-    (SHORT, "stimulus", "dilation", 0.08),
-    (SHORT, "stimulus", "transient", 0.06),
-    (SHORT, "stimulus", "tonic", 0.08),
-    (SHORT, "stimulus", "oscillation", 0.08),
-    (SHORT, "stimulus", "blinks", 0.15),
-    (SHORT, "observer", "dilation", 0.12),
-    (LONG, "stimulus", "dilation", 0.08),
-    (LONG, "stimulus", "wave", 0.12),
-    (LONG, "stimulus", "transient", 0.15),
-    (SMALL, "trial", "dilation", 0.15),
-    (SMALL, "trial", "ramp", 0.3),
-    (SMALL, "trial", "wave", 0.2),
-]
+OURS = "stacked_lda"
+DEVELOPMENT = ("cueing", "sums", "luminance", "shopping", "memory", "arithmetic")
+UNSEEN = ("anger", "smiles", "faces")
+FOLDS, REPEATS, MANY_TRIALS = 5, 4, 2000  # MiniRocket takes a minute a fit on many trials, so they get one repeat
+NUISANCES = {"light": 0.04, "habit": 0.04, "unrest": 0.03, "unevenness": 0.35}
+SCENARIOS: dict[str, tuple[float, Kind]] = {  # the effect in mm, and the kind of study
+    "Nothing": (0, Kind("trial")),
+    "Four times the blinks": (0, Kind("trial", blinkier=4)),
+    "Eight times the tracker's noise": (0, Kind("trial", noisier=8)),
+    "Dilation of 0.1 mm, by stimulus": (0.1, Kind("stimulus")),
+    "Dilation of 0.1 mm, by observer": (0.1, Kind("observer")),
+    "Dilation of 0.1 mm, one trial in five": (0.1, Kind("trial", turns=(0, 1, 1, 1, 1))),
+    "A pulse of 0.06 mm": (0.06, Kind("trial", "transient")),
+    "A size larger by 0.1 mm": (0.1, Kind("trial", "tonic")),
+    "A 2 Hz oscillation of 0.08 mm": (0.08, Kind("trial", "oscillation")),
+}
 
 
-def contest(study: Study, steps: Procedure, aeon: str | None, **changes: dict) -> dict[str, tuple[Outcome, float]]:
-    """Each contender's outcome on the same folds, and its seconds from prepared traces to predictions."""
-    datasets = {method: prepared(study, "strict", normalize={"method": method}, **changes) for method in SCALINGS}
-    results = {OURS: _ours(OURS, datasets["none"], steps)}
-    results |= {f"linear, {method}": _ours("linear", datasets[method], steps) for method in SCALINGS}
-    if aeon:
-        for method in SCALINGS[:2]:
-            results[f"MiniRocket, {method}"] = _minirocket(datasets[method], results[OURS][0], aeon)
-    return results
+def contest(study: Study, repeats: int, options: argparse.Namespace) -> Iterator[tuple[str, CrossValidation, float]]:
+    """Each contender's result on the same traces and folds, and its CPU seconds from those traces to predictions."""
+    params = Params.of({"cv.folds": FOLDS, "cv.repeats": repeats, "run.workers": 1})
+    usual, scaled = (prepared(study, "strict", params.changed({"normalize.method": m})) for m in ("auto", "observer"))
+    alone = replace(usual, trials=usual.trials.assign(reference=False))
+    for name, model, traces in [(f"{OURS}, alone", OURS, alone), (OURS, OURS, usual), ("linear", "linear", usual)]:
+        start = time.process_time()
+        result = vr.cross_validate(traces, model, params=params)
+        yield name, result, time.process_time() - start
+    yield "LDA and SVM", *_lda_and_svm(scaled, result)
+    if options.aeon:
+        yield "MiniRocket", *_minirocket(usual, result, options)
+        yield "MiniRocket, by observer", *_minirocket(scaled, result, options)
 
 
-def _ours(name: str, dataset: Dataset, steps: Procedure) -> tuple[Outcome, float]:
-    model, start = build_model(name, PARAMS), time.perf_counter()
-    return steps.cross_validate(model, model.examples(dataset, "strict"), "strict"), time.perf_counter() - start
+def _lda_and_svm(study: Study, like: CrossValidation) -> tuple[CrossValidation, float]:
+    """A few lines of scikit-learn, on 24 bin means less the observer's, and their differences."""
+    start, labels, classes = time.process_time(), like.design.labels, len(like.design.classes)
+    bins, _ = against_observer(bin_means(sequences(study, "pupil"), np.linspace(0, 1, 25)), study)
+    features, folds = np.hstack([bins, np.diff(bins)]), []
+    for fold in like.folds:
+        train, test = (np.delete(features, fold.split.test, 0), np.delete(labels, fold.split.test)), fold.split.test
+        lda = LinearDiscriminantAnalysis("lsqr", "auto", np.full(classes, 1 / classes)).fit(*train)
+        svm = make_pipeline(StandardScaler(), SVC(class_weight="balanced")).fit(*train)
+        margins = svm.decision_function(features[test])
+        votes = softmax(margins if classes > 2 else np.outer(margins, [-1, 1]))
+        folds.append(FoldResult(fold.split, (lda.predict_proba(features[test]) + votes) / 2))
+    return replace(like, folds=folds), time.process_time() - start
 
 
-def _minirocket(dataset: Dataset, like: Outcome, python: str) -> tuple[Outcome, float]:
-    design, splits = dataset.design, [fit.split for fit in like.fits]
-    held_out = [np.isin(np.arange(len(design)), split.test) for split in splits]
+def _minirocket(study: Study, like: CrossValidation, options: argparse.Namespace) -> tuple[CrossValidation, float]:
+    splits = [fold.split for fold in like.folds]
+    arrays = {
+        "traces": study.channels["pupil"].reshape(len(study), -1),
+        "labels": like.design.labels,
+        "held_out": np.array([np.isin(np.arange(len(study)), split.test) for split in splits]),
+    }
     with tempfile.TemporaryDirectory() as scratch:
-        source, target = Path(scratch, "in.npz"), Path(scratch, "out.npz")
-        np.savez(source, traces=dataset.pupil.values.reshape(len(design), -1), labels=design.labels, held_out=held_out)
-        subprocess.run([python, Path(__file__).with_name("minirocket.py"), source, target], check=True)
-        with np.load(target) as arrays:
-            votes, seconds = np.eye(len(design.classes))[arrays["answers"]], float(arrays["seconds"])
+        key = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()
+        source, target = Path(scratch, "in.npz"), Path(options.cache or scratch, f"{key}.npz")
+        if not target.exists():
+            np.savez(source, allow_pickle=False, **arrays)
+            subprocess.run([options.aeon, Path(__file__).with_name("minirocket.py"), source, target], check=True)
+        with np.load(target) as answered:
+            votes, seconds = np.eye(len(like.design.classes))[answered["answers"]], float(answered["seconds"])
     parts = np.split(votes, np.cumsum([len(split.test) for split in splits])[:-1])
-    fits = [Tested(split, part, None, np.empty(0, int)) for split, part in zip(splits, parts, strict=True)]
-    return replace(like, fits=fits), seconds
-
-
-def on_simulated(options: argparse.Namespace) -> None:
-    rows: list[list] = []
-    for number in options.kinds:
-        size, level, response, effect = SCENARIOS[number]
-        (observers, videos, frames), scores = size, defaultdict(list)
-        for seed in range(100 * number, 100 * number + options.studies):
-            demo = {"seed": seed, "effect": effect, "observers": observers, "videos": videos, "frames": 2 * frames}
-            study = simulated(Kind(level, response, **NUISANCES), **demo)
-            if size == SMALL:
-                study = replace(study, trials=study.trials.assign(stimulus=""))
-            results = contest(study, procedure(1, repeats=1), options.aeon, strict={"frames": frames})
-            for name, (outcome, _) in results.items():
-                scores[name].append(estimate_accuracy(outcome).value)
-        rows.append([f"{observers} × {videos} × {frames}", level, f"{response}, {effect} mm"])
-        rows[-1] += [np.mean(values) for values in scores.values()]
-    with_effect = [row[3:] for row, number in zip(rows, options.kinds, strict=True) if SCENARIOS[number][-1]]
-    if with_effect:
-        rows.append(["Mean with an effect", "", "", *np.mean(with_effect, axis=0)])
-    cells = [[*row[:3], *(f"{value:.3f}" for value in row[3:])] for row in rows]
-    print_table(["Observers × videos × frames", "Label of", "Effect", *scores], cells)
+    return replace(like, folds=list(map(FoldResult, splits, parts))), seconds
 
 
 def on_real(options: argparse.Namespace) -> None:
-    names, model = ("anger", "smiles", "arithmetic"), build_model(OURS, PARAMS)
-    estimates, seconds, tests = defaultdict(list), defaultdict(list), []
-    for study in map(real, names):
-        for name, (outcome, taken) in contest(study, procedure(1, repeats=options.repeats), options.aeon).items():
-            estimates[name].append(estimate_accuracy(outcome))
-            seconds[name].append(taken)
-        if options.deals:
-            examples = model.examples(prepared(study, "strict"), "strict")
-            test = permutation_test(procedure(1, repeats=1), model, examples, options.deals)
-            tests.append(test | test["real"])
-    means = {name: f"{np.mean([each.value for each in row]):.3f}" for name, row in estimates.items()}
-    print_table(["Model", *names, "Mean"], [[name, *map(_cell, row), means[name]] for name, row in estimates.items()])
-    if tests:
-        keys = "accuracy", "dealt_mean", "dealt_95th_percentile", "p_value"
-        print_table(["Permutation test", *names], [[key, *(f"{test[key]:.3f}" for test in tests)] for key in keys])
-    ratios = {name: np.divide(row, seconds[OURS]) for name, row in seconds.items()}
-    times = [[name, *map("{:.2f} s ({:.1f}×)".format, seconds[name], ratios[name])] for name in seconds]
-    print_table([f"Time (over {OURS}'s)", *names], times)
+    scores, rows, times = {}, [], []
+    for name in options.studies:
+        study = real(name)
+        entries = list(contest(study, 1 if len(study) > MANY_TRIALS else REPEATS, options))
+        models, results, seconds = zip(*entries, strict=True)
+        ours, taken = results[models.index(OURS)], seconds[models.index(OURS)]
+        scores[name] = [result.balanced_accuracy for result in results]
+        rows.append([name, f"{len(ours.design):,}", *map("{:.3f}".format, [*scores[name], ours.auc or np.nan])])
+        times.append([name, *(f"{each:.2f} s ({each / taken:.1f}×)" for each in seconds)])
+    for title, names in {"development": DEVELOPMENT, "unseen": UNSEEN}.items():
+        if scores.keys() >= set(names):
+            rows.append([f"Mean, {title}", "", *map("{:.3f}".format, np.mean([scores[n] for n in names], axis=0)), ""])
+    print_table(["Study", "Trials", *models, f"AUC of {OURS}"], rows)
+    print_table([f"CPU time (over {OURS}'s)", *models], times)
 
 
-def _cell(estimate: Estimate) -> str:
-    return "{:.3f} ({:.2f} to {:.2f})".format(estimate.value, *estimate.interval(0, 1))
+def on_simulated(options: argparse.Namespace) -> None:
+    rows = []
+    for title, (effect, kind) in SCENARIOS.items():
+        scores = defaultdict(list)
+        for seed in range(100, 100 + options.seeds):
+            study = simulated(replace(kind, **NUISANCES), effect=effect, seed=seed, frames=240)  # type: ignore[arg-type]
+            for name, result, _ in contest(study, 1, options):
+                scores[name].append(result.balanced_accuracy)
+        rows.append([title, *(f"{np.mean(each):.3f}" for each in scores.values())])
+    print_table(["What differs", *scores], rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("on", choices=["simulated", "real"])
+    parser, every = argparse.ArgumentParser(description=__doc__), (*DEVELOPMENT, *UNSEEN)
+    parser.add_argument("on", choices=["real", "simulated"])
     parser.add_argument("--aeon", metavar="PYTHON", help="an interpreter that has aeon; without it, no MiniRocket")
-    parser.add_argument("--studies", type=int, default=10, help="simulated: studies of each kind")
-    every = range(len(SCENARIOS))
-    parser.add_argument("--kinds", type=int, nargs="+", choices=every, default=every, help="simulated: only these rows")
-    parser.add_argument("--repeats", type=int, default=PARAMS["cv"]["repeats"], help="real: of the cross-validation")
-    parser.add_argument("--deals", type=int, default=PARAMS["audit"]["deals"], help="real: 0 skips the test")
+    parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keep MiniRocket's answers and times there")
+    parser.add_argument("--studies", nargs="+", choices=every, default=every, help="real: only these")
+    parser.add_argument("--seeds", type=int, default=10, help="simulated: studies of each kind")
     options = parser.parse_args()
+    if options.cache:
+        options.cache.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):
         (on_real if options.on == "real" else on_simulated)(options)
 

@@ -68,7 +68,7 @@ class Description(Scores):
 
 def scaling(model: Model, preprocessing: Preprocessing) -> str:
     """The `normalize.method` of the traces that the model reads."""
-    return preprocessing.normalize.method if getattr(model, "reads_scaled", True) else "none"
+    return preprocessing.normalize.method if model.reads_scaled else "none"
 
 
 def relative_weights(weights: Weights) -> list[str]:

@@ -68,7 +68,7 @@ def fit_whole_study(study: Study, params: Params) -> SavedModel:
         references = _references(design, evaluator.seed) | ({"alone": np.zeros(len(design), bool)} if optional else {})
         uses = {use: encode_against(model, preprocessing, cleaned, flags) for use, flags in references.items()}
         work = partial(_test_each_use, evaluator, model, design, {"mixed": inputs} | uses, references)
-        folds = run_all(work, splits, evaluator.run, progress) if model.worth_workers else list(map(work, splits))
+        folds = run_all(work, splits, evaluator.run, progress)
         names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
         results = {use: CrossValidation(design, design.held_out, [f[use] for f in folds], *names) for use in folds[0]}
         scores = _choose({use: _held_out(result) for use, result in results.items()})
