@@ -4,7 +4,7 @@ from stages.common import run_stage
 from stages.paths import DATA, output_folder, trials_after
 from veracity.evaluation.splitters import TooFewGroups
 from veracity.params import Params
-from veracity.saved.file import FILE, NOT_SAVED, save_model
+from veracity.saved.file import FILE, NOT_SAVED
 from veracity.saved.fit import fit_whole_study
 from veracity.study.store import load_study
 
@@ -12,7 +12,7 @@ from veracity.study.store import load_study
 def main(params: Params) -> None:
     with output_folder(DATA / "model") as folder:
         try:
-            save_model(folder / FILE, *fit_whole_study(load_study(trials_after("clean", "strict")), params))
+            fit_whole_study(load_study(trials_after("clean", "strict")), params).save(folder / FILE)
         except TooFewGroups as reason:
             # A model with no held-out score is not kept, but the paper protocol can still be reported.
             (folder / NOT_SAVED).write_bytes(f"No model is saved: {reason}\n".encode())

@@ -1,96 +1,117 @@
-"""What is in stored/ was written in format 1, from simulated trials. It must open in every later release."""
+"""What is in stored/ was written in formats 1 and 2, from simulated trials. It must open in every later release."""
 
 import json
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import torch
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from benchmarks.common import PARAMS, prepared, procedure, simulated
+import veracity as vr
+from tests.helpers import simulated
 from veracity.cli.main import main
 from veracity.errors import VeracityError
-from veracity.models.registry import MODELS, build_model
-from veracity.networks.modules import to_module
-from veracity.networks.weights import layer_widths
-from veracity.pruning.curves import PruneParams
-from veracity.saved.file import load_model, save_model
-from veracity.saved.fit import SaveParams, fit_whole_study
-from veracity.saved.predict import caveats, predict
-from veracity.study.read import read_study
+from veracity.models import MODELS
+from veracity.models.registry import build_model
+from veracity.nn.weights import layer_widths
+from veracity.params import Params
+from veracity.saved.fit import fit_whole_study
+from veracity.study.study import EYES
 
 STORED = Path(__file__).parent / "stored"
-SMALL = PARAMS | {key: PARAMS[key] | {"epochs": 15, "hidden": 6} for key in ("lstm", "fcnn", "deep_lstm")}
+DEFAULT = STORED / "format_2" / "stacked_lda.safetensors"
+SMALL = {"cv.folds": 2, "cv.repeats": 1, "run.workers": 1, "prune.tolerance": 0.2}
+SMALL |= {name: {"epochs": 5, "hidden": 6} for name in ("lstm", "fcnn", "deep_lstm")}
 STUDY = simulated(observers=4, videos=6, frames=60)
 
 
-def saved_and_loaded(name, path, prune="none"):
-    model, dataset, template = (
-        build_model(name, SMALL),
-        prepared(STUDY, "strict"),
-        load_model(STORED / "lstm.safetensors")[0],
-    )
-    cv, save = procedure(workers=1, repeats=1), SaveParams(model=name, prune=prune)
-    weights, score = fit_whole_study(cv, model, dataset, save, PruneParams(**PARAMS["prune"] | {"tolerance": 0.2}))
-    preprocessing = template.preprocessing.from_params(PARAMS, strict={"frames": len(dataset.pupil[0])})
-    changes = {"model": name, "params": model.model_dump(), "score": score, "preprocessing": preprocessing}
-    save_model(path, template.model_copy(update=changes), weights)
-    inputs = model.examples(dataset, "strict").inputs
-    return *load_model(path), inputs, model.predict(weights, inputs, np.arange(len(inputs)), "cpu")
+def saved_and_loaded(path, **params):
+    fit_whole_study(STUDY, SMALL | params).save(path)
+    return vr.load_model(path)
+
+
+def rewritten(source, target, change=lambda stored: None, **arrays):
+    with safe_open(source, "numpy") as file:
+        stored = json.loads(file.metadata()["veracity"])
+        weights = {name: file.get_tensor(name) for name in file.offset_keys()}
+    change(stored)
+    save_file(weights | arrays, target, {"veracity": json.dumps(stored)})
+    return target
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_saved_model_predicts_as_it_did_in_the_pipeline(name, tmp_path):
-    description, weights, _, expected = saved_and_loaded(name, tmp_path / "model")
-    table = predict(description, weights, replace(STUDY, trials=STUDY.trials.assign(label="")))
+def test_a_saved_model_predicts_as_the_fitted_one_whoever_else_is_in_the_folder(name, tmp_path):
+    saved = saved_and_loaded(tmp_path / "model", **{"save.model": name})
+    table = saved.predict(replace(STUDY, trials=STUDY.trials.assign(label="")))
     trials, stimuli = (table[table.level == level] for level in ("trial", "stimulus"))
-    np.testing.assert_allclose(trials.filter(like="p(").dropna(), expected, atol=1e-6)
+    expected = build_model(name, Params.of(SMALL)).fit(STUDY).predict_proba(STUDY)
+    np.testing.assert_allclose(trials.filter(like="p(").fillna(0.5), expected, atol=1e-6)
     np.testing.assert_allclose(stimuli["p(posed)"], trials.groupby("stimulus", sort=False)["p(posed)"].mean())
+    for observer, theirs in trials.groupby("observer"):
+        alone = saved.predict(STUDY[STUDY.trials.observer == observer])
+        np.testing.assert_allclose(alone["p(posed)"][: len(theirs)], theirs["p(posed)"], atol=1e-6)
 
 
 def test_a_pruned_model_opens_as_a_smaller_torch_module(tmp_path):
-    _, weights, inputs, expected = saved_and_loaded("lstm", tmp_path / "model", "least_squares")
+    torch = pytest.importorskip("torch")
+    from veracity.nn.modules import to_module
+
+    saved = saved_and_loaded(tmp_path / "model", **{"save.model": "lstm", "save.prune": "least_squares"})
+    description, weights = saved
     assert layer_widths(weights)[0] < 6
+    inputs = description.build_model().encode(description.preprocessing.prepare(STUDY, "strict"))
     logits = to_module(weights)(torch.tensor(np.stack(list(inputs))), torch.tensor(inputs.lengths))
+    expected = saved.predict(STUDY).query("level == 'trial'").filter(like="p(").dropna()
     np.testing.assert_allclose(logits.softmax(1).detach(), expected, atol=1e-5)
 
 
-def test_a_trial_that_is_too_short_gets_a_row_without_probabilities():
-    description, weights = load_model(STORED / "lstm.safetensors")
-    trials = STUDY.trials.copy()
-    trials.at[0, "left"], trials.at[0, "right"] = trials.left[0][:5], trials.right[0][:5]
-    first = predict(description, weights, replace(STUDY, trials=trials)).iloc[0]
-    assert (first.trials, first.predicted, np.isnan(first["p(posed)"])) == (0, "", True)
+@pytest.mark.parametrize("folder", [STORED, STORED / "format_2"], ids=["format 1", "format 2"])
+def test_stored_models_and_study_settings_give_the_predictions_that_they_gave(folder):
+    study, stored = vr.read_study(STORED / "study"), pd.read_csv(folder / "predictions.csv")
+    assert {column.split(",")[0] for column in stored} >= {path.stem for path in folder.glob("*.safetensors")}
+    for column in stored.select_dtypes(float):
+        table = vr.load_model(folder / f"{column.split(',')[0]}.safetensors").predict(study, mixed="mixed" in column)
+        np.testing.assert_allclose(table["p(posed)"], stored[column], atol=2e-4, err_msg=column)
 
 
-def test_the_caveats_name_the_simulation_and_scaling_per_observer():
+@pytest.mark.parametrize("name", ["lstm", "matched_filter"])
+def test_a_format_1_model_can_be_saved_in_format_2(name, tmp_path):
+    old = vr.load_model(STORED / f"{name}.safetensors")
+    old.save(tmp_path / "model")
+    pd.testing.assert_frame_equal(vr.load_model(tmp_path / "model").predict(STUDY), old.predict(STUDY))
+
+
+def test_a_format_1_matched_filter_takes_its_scale_from_its_own_study():
+    old = vr.load_model(STORED / "matched_filter.safetensors")
+    plain = old._replace(weights={name: array for name, array in old.weights.items() if name.startswith("plain")})
+    first = (STUDY.trials.observer == "S01").to_numpy()
+    together = plain.predict(STUDY)["p(posed)"][: len(STUDY)][first]
+    np.testing.assert_allclose(plain.predict(STUDY[first])["p(posed)"][: first.sum()], together, atol=1e-6)
+    metres = replace(STUDY, channels={eye: STUDY.channels[eye] / 1000 for eye in EYES})
+    np.testing.assert_allclose(old.predict(metres)["p(posed)"], old.predict(STUDY)["p(posed)"], atol=1e-4)
+
+
+def test_the_notes_name_the_simulation_and_scaling_per_observer():
     def notes(name):
-        description, weights = load_model(STORED / f"{name}.safetensors")
-        return " ".join(caveats(description, weights, STUDY, predict(description, weights, STUDY)))
+        return " ".join(vr.load_model(STORED / f"{name}.safetensors").predict(STUDY).attrs["notes"])
 
     assert "trained on the simulated study" in notes("linear")
     assert "mix of classes" in notes("matched_filter")
     assert "mix of classes" not in notes("linear")
 
 
-def test_an_unscaled_model_refuses_another_unit():
-    description, weights = load_model(STORED / "lstm.safetensors")
-    unscaled = description.preprocessing.from_params(
-        description.preprocessing.model_dump(), normalize={"method": "none"}
-    )
-    with pytest.raises(VeracityError, match="same unit"):
-        predict(description.model_copy(update={"preprocessing": unscaled, "mean_pupil": 0.004}), weights, STUDY)
+def test_an_unscaled_format_1_model_refuses_another_unit(tmp_path):
+    def unscaled(stored):
+        stored["preprocessing"]["normalize"]["method"], stored["mean_pupil"] = "none", 0.004
 
-
-@pytest.mark.parametrize("name", ["lstm", "fcnn", "linear", "matched_filter"])
-def test_format_1_models_and_study_settings_give_the_predictions_that_they_gave(name):
-    table = predict(*load_model(STORED / f"{name}.safetensors"), read_study(STORED / "study", 60))
-    np.testing.assert_allclose(table["p(posed)"], pd.read_csv(STORED / "predictions.csv")[name], atol=2e-4)
+    with pytest.raises(VeracityError, match=r"observers S01, .* same unit"):
+        vr.load_model(rewritten(STORED / "lstm.safetensors", tmp_path / "model", unscaled)).predict(STUDY)
 
 
 def test_format_1_metrics_can_be_compared(tmp_path, monkeypatch, capsys):
@@ -106,9 +127,78 @@ def test_format_1_metrics_can_be_compared(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("metadata", "message"), [(None, "not a model"), ({"veracity": '{"format": 99}'}, "needs a newer")]
+    ("metadata", "message"),
+    [(None, "not a model"), ({"veracity": "[]"}, "not a model"), ({"veracity": '{"format": 99}'}, "needs a newer")],
 )
 def test_another_kind_of_file_gets_a_message(tmp_path, metadata, message):
     save_file({"a": np.zeros(1)}, tmp_path / "model", metadata)
     with pytest.raises(VeracityError, match=message):
-        load_model(tmp_path / "model")
+        vr.load_model(tmp_path / "model")
+
+
+def test_damaged_weights_are_refused(tmp_path):
+    with pytest.raises(VeracityError, match="damaged"):
+        vr.load_model(rewritten(DEFAULT, tmp_path / "model", **{"alone.intercepts": np.ones(2)}))
+
+
+def test_a_model_that_is_not_ours_is_not_imported(tmp_path):
+    path = rewritten(DEFAULT, tmp_path / "model", lambda stored: stored.update(model="sklearn.svm.SVC"))
+    with pytest.raises(VeracityError, match="does not have"):
+        vr.load_model(path).predict(STUDY)
+
+
+def test_a_folder_without_a_model_says_why(tmp_path):
+    (tmp_path / "NOT_SAVED.txt").write_text("No model is saved: too few groups\n")
+    with pytest.raises(VeracityError, match="too few groups"):
+        vr.load_model(tmp_path)
+
+
+def test_a_model_that_the_lock_does_not_name_is_refused(tmp_path):
+    def run(model):
+        (tmp_path / "dvc.yaml").write_text(f"stages: {{save: {{cmd: 'cp -r {model} model', outs: [model]}}}}")
+        subprocess.run([sys.executable, "-m", "dvc", "repro"], cwd=tmp_path, check=True, capture_output=True)
+
+    for name in ("linear", "lstm"):
+        (tmp_path / name).mkdir()
+        shutil.copy(STORED / f"{name}.safetensors", tmp_path / name / "model.safetensors")
+    (tmp_path / ".dvc").mkdir()
+    (tmp_path / ".dvc" / "config").write_text("[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n")
+    run("linear")
+    committed = (tmp_path / "dvc.lock").read_bytes()
+    run("lstm")
+    assert vr.load_model(tmp_path / "model").description.model == "lstm"
+    (tmp_path / "dvc.lock").write_bytes(committed)
+    with pytest.raises(VeracityError, match="dvc checkout"):
+        vr.load_model(tmp_path / "model")
+    assert vr.load_model(tmp_path / "lstm").description.model == "lstm"
+
+
+def test_the_model_and_the_predictions_have_ordinary_permissions(tmp_path):
+    (tmp_path / "ordinary").touch()
+    vr.load_model(DEFAULT).save(tmp_path / "model")
+    main(["predict", str(DEFAULT), str(STORED / "study"), "-o", str(tmp_path / "out.csv")])
+    assert len({path.stat().st_mode for path in tmp_path.iterdir()}) == 1
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 12
+    with pytest.raises(SystemExit, match="exists already"):
+        main(["predict", str(DEFAULT), str(STORED / "study"), "-o", str(tmp_path / "ordinary")])
+
+
+def test_a_write_that_fails_leaves_no_file(tmp_path):
+    resource = pytest.importorskip("resource")
+    script = "import sys; from veracity.cli.main import main; main(sys.argv[1:])"
+    result = subprocess.run(
+        [sys.executable, "-B", "-c", script, "predict", DEFAULT, STORED / "study", "-o", tmp_path / "out.csv"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        capture_output=True,
+        text=True,
+    )
+    assert "nothing is written" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_predicting_loads_none_of_the_slow_libraries():
+    script = (
+        "import sys; from veracity.cli.main import main; main(sys.argv[1:]);"
+        "assert not (slow := {'scipy', 'sklearn', 'torch', 'numba', 'matplotlib'} & sys.modules.keys()), slow"
+    )
+    subprocess.run([sys.executable, "-c", script, "predict", DEFAULT, STORED / "study"], check=True)

@@ -11,6 +11,7 @@ from safetensors.numpy import save
 from veracity.errors import VeracityError
 from veracity.models.base import Weights
 from veracity.params import Params, parse
+from veracity.provenance import dvc_hash
 from veracity.saved.description import FORMAT, Description, from_format_1
 from veracity.saved.predict import Calibration, predict
 from veracity.study.study import Study
@@ -36,20 +37,26 @@ class SavedModel(NamedTuple):
         """
         return predict(*self, study, mixed=mixed, calibration=calibration)
 
+    def save(self, path: str | Path) -> None:
+        contiguous = {name: array.copy(order="C") for name, array in self.weights.items()}
+        stored = self.description.model_dump(mode="json") | {"sha256": _hash(contiguous)}
+        # safetensors' own writer would leave a file that only its owner can read.
+        Path(path).expanduser().write_bytes(save(contiguous, {_KEY: json.dumps(stored)}))
+
     def __repr__(self) -> str:
         about = self.description
         return f"<SavedModel: {about.model} of {about.study!r}, held-out accuracy {about.score.accuracy:.3f}>"
 
 
-def save_model(path: Path, description: Description, weights: Weights) -> None:
-    contiguous = {name: array.copy(order="C") for name, array in weights.items()}
-    stored = description.model_dump(mode="json") | {"sha256": _hash(contiguous)}
-    # safetensors' own writer would leave a file that only its owner can read.
-    path.write_bytes(save(contiguous, {_KEY: json.dumps(stored)}))
-
-
 def load_model(path: str | Path) -> SavedModel:
-    """Open a model that the pipeline saved, given its file or the folder that holds it. No code in it is run."""
+    """Open a model that the pipeline saved, given its file or the folder that holds it. No code in it is run.
+
+    >>> from veracity.saved.fit import fit_whole_study
+    >>> fit_whole_study(vr.simulate(), {"cv.repeats": 1}).save("model.safetensors")  # as `dvc repro` does
+    >>> table = vr.load_model("model.safetensors").predict(vr.simulate({"demo.seed": 1}))
+    >>> list(table.columns[-3:])
+    ['predicted', 'p(genuine)', 'p(posed)']
+    """
     path = Path(path).expanduser()
     path = path / FILE if path.is_dir() else path
     if not path.is_file():
@@ -87,13 +94,8 @@ def _check_against_lock(path: Path) -> None:
         out for stage in Params.read(root / "dvc.lock").get("stages", {}).values() for out in stage.get("outs", ())
     ]
     locked = [out.get("md5") for out in outputs if root / out["path"] == folder]
-    listing = json.dumps([{"md5": _md5(path.read_bytes()), "relpath": FILE}])  # as DVC hashes a folder
-    if locked and f"{_md5(listing.encode())}.dir" not in locked:
+    if locked and dvc_hash({f"model/{FILE}": path.read_bytes()}, "model") not in locked:
         raise VeracityError(
             f"{path.parent}: this is not the model of the run in dvc.lock, but one that another run left. "
             "`dvc checkout` or `dvc repro` brings the right one. To use this one, copy it to another folder"
         )
-
-
-def _md5(content: bytes) -> str:
-    return hashlib.md5(content, usedforsecurity=False).hexdigest()

@@ -1,5 +1,6 @@
 """Fit the chosen model to a whole study, and score the same procedure on held-out groups."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from veracity.evaluation.crossval import Evaluator, train_or_explain
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
 from veracity.models.base import Model, Task
+from veracity.models.inputs import prepared
 from veracity.models.network import Network
 from veracity.models.pruned import Pruned
 from veracity.models.registry import build_model
@@ -21,6 +23,7 @@ from veracity.saved.file import SavedModel
 from veracity.saved.predict import encode_against
 from veracity.saved.recordings import absolute_pupil
 from veracity.sequences import Sequences
+from veracity.signals.clean import check_classes_remain
 from veracity.signals.prepare import Preprocessing
 from veracity.study.design import Design
 from veracity.study.study import Study
@@ -52,13 +55,15 @@ def model_to_save(params: Params) -> Model:
     return Pruned(model, save.prune, prune=params.typed("prune", PruneParams))
 
 
-def fit_whole_study(study: Study, params: Params) -> SavedModel:
-    """From a study as it was read, or as `strict` cleans it."""
+def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> SavedModel:
+    """Fit `save.model` to a study as it was read, or as `strict` cleans it. `params` changes values of params.yaml."""
+    params = Params.of(params)
     # Flipping labels is an experiment on the method; a model that is kept learns the true ones.
     model, evaluator = model_to_save(params), Evaluator.of(params.changed({"cv.flip_labels": 0}))
     preprocessing, save = Preprocessing.of(params).fixed_for(study), params.typed("save", SaveParams)
     cleaned = preprocessing.cleaned(study, "strict")
-    examples = model.examples(preprocessing.prepare(cleaned, "strict"), "strict")
+    check_classes_remain(cleaned)
+    examples = model.examples(prepared(preprocessing.prepare(cleaned, "strict"), "strict", params), "strict")
     design, inputs = examples.design, model.encode(examples)
     splits = evaluator.splits(model, design, "strict")
     (fit,) = train_or_explain(model, inputs, [Task(np.arange(len(design)), design, (evaluator.seed, 0, 0))])
