@@ -171,3 +171,11 @@ def test_an_observer_whose_unit_cannot_be_converted_is_refused_by_name():
     assert accuracy(signed, as_changes(study_of(DILATING))) > 0.7
     with pytest.raises(VeracityError, match="observer S03 are about"):
         signed.predict(times(as_changes(study_of(DILATING)), 1000))
+
+
+@pytest.mark.parametrize(("effect", "doubted"), [(0, True), (0.25, False)])
+def test_unequal_classes_are_doubted_only_without_an_effect(effect, doubted):
+    study = study_of(replace(DILATING, turns=(0,) * 7 + (1,)), effect=effect)
+    model = fit_whole_study(study, FEW)
+    assert model.description.score.interval[0] < model.description.score.chance
+    assert any("may mean nothing" in note for note in model.predict(study).attrs["notes"]) == doubted

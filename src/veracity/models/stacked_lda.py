@@ -48,7 +48,6 @@ class StackedLda(Model):
         "observer's trials, held-out ones included, using no label"
     )
     reads_scaled = False
-    worth_workers = False
     stacked_lda: StackedLdaParams
 
     def encode(self, examples: Study) -> Sequences:

@@ -26,7 +26,8 @@ class HeldOut(Section):
     accuracy: Rounded
     interval: tuple[Rounded, Rounded]
     chance: Rounded
-    balanced_accuracy: Rounded | None = None  # format 1 has none
+    balanced_accuracy: Rounded | None = None  # format 1 has neither
+    balanced_interval: tuple[Rounded, Rounded] | None = None
     held_out: str
     groups: int
     confound: str | None

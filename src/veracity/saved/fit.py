@@ -1,6 +1,7 @@
 """Fit the chosen model to a whole study, and score the same procedure on held-out groups."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from veracity.errors import VeracityError
 from veracity.evaluation.crossval import Evaluator, train_or_explain
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
+from veracity.evaluation.statistics import mean_over_groups
 from veracity.models.base import Model, Task
 from veracity.models.inputs import prepared
 from veracity.models.network import Network
@@ -70,9 +72,11 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
 
     progress, optional = f"scoring {save.model}", relative_weights(fit.weights)
     if optional or scaling(model, preprocessing) == "observer":
-        references = _references(design, evaluator.seed) | ({"alone": np.zeros(len(design), bool)} if optional else {})
+        references = _references(design, evaluator.seed)
+        if optional:
+            references["alone"] = np.zeros(len(design), bool)
         uses = {use: encode_against(model, preprocessing, cleaned, flags) for use, flags in references.items()}
-        work = partial(_test_each_use, evaluator, model, design, {"mixed": inputs} | uses, references)
+        work = partial(_test_each_use, evaluator, model, design, {"mixed": inputs, **uses}, references)
         folds = run_all(work, splits, evaluator.run, progress)
         names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
         results = {use: CrossValidation(design, design.held_out, [f[use] for f in folds], *names) for use in folds[0]}
@@ -101,7 +105,7 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
     return SavedModel(description, {name: array for name, array in fit.weights.items() if name not in unused})
 
 
-def _references(design: Design, seed: int) -> dict[Any, np.ndarray]:
+def _references(design: Design, seed: int) -> dict[Use, np.ndarray]:
     """For each number of calibration trials, so many of each observer's, with their classes in proportion."""
     observers, shuffled = design.groups("observer"), np.random.default_rng([seed, *b"calibration"]).random(len(design))
     cells = observers * len(design.classes) + design.labels
@@ -136,7 +140,13 @@ def _test_each_use(
 
 def _held_out(result: CrossValidation) -> HeldOut:
     score = Accuracy.of(result).model_dump(include=set(HeldOut.model_fields))
-    return HeldOut(**score | {"balanced_accuracy": result.balanced_accuracy, "confound": result.design.flaw})
+    # A model that weighs the classes equally may know a lot, and yet be right less often than the commonest class is.
+    groups = np.unique(result.design.groups(result.held_out)[result.rows], return_inverse=True)[1]
+    shares = 1 / np.bincount(result.labels)[result.labels]
+    right, sizes = np.bincount(groups, shares * (result.answers == result.labels)), np.bincount(groups, shares)
+    balanced = mean_over_groups(right / sizes, sizes)
+    interval = replace(balanced, error=max(balanced.error, result.estimate.error)).interval(0, 1)
+    return HeldOut(**score, balanced_accuracy=balanced.value, balanced_interval=interval, confound=result.design.flaw)
 
 
 def _choose(scores: dict[Use, HeldOut]) -> Scores:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from veracity.sequences import Sequences
 from veracity.signals.prepare import Preprocessing
 from veracity.study.study import Study
 
-Calibration = str | Sequence[str] | Sequence[bool] | np.ndarray | pd.Series
+Calibration: TypeAlias = str | Sequence[str] | Sequence[bool] | np.ndarray | pd.Series
 _HOW_TO_COMPARE = "if each observer saw a mix of the classes, say so with --mixed (mixed=True)"
 
 
@@ -39,7 +40,7 @@ def predict(
     probabilities = np.full((len(study), len(description.classes)), np.nan)
     probabilities[cleaned.trials.index] = model.apply(weights, inputs, np.arange(len(cleaned)))
     table = _table(study, description.classes, probabilities)
-    notes = [*_on_the_model(description, score, how), *_on_the_trials(description, study, cleaned, reference.any())]
+    notes = [*_on_the_model(description, score, how), *_on_the_trials(description, study, cleaned, reference)]
     table.attrs["notes"] = notes
     return table
 
@@ -131,8 +132,11 @@ def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterato
         f"Its held-out (strict) accuracy there, {how}, was {score.accuracy:.4f} "
         f"(95% interval {low:.4f} to {high:.4f}; chance {score.chance:.4f}{balanced})."
     )
-    if low <= score.chance:
-        yield "That interval reaches chance, so these probabilities may mean nothing."
+    reach, chance = (
+        (score.balanced_interval[0], 1 / len(description.classes)) if score.balanced_interval else (low, score.chance)
+    )
+    if reach <= chance:
+        yield "Its interval reaches chance, so these probabilities may mean nothing."
     if score.confound:
         yield f"Do not trust that score: {score.confound}."
     if mixed and score is description.score and description.comparing != "required":
@@ -142,12 +146,12 @@ def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterato
         yield "In this older model the other observers in the folder move the probabilities a little. Save a new one."
 
 
-def _on_the_trials(description: Description, study: Study, cleaned: Study, compared: bool) -> Iterator[str]:
+def _on_the_trials(description: Description, study: Study, cleaned: Study, reference: np.ndarray) -> Iterator[str]:
     if study.simulated:
         yield "The trials predicted here are simulated."
     for reason, count in cleaned.dropped["reason"].value_counts(sort=False).items():
         yield f"Trials with no prediction ({reason}): {count:,}."
     yield from (f"{note[0].upper()}{note[1:]}." for note in cleaned.notes)
     counts = cleaned.trials["observer"].value_counts()
-    if compared and len(few := counts.index[counts < min(description.trials_per_observer / 4, 8)]):
+    if reference.any() and len(few := counts.index[counts < min(description.trials_per_observer / 4, 8)]):
         yield f"Expect a lower score for {observers(few)}, with so few trials."
