@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -46,8 +43,13 @@ class Folder:
         (self.path / name).write_bytes(text.encode(encoding))
         return self
 
+    def read(self, rate=60, **options):
+        return read_study(self.path, rate, **options)
+
     def trials(self, rate=60, **options):
-        return read_study(self.path, rate, **options).trials
+        """The table of trials, with each one's frames in a column for each channel."""
+        study = self.read(rate, **options)
+        return study.trials.assign(**{name: pd.Series(study.traces(name), dtype=object) for name in study.channels})
 
     def refusal(self, rate=60, **options):
         with pytest.raises(VeracityError) as caught:
@@ -83,10 +85,3 @@ def assert_planted():
             np.testing.assert_array_equal(trial.right, rows["R"])
 
     return check
-
-
-@pytest.fixture
-def real_studies():
-    if not os.environ.get("VERACITY_DATA"):
-        pytest.skip("VERACITY_DATA does not name the folder of real studies")
-    return Path(os.environ["VERACITY_DATA"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from veracity.study import clock
-from veracity.study.recording import Samples
+from veracity.study.clock import Grid, Samples, count_frames
 
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 RATES = st.sampled_from([25, 30, 50, 60, 90, 120, 250, 300, 500, 1000])
@@ -20,7 +20,9 @@ def resample(traces, rates):
         np.concatenate([trace[kept] for trace, kept in zip(traces, valid, strict=True)]),
     )
     period = 1 / np.array(rates)
-    return clock.resample(samples, (np.array([len(trace) for trace in traces]) - 1) * period, period, 60)
+    duration, zero = (np.array([len(trace) for trace in traces]) - 1) * period, np.zeros(len(traces))
+    frames = count_frames(duration, period, 60)
+    return np.split(clock.resample(samples, Grid(frames, zero, zero, duration, period), 60), np.cumsum(frames)[:-1])
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from veracity.study import limits
+from veracity.io import limits
 from veracity.study.read import read_study
 
 
@@ -127,7 +127,7 @@ def test_a_bad_cell_is_refused_with_its_place(folder, samples, column, value, me
     [
         (lambda samples: "", "the file is empty"),
         (lambda samples: csv(samples[:0]), "no samples under the header"),
-        (lambda samples: csv(samples) + "007,2,ea", "line 122: the row has 3 cells, but the header has 6"),
+        (lambda samples: csv(samples) + "007,2,ea\n" * 3, "line 122: the row has 3 cells, but the header has 6"),
         (lambda samples: csv(samples.rename(columns={"Time": "Times"})), "no column 'Time'"),
         (lambda samples: csv(samples[["R", *samples]]), "2 columns are called 'R'"),
         (lambda samples: csv(samples.assign(ID="José")), "`encoding: cp1252`"),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from veracity.study import limits
+from veracity.io import limits
 from veracity.study.read import read_study
 
 VALUES = np.random.default_rng(0).normal(3.5, 0.2, (10, 3)).round(4)
@@ -35,7 +35,7 @@ def test_sheets_are_stimuli_and_columns_are_observers(anger):
     assert study.trials["observer"].tolist() == ["P1", "P1", "P2", "P2", "P10", "P10"]
     assert study.trials["stimulus"].tolist() == study.trials["trial"].tolist() == ["F1", "T1"] * 3
     assert study.trials["label"].tolist() == ["posed", "genuine"] * 3
-    assert_array_equal(np.stack(genuine(study.trials)["left"]), VALUES.T)
+    assert_array_equal(np.stack(study[study.trials["label"] == "genuine"].traces("left")), VALUES.T)
 
 
 def test_a_marker_file_makes_the_study_simulated(anger):

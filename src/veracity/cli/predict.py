@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from veracity.io.names import printable
     from veracity.saved.file import load_model
-    from veracity.study.names import printable
     from veracity.study.read import read_study
 
     if options.output and os.path.lexists(options.output):

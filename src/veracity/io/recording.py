@@ -1,19 +1,38 @@
 """What a reader hands on: one file's samples on the tracker's clock, and its messages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from veracity.io.columns import Coded
+
 
 @dataclass(frozen=True)
 class Recording:
-    """Values are as the file has them, with NaN where the tracker says that it saw nothing."""
+    """Values are as the file has them, with NaN where the tracker says that it saw nothing.
+
+    A table gives a recording for each observer, with its rows in the file's order, and fills the last four fields.
+    Its messages are indexed by their rows.
+    """
 
     path: Path
     time: np.ndarray  # (samples,) seconds on the tracker's clock, which jumps where recording paused
     channels: dict[str, np.ndarray]  # (samples,) each: any of `left`, `right`, and gaze as `x` and `y`
-    messages: pd.DataFrame  # `time` on the same clock, and `text`
+    messages: pd.DataFrame  # `time` on the same clock, `text`, and any values that come with a message
     rate: float | None = None  # if the file states it
     notes: list[str] = field(default_factory=list)
+    sampled: dict[str, np.ndarray] = field(default_factory=dict)  # a channel's own rows, if others are events
+    columns: dict[str, Coded] = field(default_factory=dict)  # what else each row says
+    absent: dict[str, str] = field(default_factory=dict)  # for each column that was not found, the complaint
+    place: Callable[[int, str], str] | None = None  # where a row's cell in a column is
+
+    @property
+    def is_sample(self) -> np.ndarray:
+        """For each row, whether it is some channel's own."""
+        return np.logical_or.reduce(list(self.sampled.values())) if self.sampled else np.ones(len(self.time), bool)
+
+    def cell(self, row: int, column: str) -> str:
+        return self.place(int(row), column) if self.place else f"{self.path}, at {self.time[row]:.3f} s"

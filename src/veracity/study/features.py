@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.study import limits
-from veracity.study.cells import Sheet, read_sheets
-from veracity.study.labels import LabelError, label_of
+from veracity.io import limits
+from veracity.io.names import key, listed, natural, tidy, unify
+from veracity.io.spreadsheet import Sheet, read_sheets
+from veracity.study.files import find_file
+from veracity.study.labels import LabelError, Matcher, label_of
 from veracity.study.layout import Workbooks
-from veracity.study.names import key, listed, natural, tidy, unify
+from veracity.study.workbooks import left_out
 
 HEADERS = {
     "observer": ("observer", "participant", "subject"),
@@ -19,8 +21,8 @@ HEADERS = {
 }
 
 
-def read_features(path: Path, layout: Workbooks, trials: pd.DataFrame, *, labelled: bool) -> pd.DataFrame:
-    sheet, header = _find_header(path)
+def read_features(folder: Path, layout: Workbooks, trials: pd.DataFrame, *, labelled: bool) -> pd.DataFrame:
+    sheet, header = _find_header(find_file(folder, layout.features or ""))
     names = [tidy(cell) for cell in sheet.cells[header]]
     filled = sheet.cells[header + 1 :] != ""
     rows = header + 1 + np.flatnonzero(filled.any(axis=1))
@@ -36,6 +38,9 @@ def read_features(path: Path, layout: Workbooks, trials: pd.DataFrame, *, labell
     stimuli = {key(name): name for name in trials["stimulus"]}
     table["stimulus"] = [stimuli.get(key(name), name) for name in table["stimulus"]]
     table["observer"] = table["observer"].map(unify(table["observer"]))
+    table["label"] = [_label(sheet, int(row), roles, layout, labelled=False) for row in rows]
+    kept = left_out(table.assign(trial=table["stimulus"]), Matcher(layout)) == ""
+    table, rows = table[kept], rows[kept]
     table["label"] = [_label(sheet, int(row), roles, layout, labelled) for row in rows]
     table = table[list(HEADERS)]
     for column, values in zip(measures, sheet.numbers(header + 1, measures, layout.decimal).T, strict=True):

@@ -1,13 +1,16 @@
 """Find a study's files, whichever system its `study.yaml` was written on."""
 
+import glob
 import re
 from pathlib import Path
 
 from veracity.errors import VeracityError
-from veracity.study import limits
-from veracity.study.names import natural, tidy
+from veracity.io import limits
+from veracity.io.names import listed, natural, tidy
 
-PLACEHOLDER = r"\{(observer|trial|stimulus|label)\}"
+SETTINGS = "study.yaml"
+ROLES = ("observer", "trial", "stimulus", "label", "block")
+PLACEHOLDER = rf"\{{({'|'.join(ROLES)})\}}"
 
 
 def look_up(folder: Path, name: str) -> Path | None:
@@ -42,6 +45,24 @@ def find_files(folder: Path, patterns: list[str]) -> dict[Path, dict[str, str]]:
     return {path: paths[path] for path in sorted(paths, key=lambda path: (natural(path.as_posix()), path))}
 
 
+def find_beside(folder: Path, path: Path, pattern: str, names: dict[str, str]) -> Path:
+    """The one file that goes with the samples in `path`: in their folder, or else in one above it."""
+    _require_inside(folder, pattern)
+    filled = re.sub(PLACEHOLDER, lambda role: glob.escape(names.get(role[1], role[0])), pattern)
+    for parent in path.parents[: len(path.relative_to(folder).parts)]:
+        found = [named] if (named := look_up(parent, filled)) else sorted(_glob(parent, filled))
+        if len(found) > 1:
+            raise VeracityError(f"{path}: {pattern!r} must pick one file for it, but picks {listed(found, 3)}")
+        if found:
+            return found[0]
+    raise VeracityError(f"{path}: no file {filled!r}, which study.yaml names, lies beside it or in a folder above")
+
+
+def stem(path: Path) -> str:
+    """`s1.asc.gz` is `s1`."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def _names_in_path(folder: Path, path: Path, pattern: str) -> dict[str, str]:
     roles = re.findall(PLACEHOLDER, pattern)
     if not roles:
@@ -72,7 +93,7 @@ def _glob(folder: Path, pattern: str) -> list[Path]:
         path
         for path in matches
         if path.is_file()
-        and path.name != "study.yaml"
+        and path.name != SETTINGS
         and not any(part.startswith(("~$", ".")) for part in path.relative_to(folder).parts)
     ]
 

@@ -1,110 +1,139 @@
-"""Sort one file's rows into trials, each with one observer, one stimulus and one label."""
+"""Trials that a table's columns name: which rows each has, and the one value that they give it."""
 
-from dataclasses import dataclass
-from functools import partial, reduce
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.study import limits
-from veracity.study.columns import Coded, read_names
-from veracity.study.labels import LabelError, label_of, matches
-from veracity.study.layout import Table
-from veracity.study.names import key
-from veracity.study.sources import Source
+from veracity.io import limits
+from veracity.io.columns import Coded
+from veracity.io.names import as_number, key
+from veracity.io.recording import Recording
+from veracity.io.table import BLANK
+from veracity.study.layout import Tables
 
-BETWEEN_TRIALS = ("", "na", "nan", "#n/a")
-
-
-@dataclass(frozen=True)
-class Rows:
-    """`index` is each row's place in the source, and `trial` its place in `trials`."""
-
-    source: Source
-    index: np.ndarray
-    trial: np.ndarray
-    trials: pd.DataFrame
-
-    def name(self, trial: int) -> str:
-        return f"trial {self.trials['trial'][trial]!r} of observer {self.trials['observer'][trial]!r}"
-
-    def place(self, row: int, column: str) -> str:
-        return self.source.place(int(self.index[row]), column)
+RUN = 5  # rows; fewer in a row are no showing of a stimulus
+PAUSE = 0.1  # seconds of something else, after which a name is shown again
 
 
-def choose_rows(source: Source, layout: Table) -> np.ndarray:
-    """Which rows `keep` lets through, and belong to a trial."""
-    chosen = np.ones(len(source.columns[layout.columns.time]), bool)
-    for column, patterns in layout.keep.items():
-        chosen &= read_names(source, column).where(partial(matches, globs=patterns))
-    for column in layout.columns.trial or ():
-        chosen &= read_names(source, column).where(lambda name: key(name) not in BETWEEN_TRIALS)
-    return chosen
+@dataclass
+class Found:
+    """A recording's trials before they are named and chosen. Trials may share rows."""
+
+    rows: np.ndarray  # of the recording, in order of trial
+    trial: np.ndarray  # for each of `rows`
+    reason: np.ndarray  # for each trial, why it is left out, or ""
+    onset: np.ndarray  # for each trial, on the recording's clock; NaN if no message gives it
+    values: dict[str, np.ndarray] = field(default_factory=dict)  # a text for each trial, by column or variable
+    captured: dict[str, np.ndarray] = field(default_factory=dict)  # likewise, what patterns took from messages
+    notes: list[str] = field(default_factory=list)
 
 
-def group_rows(source: Source, layout: Table, index: np.ndarray, in_path: dict[str, str], *, labelled: bool) -> Rows:
-    """`in_path` has the names that the file's path gives."""
+def trial_of_rows(recording: Recording, layout: Tables) -> np.ndarray:
+    """Each row's trial, numbered from 0 in the order of the file; -1 between trials."""
+    columns, sampled = layout.columns, recording.is_sample
+    parts = [recording.columns[name] for name in columns.trial or () if name in recording.columns]
+    if not parts:
+        return np.zeros(len(sampled), np.int32)
+    names = reduce(Coded.join, (part.rename(lambda name: "" if key(name) in BLANK else name) for part in parts))
+    named = names.where(bool)
+    named &= ~np.isnan(recording.time) | sampled
+    is_counter = all(as_number(name) is not None for part in parts for name in part.names if key(name) not in BLANK)
+    for block in filter(None, map(recording.columns.get, columns.block or ())):
+        if (block.where(bool) | ~named).all():
+            names = names.join(block)
+    limits.refuse_above(limits.TRIALS, len(names.names), "trials", recording.path, "Is `columns.trial` right?")
+    trial = np.where(named, names.codes, -1)
+    if sampled.any() and named.any() and not (named & sampled).any():
+        trial = _from_event_rows(trial, recording.time)
+    elif not is_counter or columns.trial == columns.stimulus:
+        trial = _each_showing(trial, recording.time, sampled | named, in_file_order=not columns.eye)
+    shown = pd.unique(trial[np.diff(trial, prepend=-1) != 0])
+    numbers = np.full(trial.max(initial=-1) + 2, -1, np.int32)
+    numbers[shown[shown >= 0]] = np.arange(np.count_nonzero(shown >= 0))
+    return numbers[trial]
 
-    def read(role: str) -> Coded:
-        columns = getattr(layout.columns, role)
-        if not columns or any(column not in source.columns for column in columns):
-            return Coded.constant(in_path.get(role, ""), len(index))
-        return reduce(Coded.join, (read_names(source, column) for column in columns)).take(index)
 
-    observers, names = read("observer"), read("trial")
-    if layout.columns.observer and (nameless := observers.where(lambda name: not name)).any():
-        place = source.place(int(index[nameless.argmax()]), layout.columns.observer[0])
-        raise VeracityError(f"{place}: the sample has no observer")
-    trial, pairs = pd.factorize(observers.codes.astype(np.int64) * len(names.names) + names.codes)
-    limits.refuse_above(limits.TRIALS, len(pairs), "trials", source.path, "Is `columns.trial` right?")
-    trials = pd.DataFrame(
-        {
-            "observer": [observers.names[code] for code in pairs // len(names.names)],
-            "trial": [names.names[code] for code in pairs % len(names.names)],
-        }
+def _from_event_rows(names: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Only events have a name. It holds from the first of them to the last, or else until another name."""
+    events = np.flatnonzero((names >= 0) & ~np.isnan(time))
+    runs = [list(run) for _, run in groupby(events[np.argsort(time[events], kind="stable")], names.__getitem__)]
+    # One stimulus that is shown twice running has twice the events of the others.
+    sizes = np.array([len(run) for run in runs])
+    if (sizes % sizes.min() == 0).all() and (sizes.min() > 1 or np.median(sizes) < 2):
+        runs = [run[at : at + sizes.min()] for run in runs for at in range(0, len(run), sizes.min())]
+    starts, lasts = (time[[run[end] for run in runs]] for end in (0, -1))
+    nexts = np.append(starts[1:], np.nanmax(time))
+    # Events that follow each other at once, as StartSlide and StartMedia do, open a trial and do not close it.
+    ends = np.where(lasts - starts < np.minimum(1, 0.1 * (nexts - lasts)), np.inf, lasts)
+    trial = np.searchsorted(starts, time, side="right") - 1
+    trial[~(time <= ends[trial])] = -1
+    for number, run in enumerate(runs):
+        trial[run] = number
+    return trial
+
+
+def _each_showing(names: np.ndarray, time: np.ndarray, counts: np.ndarray, *, in_file_order: bool) -> np.ndarray:
+    """A name that comes back after something else starts a new trial."""
+    rows = np.flatnonzero(counts & ~np.isnan(time))
+    runs = names[rows[np.diff(names[rows], prepend=-2) != 0]]
+    if len(np.unique(runs[runs >= 0])) == np.count_nonzero(runs >= 0):
+        return names
+    by_time = rows[np.argsort(time[rows], kind="stable")]
+    for order in (by_time, rows) if in_file_order else (by_time,):
+        starts = np.flatnonzero(np.diff(names[order], prepend=-2))
+        if RUN * len(starts) > len(order):
+            continue  # trials are woven together in this order, as they are by time on a clock that restarts
+        trial, latest, count = names.copy(), {}, names.max() + 1
+        for run in np.split(order, starts[1:]):
+            if (name := names[run[0]]) < 0:
+                continue
+            number, ended = latest.get(name, (name, np.nan))
+            again = time[run[0]] > ended + PAUSE if order is by_time else time[run[0]] < ended - PAUSE
+            if again and len(run) >= RUN:
+                number, count = count, count + 1
+            trial[run], latest[name] = number, (number, time[run[-1]])
+        return trial
+    return names
+
+
+def first_names(column: Coded, trial: np.ndarray, trials: int) -> np.ndarray:
+    """The first name in each trial's rows, which are in order of trial; "" if they have none."""
+    changes = _changes(column, trial)[::-1]
+    names = np.full(trials, "", object)
+    names[trial[changes]] = column[changes].texts()
+    return names
+
+
+def require_one_name(column: Coded, trial: np.ndarray, fault: Callable[[int, str, str], VeracityError]) -> None:
+    """A trial's rows may leave a column blank, but not disagree."""
+    changes = _changes(column, trial)
+    differs = (np.diff(trial[changes]) == 0) & (np.diff(column.codes[changes]) != 0)
+    if differs.any():
+        first, second = changes[differs.argmax() :][:2]
+        raise fault(second, *column[np.array([first, second])].texts())
+
+
+def mean_numbers(column: Coded, trial: np.ndarray, trials: int) -> np.ndarray | None:
+    """Each trial's mean, as text, if the column holds numbers that vary within a trial."""
+    numbers = [np.nan if key(name) in BLANK else as_number(name) for name in column.names]
+    if None in numbers or np.diff(trial[_changes(column, trial)]).all():
+        return None
+    values = np.array(numbers, float)[column.codes]
+    known = ~np.isnan(values)
+    sums, counts = np.bincount(trial[known], values[known], trials), np.bincount(trial[known], minlength=trials)
+    return np.array(
+        [f"{total / count:.12g}" if count else "" for total, count in zip(sums, counts, strict=True)], object
     )
-    rows = Rows(source, index, trial.astype(np.int32), trials)
-    trials["stimulus"] = _one_a_trial(rows, read("stimulus"), layout.columns.stimulus, "stimuli")
-    if layout.columns.stimulus:
-        _require_named(rows, "stimulus", layout.columns.stimulus[0], VeracityError)
-
-    for role, column in layout.columns.extras.items():
-        trials[role] = _one_a_trial(rows, read_names(source, column).take(index), [column], "values")
-
-    def classify(name: str) -> str:
-        patterns = layout.labels
-        return label_of(name, patterns, str(source.path), required=labelled) if patterns and name else name
-
-    if layout.columns.label or "label" in in_path:
-        trials["label"] = _one_a_trial(rows, read("label").rename(classify), layout.columns.label, "labels")
-    else:
-        named = trials["stimulus"].where(trials["stimulus"] != "", trials["trial"])
-        trials["label"] = named.map({name: classify(name) for name in named.unique()}) if layout.labels else ""
-    if labelled and layout.columns.label:
-        _require_named(rows, "label", layout.columns.label[0], LabelError)
-    return rows
 
 
-def _one_a_trial(rows: Rows, coded: Coded, columns: list[str] | None, what: str) -> list[str]:
-    """Each trial's one name. Rows may leave it blank, but not disagree."""
-    named = np.flatnonzero(coded.where(bool))
-    trial, codes = rows.trial[named], coded.codes[named]
-    first = np.full(len(rows.trials), len(rows.trial))
-    np.minimum.at(first, trial, named)
-    chosen = np.append(coded.codes, -1)[first]
-    if columns and (differs := chosen[trial] != codes).any():
-        at = int(differs.argmax())
-        raise VeracityError(
-            f"{rows.place(named[at], columns[0])}: {rows.name(trial[at])} has two {what}, "
-            f"{coded.names[chosen[trial[at]]]!r} and {coded.names[codes[at]]!r}. "
-            "If these are two trials, list the columns that tell them apart in `columns.trial`"
-        )
-    return [coded.names[code] if code >= 0 else "" for code in chosen]
-
-
-def _require_named(rows: Rows, role: str, column: str, kind: type[VeracityError]) -> None:
-    if (blank := (rows.trials[role] == "").to_numpy()).any():
-        trial = int(blank.argmax())
-        row = int((rows.trial == trial).argmax())
-        raise kind(f"{rows.place(row, column)}: {rows.name(trial)} has no {role}")
+def _changes(column: Coded, trial: np.ndarray) -> np.ndarray:
+    """The rows with a name that the row before, in the same trial, does not have."""
+    rows = np.flatnonzero(
+        np.append(len(trial) > 0, (column.codes[1:] != column.codes[:-1]) | (trial[1:] != trial[:-1]))
+    )
+    return rows[column[rows].where(bool)]

@@ -7,50 +7,70 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.study import limits
-from veracity.study.cells import read_sheets
-from veracity.study.features import read_features
-from veracity.study.files import find_file
-from veracity.study.labels import LabelError, label_of
-from veracity.study.layout import SETTINGS, Workbooks
-from veracity.study.names import key, listed, natural, unify
-from veracity.study.observers import read_observers
-from veracity.study.recording import Recording, Samples
+from veracity.io import limits
+from veracity.io.columns import Coded
+from veracity.io.names import key, listed, natural, unify
+from veracity.io.spreadsheet import read_sheets
+from veracity.io.workbook import read_observers
+from veracity.study.clock import Samples
+from veracity.study.files import SETTINGS, find_file
+from veracity.study.labels import REASONS, LabelError, Matcher, label_of
+from veracity.study.layout import Workbooks
+from veracity.study.part import Part
+from veracity.study.signs import Signs, without_marks
 from veracity.study.study import EYES
 
 # Keyed by observer and sheet.
 Traces = dict[tuple[str, str], np.ndarray]
 
 
-def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Recording:
+def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
     if labelled and not layout.labels:
         raise LabelError(f"{folder / SETTINGS}: training needs `labels`, the sheets of each class")
     notes: list[str] = []
     paths = {eye: find_file(folder, name) for eye in EYES if (name := getattr(layout, eye))}
     if len(set(paths.values())) < len(paths):
         raise VeracityError(f"{folder / SETTINGS}: `left` and `right` are the same workbook. Give only one")
-    eyes = _join({eye: _read_eye(path, layout, labelled, notes) for eye, path in paths.items()})
+    eyes = _join({eye: _read_eye(path, layout, notes) for eye, path in paths.items()})
     if len(eyes) == 2 and not eyes["left"].keys() & eyes["right"].keys():
         raise VeracityError(f"{listed(paths.values())}: no sheet and observer's name is in both workbooks")
     names = sorted(set().union(*eyes.values()), key=lambda name: (natural(name[0]), natural(name[1])))
     limits.refuse_above(limits.TRIALS, len(names), "trials", folder)
 
-    trials = pd.DataFrame(names, columns=["observer", "stimulus"])
-    labels = {name: label_of(name, layout.labels, "", required=False) for name in set(trials["stimulus"])}
-    trials["trial"], trials["label"] = trials["stimulus"], trials["stimulus"].map(labels)
+    trials, matcher = pd.DataFrame(names, columns=["observer", "stimulus"]), Matcher(layout)
+    trials["trial"], trials["label"] = trials["stimulus"], matcher.classify(Coded.of(trials["stimulus"]), folder)
+    trials["label"] = trials["label"].astype(str)
+    reason = left_out(trials, matcher)
+    trials, dropped = trials[reason == ""].reset_index(drop=True), trials.assign(reason=reason)[reason != ""]
+    names = list(zip(trials["observer"], trials["stimulus"], strict=True))
+    for name in [names[at] for at in np.flatnonzero(labelled & (trials["label"] == ""))]:
+        path = next(paths[eye] for eye in eyes if name in eyes[eye])
+        label_of(name[1], layout.labels, f"{path}, sheet {name[1]!r}", required=True)
+
     traces = {eye: [eyes.get(eye, {}).get(name, np.empty(0)) for name in names] for eye in EYES}
-    lengths = np.array([[len(trace) for trace in traces[eye]] for eye in EYES])
+    lengths = np.array([[len(trace) for trace in traces[eye]] for eye in EYES], int)
     trials["has_left"], trials["has_right"] = lengths > 0
-    trials["duration"], trials["period"] = (lengths.max(axis=0) - 1) / layout.rate, 1 / layout.rate
+    stop = (lengths.max(axis=0) - 1) / layout.rate
+    clock = pd.DataFrame({"stop": stop}).assign(start=0.0, period=1 / layout.rate, onset=np.nan, file=folder)
+    pupils = [np.concatenate([np.empty(0), *traces[eye]]) for eye in EYES]
+    signs, samples = sum(map(Signs.of, pupils), Signs()), {}
+    for eye, pupil, counts in zip(EYES, pupils, lengths, strict=True):
+        trial, pupil = np.repeat(np.arange(len(counts)), counts), without_marks(pupil, signed=signs.signed)
+        frame = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
+        samples[eye] = Samples(trial, frame / layout.rate, pupil)[~np.isnan(pupil)]
+    return Part(trials, clock, samples, dropped, matcher, signs, signs.signed, notes)
 
-    features = None
-    if layout.features:
-        features = read_features(find_file(folder, layout.features), layout, trials, labelled=labelled)
-    samples = {eye: _valid_samples(traces[eye], layout.rate) for eye in EYES}
-    return Recording(layout.rate, trials, samples, features, list(dict.fromkeys(notes)))
+
+def left_out(trials: pd.DataFrame, matcher: Matcher) -> np.ndarray:
+    """For each trial, the reason that `keep` or `exclude` gives to leave it out, or ""."""
+    named = trials.assign(**{"observer/trial": trials["observer"] + "/" + trials["trial"]})
+    reason = np.full(len(trials), "", object)
+    for section, name in matcher.rules():
+        reason[matcher.leaves_out(section, name, Coded.of(named[name])) & (reason == "")] = REASONS[section]
+    return reason
 
 
-def _read_eye(path: Path, layout: Workbooks, labelled: bool, notes: list[str]) -> Traces:
+def _read_eye(path: Path, layout: Workbooks, notes: list[str]) -> Traces:
     traces: Traces = {}
     seen = set()
     for sheet in read_sheets(path):
@@ -61,7 +81,6 @@ def _read_eye(path: Path, layout: Workbooks, labelled: bool, notes: list[str]) -
         if key(sheet.name) in seen:
             raise VeracityError(f"{sheet}: another sheet has this name, but for case or spaces")
         seen.add(key(sheet.name))
-        label_of(sheet.name, layout.labels, str(sheet), required=labelled)
         traces |= {(observer, sheet.name): trace for observer, trace in observers.items()}
     if not traces:
         raise VeracityError(f"{path}: no sheet holds samples under a row of observers' names")
@@ -77,11 +96,3 @@ def _join(eyes: dict[str, Traces]) -> dict[str, Traces]:
         for (observer, sheet), trace in traces.items():
             joined[eye][observers[observer], sheets[sheet]] = trace
     return dict(joined)
-
-
-def _valid_samples(traces: list[np.ndarray], rate: float) -> Samples:
-    trial = np.repeat(np.arange(len(traces)), [len(trace) for trace in traces])
-    frame = np.concatenate([np.arange(len(trace)) for trace in traces])
-    pupil = np.concatenate(traces)
-    valid = pupil > 0
-    return Samples(trial[valid], frame[valid] / rate, pupil[valid])

@@ -1,0 +1,257 @@
+"""CSV and TSV, plain or compressed: find the header under any preamble, and let pyarrow parse a block at a time."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from veracity.errors import VeracityError
+from veracity.io import limits
+from veracity.io.columns import SHORT_ROWS, Rows, Table, Wanted
+from veracity.io.names import as_number, listed
+from veracity.io.numbers import MISSING, holds_times
+from veracity.io.threads import in_order
+
+DELIMITERS = ",\t;|"
+BLOCK_BYTES = 1 << 22
+ODD_LINES, ODD_SHARE = 2, 0.001  # beyond both, the file is not what its header says
+
+
+@dataclass(frozen=True)
+class _Block:
+    text: bytes  # whole lines, in UTF-8
+    line: int  # the first one's number
+
+    @property
+    def is_whole(self) -> bool:
+        return self.text.endswith((b"\n", b"\r"))
+
+    @cached_property
+    def lines(self) -> int:
+        return (_count(self.text, b"\n") or _count(self.text, b"\r")) + (not self.is_whole)
+
+
+@dataclass(frozen=True)
+class _Parser:
+    path: Path
+    wanted: Wanted
+    delimiter: str
+    header: list[str]
+    positions: dict[str, int]
+
+    def place(self, line: int, name: str) -> str:
+        return f"{self.path}, line {line}, column {name!r}"
+
+    def parse(self, block: _Block) -> tuple[Rows, dict[int, str], int]:
+        """The rows, the lines that are no row, and how many line breaks are inside quotes."""
+        wanted, table = self.wanted, None
+        if wanted.decimal != "," and not set(wanted.measured) & set(wanted.texts):
+            with suppress(pa.ArrowInvalid):  # most blocks hold plain numbers
+                table, uneven = self._read(block, pa.float64())
+        if table is None:
+            try:
+                table, uneven = self._read(block, pa.string())
+            except pa.ArrowException as error:
+                raise _unreadable(self.path, wanted.encoding, error) from None
+        lines = np.delete(np.arange(len(table) + len(uneven)), [line - block.line for line in uneven]) + block.line
+        columns = {name: table[str(position)].combine_chunks() for name, position in self.positions.items()}
+        for name in wanted.measured:
+            if columns[name].type == pa.string():  # exports that were joined end to end repeat their header
+                repeated = pc.equal(columns[name], self.header[self.positions[name]])
+                columns[name] = pc.if_else(repeated, None, columns[name])
+        rows = Rows.of(columns, lines, wanted, self.place, self.delimiter == ";")
+        quoted = block.lines - len(table) - len(uneven)
+        cut = None if block.is_whole else block.line + len(table) + len(uneven) - 1
+        if cut not in uneven and cut and self._ends_in_mid_number(block.text):
+            rows, uneven[cut] = rows[:-1], block.text.splitlines()[-1].decode(errors="replace")
+        messages = {line: found for line, text in uneven.items() if line != cut and (found := self._message(text))}
+        if messages and wanted.messages is not None:
+            rows = Rows.concatenate([rows, self._as_rows(messages)])
+            rows = rows[np.argsort(rows.lines, kind="stable")]
+        odd = {
+            line: text
+            for line, text in uneven.items()
+            if line not in messages and text.strip(f"{self.delimiter} \t\x1a") and not text.startswith("#")
+        }
+        return rows, odd, quoted
+
+    def _read(self, block: _Block, numbers: pa.DataType) -> tuple[pa.Table, dict[int, str]]:
+        types = {str(position): pa.dictionary(pa.int32(), pa.string()) for position in self.positions.values()}
+        types |= {str(self.positions[name]): numbers for name in self.wanted.measured}
+        uneven = {}
+
+        def on_uneven_row(row: pyarrow.csv.InvalidRow) -> str:
+            uneven[block.line + row.number - 1] = row.text
+            return "skip"
+
+        names = [str(position) for position in range(len(self.header))]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block.text if block.is_whole else block.text + b"\n"),
+            # With threads, an uneven row would come without its number.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(block.text) + 2, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter, ignore_empty_lines=False, invalid_row_handler=on_uneven_row
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=_NULLS),
+        )
+        return table, uneven
+
+    def _message(self, line: str) -> tuple[str, str] | None:
+        """The time and text of a short row that has both, as in `50199890  MSG  1  # Message: Fixation`."""
+        if not self.wanted.clocks:
+            return None
+        cells = [cell.strip() for cell in _split(line, self.delimiter, self.path)]
+        at = 1 if cells[:1] == ["MSG"] else self.positions[self.wanted.clocks[0]]
+        if not at + 1 < len(cells) < len(self.header) or cells[-1].lower() in MISSING:
+            return None
+        timed = as_number(cells[at]) is not None or holds_times(pa.array([cells[at]]))
+        marked = "MSG" in cells or self.wanted.messages is not None
+        return (cells[at], cells[-1]) if timed and (marked or as_number(cells[-1]) is None) else None
+
+    def _as_rows(self, messages: dict[int, tuple[str, str]]) -> Rows:
+        times, texts = map(pa.array, zip(*messages.values(), strict=True))
+        columns = {name: pa.nulls(len(times)) for name in self.wanted.measured}
+        columns |= {self.wanted.clocks[0]: times, SHORT_ROWS: texts}
+        wanted = replace(self.wanted, texts=[SHORT_ROWS], messages=None)
+        return Rows.of(columns, np.array(list(messages)), wanted, self.place, self.delimiter == ";")
+
+    def _ends_in_mid_number(self, text: bytes) -> bool:
+        """A logger that is stopped in a line's last cell leaves the first digits of a number."""
+        ends = [line.rpartition(self.delimiter)[2] for line in text[-9999:].decode(errors="replace").splitlines()[-2:]]
+        is_read = any(self.positions[name] == len(self.header) - 1 for name in self.wanted.measured)
+        return is_read and ends[-1].isdecimal() and 0 < int(ends[-1]) < 0.2 * (as_number(ends[0]) or 0)
+
+
+_NULLS = sorted({spelling for mark in MISSING for spelling in (mark, mark.upper())})
+
+
+def open_delimited(path: Path, wanted: Wanted, threads: int = 1) -> Table:
+    texts = _whole_lines(path, wanted.encoding)
+    *top, rest = re.split(rb"\r\n|\r|\n", first := next(texts, b""), maxsplit=limits.PREAMBLE_LINES)
+    line, delimiter, header = _find_header([*top, rest[:9999]], wanted, path)
+    positions, absent = wanted.locate(header, f"{path}, line {line}")
+    parser, notes = _Parser(path, wanted, delimiter, header, positions), list[str]()
+    body = b"".join(re.split(rb"\r\n|\r|\n", first, maxsplit=line)[line:])
+    if wanted.clocks and wanted.numbers and not body.strip():
+        raise VeracityError(f"{path}: there are no samples under the header on line {line}")
+
+    def blocks() -> Iterator[Rows]:
+        odd, quoted, total = dict[int, str](), 0, 0
+        for rows, odd_here, quoted_here in in_order(parser.parse, _numbered(chain([body], texts), line + 1), threads):
+            odd, quoted, total = odd | odd_here, quoted + quoted_here, total + len(rows)
+            if len(odd) > max(ODD_LINES, ODD_SHARE * total) or (odd and not total):
+                number, text = min(odd.items())
+                raise VeracityError(
+                    f"{path}, line {number}: the row has {len(_split(text, delimiter, path))} cells, but the header "
+                    f"has {len(header)}: {text[:60]!r}. Uneven rows so far: {len(odd):,}"
+                )
+            yield rows
+        if odd:
+            notes.append(f"{path.name}: lines that are cut short or uneven are skipped: {listed(sorted(odd))}")
+        if quoted > 0:
+            notes.append(f"{path.name}: {quoted:,} line breaks are inside quotes; is a quote left open?")
+
+    return Table(blocks(), parser.place, absent, notes)
+
+
+def _whole_lines(path: Path, encoding: str) -> Iterator[bytes]:
+    try:
+        with pa.transcoding_input_stream(pa.input_stream(path), encoding, "utf-8") as stream:
+            text = stream.read(BLOCK_BYTES)
+            while more := stream.read(BLOCK_BYTES):
+                if end := _end_of_rows(text):
+                    yield text[:end]
+                limits.refuse_above(limits.LINE_BYTES, len(text) - end, "bytes or more in one line", path)
+                text = text[end:] + more
+            yield text
+    except (UnicodeError, pa.ArrowException, OSError) as error:
+        raise _unreadable(path, encoding, error) from None
+
+
+def _end_of_rows(text: bytes) -> int:
+    """Just after the last line break, or one shortly before it that is outside quotes."""
+    last = end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+    quotes = _count(text, b'"') - text.count(b'"', end) if b'"' in text else 0
+    while quotes % 2 and end > max(last - 65536, 0):
+        start = text.rfind(b"\n", 0, end - 1) + 1
+        quotes, end = quotes - text.count(b'"', start, end), start
+    return last if quotes % 2 or not end else end
+
+
+def _count(text: bytes, letter: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(letter)))
+
+
+def _numbered(texts: Iterator[bytes], line: int) -> Iterator[_Block]:
+    for text in filter(None, texts):
+        block = _Block(text, line)
+        line += block.lines
+        yield block
+
+
+def _find_header(top: list[bytes], wanted: Wanted, path: Path) -> tuple[int, str, list[str]]:
+    """The line's number, the delimiter and the cells that give most of the wanted columns."""
+    lines = [line.decode(errors="replace").lstrip("\ufeff") for line in top]
+    if not any(line.strip() for line in lines):
+        raise VeracityError(f"{path}: the file is empty")
+    if "\0" in "".join(lines[:5]):
+        raise _unreadable(path, wanted.encoding, None)
+    best, rank = (1, ",", list[str]()), (-1, 0)
+    for number, line in enumerate(lines, 1):
+        for delimiter in DELIMITERS:
+            names = _split(line, delimiter, path) if delimiter in line or delimiter == "," else []
+            if (found := wanted.count_in(names)) > rank[0] or (found == rank[0] == 0 and len(names) > rank[1]):
+                best, rank = (number, delimiter, names), (found, len(names))
+        if rank[0] == wanted.count_in(wanted.columns):
+            break
+    number, delimiter, names = best
+    if any("\ufffd" in name for name in names) and rank[0] < wanted.count_in(set(wanted.columns) - wanted.optional):
+        raise _unreadable(path, wanted.encoding, UnicodeError())
+    rows = [_split(line, delimiter, path) for line in lines[number : number + 20] if line.strip()]
+    return number, delimiter, _as_wide_as(names, sorted(rows, key=len)[len(rows) // 2] if rows else names)
+
+
+def _split(line: str, delimiter: str, path: Path) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error as error:
+        raise VeracityError(f"{path}: not a readable table ({error})") from None
+
+
+def _as_wide_as(names: list[str], row: list[str]) -> list[str]:
+    """Allow for a delimiter that ends the header alone, or every row but the header."""
+    shorter, longer = sorted((names, row), key=len)
+    if any(cell.strip() for cell in longer[len(shorter) :]):
+        return names
+    return (names + [""] * len(row))[: len(row)]
+
+
+def _unreadable(path: Path, encoding: str, error: Exception | None) -> VeracityError:
+    """Says to change the encoding only where that would help."""
+    try:
+        with pa.input_stream(path) as stream:
+            start = stream.read(4096)
+    except (pa.ArrowException, OSError) as damage:
+        return VeracityError(f"{path}: not a readable table ({damage})")
+    wide = codecs.lookup(encoding).name.startswith("utf-16")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if not wide:
+            return VeracityError(f"{path}: this is not {encoding} text. Add `encoding: utf-16` to study.yaml")
+    elif start[1::2].count(0) > 0.9 * len(start[1::2]) and 0 not in start[::2] and not wide:
+        return VeracityError(f"{path}: this is not {encoding} text. Add `encoding: utf-16-le` to study.yaml")
+    elif 0 in start:
+        return VeracityError(f"{path}: not a format that we read as a table. Export it as CSV, TSV, xlsx or Parquet")
+    elif isinstance(error, UnicodeError) or "UTF8" in str(error):
+        advice = "Remove `encoding` from" if wide else "Give its encoding, such as `encoding: cp1252`, in"
+        return VeracityError(f"{path}: this is not {encoding} text. {advice} study.yaml")
+    return VeracityError(f"{path}: not a readable table ({error})")

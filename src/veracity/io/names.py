@@ -1,0 +1,70 @@
+"""Names as people type them: the same name in another case or with other spaces is the same name."""
+
+import operator
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
+
+
+def tidy(cell: object) -> str:
+    """The text of a cell, with single spaces. The number 7 reads "7", and the text "007" stays."""
+    if cell is None:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", str(cell))).split())
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def key(name: object) -> str:
+    return tidy(name).replace(" ", "").casefold()
+
+
+def as_number(name: str) -> float | None:
+    return float(name.replace(",", ".")) if re.fullmatch(_NUMBER, name) else None
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    """Whether some pattern fits: the name itself, a glob, or a bound on a number such as `<=300`."""
+    name = key(name)
+    for pattern in map(key, patterns):
+        if name == pattern or fnmatchcase(name, pattern) or re.sub(r"(?<=\d)\.0+$", "", name) == pattern:
+            return True
+        bound = re.fullmatch(rf"([<>]=?)({_NUMBER})", pattern)
+        if bound and (number := as_number(name)) is not None and _COMPARISONS[bound[1]](number, as_number(bound[2])):
+            return True
+    return False
+
+
+def natural(name: str) -> tuple[str, str]:
+    """A sort key that puts P2 before P10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), key(name)), key(name)
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Map each spelling to the commonest one with the same key."""
+    usual: dict[str, str] = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        usual.setdefault(key(name), name)
+    return {name: usual[key(name)] for name in counts}
+
+
+def unify(names: Iterable[str]) -> dict[str, str]:
+    return usual_spellings(Counter(names))
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(str(name) for name in names[:most]) + more
+
+
+def printable(text: str) -> str:
+    """Escape whatever a terminal would act on instead of showing."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -1,0 +1,178 @@
+"""Tables with a row for each sample, in any format, as a recording for each observer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from veracity.errors import VeracityError
+from veracity.io import limits
+from veracity.io.columns import SHORT_ROWS, Coded, Rows, Table, Wanted
+from veracity.io.delimited import open_delimited
+from veracity.io.jitter import steadied
+from veracity.io.names import key, listed, matches
+from veracity.io.parquet import open_parquet
+from veracity.io.recording import Recording
+from veracity.io.spreadsheet import open_spreadsheet
+
+PARQUET = (".parquet", ".pq")
+# Not .xls, which is what EyeLink Data Viewer calls its tab-separated text.
+SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+BLANK = ("", "na", "n/a", "nan", "#n/a")
+GOOD, BAD = ("1", "true", "valid"), ("0", "false", "invalid")
+DAY = 86_400
+
+
+class MixedObservers(Exception):
+    """An observer's rows resume after another's, so the file has to be read whole."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the wanted columns mean. The time is the one clock among them."""
+
+    observer: Sequence[str]
+    pupils: Mapping[str, str]  # by eye; the same column for both, if `eye` says whose each row is
+    gaze: Mapping[str, str]
+    eye: str | None
+    eye_names: Mapping[str, str]
+    flags: Mapping[str, str]
+    valid: Sequence[str] | None
+    confidence: str | None
+    min_confidence: float
+
+
+def open_table(path: Path, wanted: Wanted, threads: int = 1) -> Table:
+    if path.suffix.lower() in PARQUET:
+        return open_parquet(path, wanted)
+    if path.suffix.lower() in SPREADSHEETS:
+        return open_spreadsheet(path, wanted)
+    if path.name.lower().endswith((".edf", ".asc", ".asc.gz")):
+        raise VeracityError(f"{path}: this is EyeLink's own format and no table. Read it with `layout: eyelink`")
+    return open_delimited(path, wanted, threads)
+
+
+def by_observer(path: Path, table: Table, observer: Sequence[str], *, mixed: bool) -> Iterator[list[Rows]]:
+    """Each observer's rows, as soon as they end; or, if `mixed`, once the file has. Nobody's rows stay in place."""
+    held: dict[str, list[Rows]] = {}
+    ended, current, count = set(), "", 0
+    for rows in filter(len, table.blocks):
+        limits.refuse_above(limits.ROWS, count := count + len(rows), "rows or more at once", path, _SPLIT)
+        names = reduce(Coded.join, [rows.texts[name] for name in observer] or [Coded.constant("", len(rows))])
+        names = names.rename(lambda name: key(name).removesuffix(".0"))
+        if "" in names.names and (named := names.where(bool)).any():
+            names = names[np.maximum.accumulate(np.where(named, np.arange(len(rows)), 0))]
+        last = names.names[names.codes[-1]]
+        if mixed:
+            order = np.argsort(np.where(names.where(bool), names.codes, -1), kind="stable")
+            rows, names = rows[order], names[order]
+        starts = [0, *np.flatnonzero(np.diff(names.codes)) + 1]
+        for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
+            name = names.names[names.codes[start]] or current
+            if name in ended:
+                raise MixedObservers
+            if name != current and not current:
+                held = {name: held.get("", [])}
+            elif name != current and not mixed:
+                ended.add(current)
+                count -= sum(map(len, held[current]))
+                yield held.pop(current)
+            held.setdefault(current := name, []).append(rows[start:stop])
+        current = last or current
+    while held:
+        yield held.pop(next(iter(held)))
+
+
+_SPLIT = "Give each observer or session a file of its own, or sort the rows by observer"
+
+
+def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, roles: Roles) -> Recording:
+    """Empties `parts`, so that the rows are not held twice."""
+    rows = Rows.concatenate(parts)
+    parts.clear()
+    sampled = np.logical_or.reduce([~np.isnan(rows.numbers[name]) for name in set(roles.pupils.values())])
+    if not (used := sampled | ~np.isnan(rows.numbers[wanted.clocks[0]])).all():
+        rows, sampled = rows[used], sampled[used]
+    rows = replace(rows, texts={name: column.tidied() for name, column in rows.texts.items()})
+    lines, time = rows.lines, _past_midnight(rows.numbers[wanted.clocks[0]])
+
+    def place(row: int, name: str) -> str:
+        return table.place(int(lines[row]), name)
+
+    own = dict.fromkeys(roles.pupils, sampled)
+    if roles.eye:
+        own = {eye: sampled & each for eye, each in _eyes_rows(rows, sampled, roles, table).items()}
+    channels = {eye: _trusted(rows, eye, own[eye], roles, path) for eye in own}
+    own = _if_sparse(channels, own)
+    for mask in {id(mask): mask for mask in own.values()}.values():
+        moved = steadied(time, mask, next(channels[eye] for eye in own if own[eye] is mask))
+        time = moved if mask is sampled else np.where(mask, moved, time)
+    for axis, name in roles.gaze.items():
+        channels[axis], own[axis] = rows.numbers[name], max(own.values(), key=np.count_nonzero)
+    messages = _messages(rows, time, sampled, wanted.messages)
+    return Recording(path, time, channels, messages, None, [], own, rows.texts, table.absent, place)
+
+
+def _past_midnight(time: np.ndarray) -> np.ndarray:
+    """A time of day starts again at midnight."""
+    if len(time) < 2 or not DAY - 60 < np.fmax.reduce(time) < DAY:
+        return time
+    return time + DAY * np.append(0, np.cumsum(np.diff(time) < 60 - DAY))
+
+
+def _eyes_rows(rows: Rows, sampled: np.ndarray, roles: Roles, table: Table) -> dict[str, np.ndarray]:
+    ids = rows.texts[roles.eye or ""]
+    own = {eye: ids.where(partial(matches, patterns=[name])) for eye, name in roles.eye_names.items()}
+    unknown = sampled & ~np.logical_or.reduce(list(own.values()))
+    if unknown.any() and (len(own) == 2 or unknown.sum() == sampled.sum()):
+        at = int(unknown.argmax())
+        raise VeracityError(
+            f"{table.place(int(rows.lines[at]), roles.eye or '')}: which eye is {ids.names[ids.codes[at]]!r}? "
+            "Say so in study.yaml, as in `eyes: {left: 1, right: 0}`"
+        )
+    return own
+
+
+def _trusted(rows: Rows, eye: str, own: np.ndarray, roles: Roles, path: Path) -> np.ndarray:
+    """The eye's pupil, with NaN where the tracker did not vouch for it."""
+    if roles.confidence:
+        own = own & (rows.numbers[roles.confidence] >= roles.min_confidence)
+    if column := roles.flags.get(eye):
+        flags = rows.texts[column]
+        if not roles.valid and not all(matches(name, [*GOOD, *BAD, *BLANK]) for name in flags[own].tidied().names):
+            raise VeracityError(
+                f"{path}: column {column!r} holds {listed(sorted(filter(None, flags.names)))}. "
+                "List the values that mean a good sample as `valid` in study.yaml"
+            )
+        own = own & flags.where(partial(matches, patterns=roles.valid or GOOD))
+    return np.where(own, rows.numbers[roles.pupils[eye]], np.nan)
+
+
+def _if_sparse(channels: dict[str, np.ndarray], own: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Some trackers give a pupil on every second or third row only, and a mark on the rest. Those are no samples."""
+    sparse = {}
+    for eye, pupil in channels.items():
+        seen = pupil[own[eye]] > 0
+        count = np.count_nonzero(seen)
+        if count >= 10 and np.count_nonzero(seen[1:] & seen[:-1]) < 0.1 * count:
+            steps, marks = np.diff(np.flatnonzero(seen)), np.unique(pupil[own[eye]][~seen])
+            if len(marks) <= 3 and np.median(steps) <= 10 and (steps == np.median(steps)).mean() > 0.8:
+                sparse[eye] = pupil > 0
+    return own | sparse
+
+
+def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequence[str] | None) -> pd.DataFrame:
+    """A text that stays on sample after sample is one message, at the first of them."""
+    texts = [rows.texts[name].rename(lambda text: "" if key(text) in BLANK else text) for name in columns or ()]
+    if short := rows.texts.get(SHORT_ROWS):
+        # Beside SMI's messages, the columns hold only the kind of each row and of each eye movement.
+        texts = [short] if any(name.startswith("# Message") for name in short.names) else [*texts, short]
+    if not texts:
+        return pd.DataFrame({"time": np.empty(0), "text": np.empty(0, object)})
+    text = reduce(lambda a, b: a.join(b, lambda first, second: f"{first} {second}".strip()), texts)
+    is_new, samples = text.where(bool) & ~np.isnan(time), np.flatnonzero(sampled)
+    is_new[samples[1:][(np.diff(text.codes[samples]) == 0) & (np.diff(time[samples]) >= 0)]] = False
+    return pd.DataFrame({"time": time[is_new], "text": text[is_new].texts()}, np.flatnonzero(is_new))

@@ -1,0 +1,236 @@
+"""Parts into one study: what can be settled only when every trial is known."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from veracity.errors import VeracityError
+from veracity.io import limits
+from veracity.io.names import as_number, key, listed, natural, unify
+from veracity.io.table import BLANK
+from veracity.study.files import stem
+from veracity.study.labels import Matcher
+from veracity.study.layout import Layout, Recordings
+from veracity.study.part import Part, spans_zero
+from veracity.study.study import EYES, NAMES, Study
+
+
+def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> Study:
+    """Takes the frames out of `parts`, so that they are not held twice."""
+    matcher = Matcher(layout)
+    for part in parts:
+        matcher.absorb(part.matcher)
+    notes = [*matcher.unmatched(), *dict.fromkeys(note for part in parts for note in part.notes)]
+    dropped = pd.concat([part.dropped for part in parts], ignore_index=True).astype(str)
+    if not (filled := [part for part in parts if len(part.trials)]):
+        reasons = [f"{count:,} {reason}" for reason, count in dropped["reason"].value_counts().items()]
+        found = f"every trial is left out ({listed(reasons)})" if reasons else "no trial was found"
+        raise VeracityError(". ".join([f"{folder}: {found}", *notes[:3]]))
+    trials = pd.concat([part.trials for part in filled], ignore_index=True)
+    clock = pd.concat([part.clock for part in filled], ignore_index=True)
+    limits.refuse_above(limits.TRIALS, len(trials), "trials", folder)
+    for role in {*NAMES, "block", "source"} & set(trials):
+        spellings = unify(trials[role].tolist())
+        trials[role] = trials[role].map(spellings)
+        if role in dropped:
+            usual = {key(name): name for name in spellings.values()}
+            dropped[role] = dropped[role].map(lambda name, usual=usual: usual.get(key(name), name)).astype(str)
+    recorded_rate = usual_rate(parts, notes)
+    clock["period"] = clock["period"].fillna(1 / recorded_rate)
+    covariates = tuple(layout.columns.covariates or ()) if isinstance(layout, Recordings) else ()
+    runs_on = _runs_on(clock, trials["observer"])
+    if isinstance(layout, Recordings):
+        _tell_apart(trials, clock, layout, notes)
+        _mark_recorded_eyes(trials, clock)
+        _put_order(trials, clock, runs_on, notes)
+        trials = trials.assign(**{name: _numbers_or_text(trials[name]) for name in covariates})
+    before = clock["before"].to_numpy() if runs_on else _before_onset(clock, rate, notes)
+    before = np.where(np.isnan(clock["onset"]) & runs_on, 0, before)
+    gaps = _leading_gaps(clock, before, rate)
+    trials["frames"] = np.maximum(gaps + clock["frames"], gaps + before + 1)
+    trials["onset"] = gaps + before
+
+    ranks = [
+        trials[role].map({name: at for at, name in enumerate(sorted(set(trials[role]), key=natural))})
+        for role in ("trial", "observer")
+    ]
+    order = np.lexsort(ranks)
+    starts = np.empty(len(trials), np.int64)
+    starts[order] = np.cumsum(frames := trials["frames"].to_numpy()[order]) - frames
+    limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", folder)
+    channels = _channels(filled, starts + gaps, int(frames.sum()))
+    table = trials.iloc[order].reset_index(drop=True)
+    signed = any(part.signed for part in filled)
+    return Study(
+        folder.resolve().name,
+        rate,
+        table,
+        channels,
+        dropped,
+        covariates,
+        None,
+        recorded_rate,
+        signed,
+        False,
+        tuple(notes),
+    )
+
+
+def usual_rate(parts: list[Part], notes: list[str]) -> float:
+    """The trials' median sampling rate."""
+    periods = pd.concat([part.clock["period"] for part in parts]).dropna()
+    if periods.empty:
+        files = [file for part in parts for file in part.clock["file"][:1]]
+        if files:
+            raise VeracityError(f"{files[0]}: no trial has two samples. Every row needs its trial's name")
+        return 1.0
+    slowest, usual, fastest = (_as_stated(1 / periods.quantile(share, interpolation="lower")) for share in (1, 0.5, 0))
+    if fastest > 1.1 * slowest:
+        notes.append(f"the sampling rate varies between trials, from {slowest:g} to {fastest:g} Hz")
+    if usual < 15:
+        notes.append(f"the sampling rate is only {usual:g} Hz. If the tracker's was higher, `time_unit` is wrong")
+    return usual
+
+
+def _as_stated(rate: float) -> float:
+    """The rate as a tracker's manual would give it: 60, not 59.97."""
+    return float(round(rate) if abs(rate - round(rate)) < 0.005 * rate else round(rate, 2))
+
+
+def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, notes: list[str]) -> None:
+    """Where trials' names start again, put each one's block before it, or else its file."""
+    if not trials.duplicated(["observer", "trial"]).any():
+        return
+    named = trials[["observer", "trial"]].assign(block=trials.get("block", ""), **clock[["start", "stop", "file"]])
+    if not named.duplicated(["observer", "trial", "block"]).any():
+        trials["trial"] = trials["block"] + "/" + trials["trial"]
+        return
+    named = named.sort_values(["observer", "trial", "block", "start"])
+    earlier = named.shift()
+    same = (named[["observer", "trial", "block"]] == earlier[["observer", "trial", "block"]]).all(axis=1)
+    copies = np.isclose(named["start"], earlier["start"], 0, 0.002) & np.isclose(
+        named["stop"], earlier["stop"], 0, 0.002
+    )
+    is_numbered = layout.by_messages and not layout.states("trial")
+    if (twice := same & (copies if is_numbered else named["start"] <= earlier["stop"])).any():
+        first, second = earlier[twice].iloc[0], named[twice].iloc[0]
+        raise VeracityError(
+            f"{first.file} and {second.file} both hold trial {first.trial!r} of observer {first.observer!r}. "
+            "If one is a copy, remove it or narrow `files` in study.yaml. If they are blocks, put {block} in `files`"
+        )
+    files = clock["file"].map({path: stem(path) for path in set(clock["file"])})
+    if pd.concat([trials[["observer", "trial"]], files], axis=1).duplicated().any():
+        files = clock["file"].map(lambda path: f"{path.parent.name}/{stem(path)}")
+    if pd.concat([trials[["observer", "trial"]], files], axis=1).duplicated().any():
+        raise VeracityError(
+            f"{named['file'][same].iloc[0]}: other files name the same trials. Put {{block}} in `files`"
+        )
+    trials["trial"] = (files + "/" + trials["trial"]).astype(str)
+    if not is_numbered:
+        notes.append("an observer's files use the same names for trials, so each has its file's name before it")
+
+
+def _mark_recorded_eyes(trials: pd.DataFrame, clock: pd.DataFrame) -> None:
+    """An eye with no valid sample in any trial of an observer, while the other has some, was not recorded."""
+    seen = clock[list(EYES)].groupby(trials["observer"]).transform("any")
+    for eye in EYES:
+        trials[f"has_{eye}"] &= seen[eye] | ~seen.any(axis=1)
+
+
+def _runs_on(clock: pd.DataFrame, groups: pd.Series) -> bool:
+    """Whether each group's trials follow one another on the clock. Their windows may overlap, but not their onsets."""
+    start, stop = (clock["onset"].fillna(clock[edge]).to_numpy() for edge in ("start", "stop"))
+    codes = pd.factorize(groups)[0]
+    order = np.lexsort((start, codes))
+    pairs = np.diff(codes[order]) == 0
+    apart = (start[order][1:] > start[order][:-1]) & (start[order][1:] >= stop[order][:-1])
+    # Onsets on a clock that starts again are distinct too, but come within a trial's length of each other.
+    length = np.median(clock["stop"] - clock["start"])
+    return bool(pairs.any() and apart[pairs].all() and np.median(np.diff(start[order])[pairs]) > 0.25 * length)
+
+
+def _put_order(trials: pd.DataFrame, clock: pd.DataFrame, runs_on: bool, notes: list[str]) -> None:
+    """From its column; else from a clock that runs on; else from trials' names that are numbers."""
+    if "order" in trials:
+        stated = _numbers_or_text(trials.pop("order"))
+        if stated.notna().all() and (stated != "").all():
+            ranks = {name: at for at, name in enumerate(sorted(set(stated), key=lambda name: natural(str(name))), 1)}
+            trials["order"] = stated if stated.dtype.kind == "f" else stated.map(ranks).astype(float)
+            return
+        notes.append("columns.order is blank for some trials, and is not used")
+    files = clock["file"].map({path: at for at, path in enumerate(dict.fromkeys(clock["file"]))})
+    sessions = trials["observer"] + "\n" + files.astype(str)
+    parts = trials["trial"].str.split("/", expand=True)
+    numbers = parts.apply(_numbers_or_text)
+    # Files that each hold several classes are sessions. Files of one class say nothing of which came first.
+    are_sessions = _runs_on(clock, sessions) and (trials["label"].groupby(sessions).nunique() > 1).mean() > 0.5
+    if runs_on and not (are_sessions and _interleaved(clock, sessions, trials["observer"])):
+        keys = [clock["start"]]
+    elif all(kind.kind == "f" for kind in numbers.dtypes) and numbers.notna().all(axis=None):
+        if len(numbers.columns) == 1:
+            trials["order"] = numbers[0]
+            return
+        keys = [numbers[part] for part in reversed(numbers.columns)]
+    elif are_sessions:
+        keys = [clock["start"], files]
+    else:
+        return
+    trials["order"] = pd.Series(np.argsort(np.lexsort(keys))).groupby(trials["observer"]).rank()
+
+
+def _interleaved(clock: pd.DataFrame, sessions: pd.Series, observers: pd.Series) -> bool:
+    """Whether an observer's files cover the same time, though no two of their trials do."""
+    extents = (
+        clock.assign(observer=observers).groupby(sessions).agg({"start": "min", "stop": "max", "observer": "first"})
+    )
+    extents = extents.sort_values(["observer", "start"])
+    return bool((extents["start"] < extents.groupby("observer")["stop"].shift()).any())
+
+
+def _numbers_or_text(texts: pd.Series) -> pd.Series:
+    numbers = {name: np.nan if key(name) in BLANK else as_number(name) for name in set(texts.fillna(""))}
+    return texts if None in numbers.values() else texts.fillna("").map(numbers).astype(float)
+
+
+def _before_onset(clock: pd.DataFrame, rate: float, notes: list[str]) -> np.ndarray:
+    """How many of each trial's frames precede its onset: fewer than none if it starts late.
+
+    Where no message gives the onset, it is the zero of a clock that starts again with each trial.
+    """
+    start, stop, period = (clock[name].to_numpy() for name in ("start", "stop", "period"))
+    zero, usual = 0.0, spans_zero(start, stop, period)
+    if usual.mean() < 0.5:
+        zero = np.quantile(start, 0.5, method="lower")
+        usual = np.abs(start - zero) < period
+    known = ~np.isnan(clock["onset"].to_numpy())
+    if usual.mean() < 0.5 or known.all():
+        return np.where(known, clock["before"], 0)
+    if 2 * period.max() < zero < np.median(stop - start) and len(start) > 1:
+        notes.append(f"the trials' clocks start at {zero * 1000:g} ms, which is taken as their onset")
+    late = (start - zero >= 0.98 * period) & (start < stop[usual].max())
+    early = (start < 0) & (stop > start[usual].min()) & (zero == 0)
+    return np.where(known, clock["before"], np.where(late | early, np.round((zero - start) * rate), 0)).astype(np.int64)
+
+
+def _leading_gaps(clock: pd.DataFrame, before: np.ndarray, rate: float) -> np.ndarray:
+    """Missing frames before a trial that starts after its onset, or later than most others do."""
+    usual, period = np.quantile(before, 0.5, method="higher"), np.maximum(clock["period"].to_numpy() * rate, 1)
+    is_late = (
+        (usual - before >= 0.98 * period)
+        & np.isnan(clock["onset"].to_numpy())
+        & ((abs(before - usual) <= period).mean() >= 0.5)
+    )
+    return np.maximum(np.where(is_late, max(usual, 0), 0) - before, 0).astype(np.int64)
+
+
+def _channels(parts: list[Part], starts: np.ndarray, frames: int) -> dict[str, np.ndarray]:
+    names = [name for name in (*EYES, "x", "y") if name in EYES or any(name in part.channels for part in parts)]
+    channels = {}
+    for name in names:
+        channels[name], first = np.full(frames, np.nan), 0
+        for part in parts:
+            lengths, own = part.clock["frames"].to_numpy(), starts[first : (first := first + len(part.trials))]
+            if (values := part.channels.pop(name, None)) is not None:
+                channels[name][np.repeat(own - np.cumsum(lengths) + lengths, lengths) + np.arange(len(values))] = values
+    return channels

@@ -1,0 +1,75 @@
+"""Some of a study's trials, as a reader hands them on, and how their samples become frames."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from veracity.io import limits
+from veracity.study.clock import Grid, Samples, count_frames, resample
+from veracity.study.labels import Matcher
+from veracity.study.signs import Signs
+
+
+@dataclass(frozen=True)
+class Part:
+    """`trials` has their names and `has_` columns. `clock` has each one's `file` and, in seconds on its clock:
+
+    start, stop   its first and last sample
+    period        NaN if it has too few samples to tell
+    onset         NaN if nothing but the clock's zero can give it
+    """
+
+    trials: pd.DataFrame
+    clock: pd.DataFrame
+    samples: dict[str, Samples]
+    dropped: pd.DataFrame
+    matcher: Matcher
+    signs: Signs
+    signed: bool
+    notes: list[str]
+    channels: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def as_frames(self, rate: float, place: object) -> "Part":
+        """With `channels` in place of `samples`. `clock` gains `frames`, and `before`: how many precede the onset."""
+        epochs = self.matcher.layout.epochs
+        start, stop, onset = (self.clock[name].to_numpy() for name in ("start", "stop", "onset"))
+        period = self.clock["period"].fillna(1 / rate).to_numpy()
+        on_zero = _counts_from_zero(start, stop, period)
+        if epochs.onset_ms is not None:
+            onset = np.where(np.isnan(onset), start + epochs.onset_ms / 1000, onset)
+        elif epochs.window_ms:
+            onset = np.where(np.isnan(onset), np.where(on_zero, 0, start), onset)
+        anchor = np.where(np.isnan(onset), np.where(on_zero, 0, start), onset)
+        first, last = np.round((start - anchor) * rate), count_frames(stop - anchor, period, rate) - 1
+        samples = self.samples
+        if epochs.window_ms:
+            first, last = (np.full(len(start), round(edge * rate / 1000)) for edge in epochs.window_ms)
+            last = last - 1
+            since, until = anchor + first / rate - 1.5 * period, anchor + (last + 1) / rate + period
+            samples = {
+                name: s[(s.seconds > since[s.trial]) & (s.seconds < until[s.trial])] for name, s in samples.items()
+            }
+        first = np.where(np.isnan(onset), first, np.minimum(first, 0))
+        frames = np.maximum(last - first + 1, 1)
+        limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", place, LOWER_RATE)
+        grid = Grid(frames.astype(np.int64), anchor + first / rate, start, stop, period)
+        channels = {name: resample(each, grid, rate) for name, each in samples.items() if len(grid.frames)}
+        clock = self.clock.assign(onset=onset, frames=grid.frames, before=-first.astype(np.int64))
+        return replace(self, clock=clock, samples={}, channels=channels)
+
+
+LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
+
+
+def spans_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
+    """A trial's first sample may come up to a period after the event that started its clock."""
+    return (start < 0.98 * period) & (stop >= 0)
+
+
+def _counts_from_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
+    """The trials whose frames should fall on the zero of a clock that starts again, and not on their first sample."""
+    spanning = spans_zero(start, stop, period)
+    if not spanning.any() or spanning.mean() < 0.5:
+        return spanning & (start < 0)
+    return np.where(spanning, start < 0, (start < stop[spanning].max()) & (stop > start[spanning].min()))

@@ -1,0 +1,152 @@
+"""A study's files of samples, read one observer at a time on several threads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from veracity.errors import VeracityError
+from veracity.io import limits
+from veracity.io.bids import read_bids
+from veracity.io.bids_files import first_eyes
+from veracity.io.columns import Rows, Wanted
+from veracity.io.eyelink import read_eyelink
+from veracity.io.recording import Recording
+from veracity.io.table import MixedObservers, Roles, by_observer, open_table, to_recording
+from veracity.io.threads import in_order
+from veracity.study.cut import cut
+from veracity.study.files import SETTINGS, find_files
+from veracity.study.labels import LabelError
+from veracity.study.layout import Bids, Recordings, Tables
+from veracity.study.part import LOWER_RATE, Part
+from veracity.study.sidefiles import SideFiles
+from veracity.study.signs import Signs
+from veracity.study.study import EYES
+
+SMALL_BYTES = 20_000_000
+MOST_THREADS = 8  # each holds an observer's samples, and more only wait for the interpreter
+
+
+def read_recordings(folder: Path, layout: Recordings, rate: float | None, *, labelled: bool) -> list[Part]:
+    """The parts hold frames at `rate`, or their samples if that is None."""
+    if labelled and not layout.has_labels:
+        raise LabelError(f"{folder / SETTINGS}: training needs a `label` under `columns`, or `labels`")
+    files = find_files(folder, layout.files)
+    if isinstance(layout, Bids):
+        files = {
+            path: files[path]
+            for path in first_eyes(files)
+            if "derivatives" not in path.relative_to(folder).parts[:-1] or "files" in layout.model_fields_set
+        }
+        if not files:
+            raise VeracityError(f"{folder}: no _physio.tsv.gz file has a pupil_size among its sidecar's Columns")
+    cores = _cores() if sum(path.stat().st_size for path in files) > SMALL_BYTES else 1
+    reader = partial(_Reader, SideFiles(folder, layout), rate, labelled, max(cores // len(files), 1))
+    parts = reader(None).all(files, cores)
+    signed = sum((part.signs for part in parts), Signs()).signed
+    # One observer's values may all lie above a baseline, or hold enough garbage to pass for signed.
+    if any(part.signed != signed and len(part.trials) for part in parts):
+        parts.clear()
+        parts = reader(signed).all(files, cores)
+    return parts
+
+
+def _cores() -> int:
+    from joblib import cpu_count
+
+    return min(cpu_count(), MOST_THREADS)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    side_files: SideFiles
+    rate: float | None
+    labelled: bool
+    threads: int  # for each file
+    signed: bool | None
+
+    def all(self, files: dict[Path, dict[str, str]], cores: int) -> list[Part]:
+        parts, frames = list[Part](), 0
+        for more in in_order(lambda path: self._file(path, files[path]), files, min(cores, len(files))):
+            parts += more
+            frames += sum(int(part.clock["frames"].sum()) for part in more if self.rate)
+            limits.refuse_above(limits.FRAMES, frames, "frames or more", self.side_files.folder, LOWER_RATE)
+        return parts
+
+    def _file(self, path: Path, in_path: dict[str, str]) -> list[Part]:
+        layout = self.side_files.layout
+        if isinstance(layout, Tables):
+            try:
+                parts = self._table(path, in_path, layout, mixed=False)
+            except MixedObservers:
+                parts = self._table(path, in_path, layout, mixed=True)
+        else:
+            parts = [
+                self._part(
+                    read_bids(path) if isinstance(layout, Bids) else read_eyelink(path, layout.encoding), in_path
+                )
+            ]
+        if not any(len(part.trials) or len(part.dropped) for part in parts):
+            parts[0].notes.append(f"{path.relative_to(self.side_files.folder)} holds no trial")
+        return parts
+
+    def _table(self, path: Path, in_path: dict[str, str], layout: Tables, *, mixed: bool) -> list[Part]:
+        wanted, roles = _wanted(layout), _roles(layout)
+        table = open_table(path, wanted, self.threads)
+        observers: Iterator[list[Rows]] = by_observer(path, table, roles.observer, mixed=mixed)
+
+        def read(rows: list[Rows]) -> Part:
+            return self._part(to_recording(path, table, rows, wanted, roles), in_path)
+
+        try:
+            parts = list(in_order(read, observers, self.threads))
+        except VeracityError:
+            for _ in observers if roles.observer and not mixed else ():
+                pass  # the fault may be only that the rest of the observer's rows come later
+            raise
+        if not parts:
+            raise VeracityError(f"{path}: there are no samples under the header")
+        parts[0].notes.extend(table.notes)
+        return parts
+
+    def _part(self, recording: Recording, in_path: dict[str, str]) -> Part:
+        part = cut(recording, in_path, self.side_files, labelled=self.labelled, signed=self.signed)
+        return part.as_frames(self.rate, recording.path) if self.rate else part
+
+
+def _wanted(layout: Tables) -> Wanted:
+    columns = layout.columns
+    own = [name for name in (columns.eye, columns.left_valid, columns.right_valid, *(columns.message or ())) if name]
+    own += columns.observer or ()
+    elsewhere = layout.values if layout.by_messages or layout.log else columns.label or ()
+    return Wanted(
+        clocks=[columns.time],
+        numbers=columns.numeric,
+        texts=[*own, *layout.values],
+        optional=frozenset(elsewhere)
+        - {*own, columns.time, *columns.numeric, *(() if layout.by_messages else columns.trial or ())},
+        messages=(columns.message or []) if layout.by_messages else None,
+        time_unit=layout.time_unit,
+        decimal=layout.decimal,
+        encoding=layout.encoding,
+        sheet=layout.sheet,
+    )
+
+
+def _roles(layout: Tables) -> Roles:
+    columns = layout.columns
+
+    def named(roles: dict[str, str]) -> dict[str, str]:
+        return {channel: name for channel, role in roles.items() if (name := getattr(columns, role))}
+
+    return Roles(
+        observer=columns.observer or (),
+        pupils=named(dict.fromkeys(layout.eyes, "pupil") if columns.eye else {eye: eye for eye in EYES}),
+        gaze=named({"x": "x", "y": "y"}),
+        eye=columns.eye,
+        eye_names={str(eye): name for eye, name in layout.eyes.items()},
+        flags=named({eye: f"{eye}_valid" for eye in EYES}),
+        valid=layout.valid or columns.valid,
+        confidence=columns.confidence,
+        min_confidence=layout.min_confidence,
+    )

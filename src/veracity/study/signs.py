@@ -1,0 +1,63 @@
+"""Zero and below: marks for a lost sample, or values like any other, as in z-scores and changes from a baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SIGNED_SHARE = 0.01
+_MARKS = 3  # how many different marks a tracker may use
+
+
+@dataclass(frozen=True)
+class Signs:
+    """How many values there are, and how many of them are negative and no mark."""
+
+    values: int = 0
+    negative: int = 0
+
+    @classmethod
+    def of(cls, pupil: np.ndarray) -> "Signs":
+        counts = np.sort(np.unique(pupil[pupil < 0], return_counts=True)[1])
+        marks = int(counts[-_MARKS:].sum())
+        return cls(int(np.count_nonzero(pupil > 0)) + int(counts.sum()) - marks, int(counts.sum()) - marks)
+
+    def __add__(self, other: "Signs") -> "Signs":
+        return Signs(self.values + other.values, self.negative + other.negative)
+
+    @property
+    def signed(self) -> bool:
+        """Marks repeat, and garbage is rare. Signed data has many different values below zero."""
+        return self.negative > SIGNED_SHARE * self.values
+
+
+def without_marks(pupil: np.ndarray, *, signed: bool) -> np.ndarray:
+    """The samples, in their order, with NaN for whatever stands for a lost one."""
+    if not signed:
+        return np.where(pupil > 0, pupil, np.nan)
+    seen = pupil[~np.isnan(pupil)]
+    values, counts = np.unique(seen, return_counts=True)
+    if len(values) <= _MARKS:
+        return np.where(pupil > 0, pupil, np.nan)
+    whole = values == np.round(values)
+    # A mark is far commoner than the values beside it, or lies far from them all.
+    beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+    low, high = values[len(values) // 20], values[-1 - len(values) // 20]
+    far = whole & ((values < low - 10 * (high - low)) | (values > high + 10 * (high - low)))
+    piled = whole & (values <= 0) & (counts > 4 * beside)
+    marks = [value for value in values[piled] if _interrupts(seen, value)]
+    return np.where(np.isin(pupil, [*marks, *values[far]]), np.nan, pupil)
+
+
+def _interrupts(pupil: np.ndarray, value: float) -> bool:
+    """Subtracting a baseline piles up zeros too, but the trace passes through those, and does not jump to them."""
+    if value != 0:
+        return True
+    marked, steps = pupil == value, np.abs(np.diff(pupil))
+    edges, others = marked[1:] != marked[:-1], ~(marked[1:] | marked[:-1])
+    if not others.any():
+        return True
+    # The smaller of a run's two edges, since the other may be where a new trial begins.
+    jumps = steps[edges][int(marked[0]) :]
+    jumps = np.minimum(jumps[:-1:2], jumps[1::2]) if len(jumps) > 1 else steps[edges]
+    is_held = marked.sum() > 2 * len(jumps)
+    return bool(np.median(jumps) > (0.5 if is_held else 4) * np.median(steps[others]))
