@@ -1,6 +1,7 @@
 """The commands that users wait for, each timed as a whole process in a scratch project."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ import yaml
 
 from benchmarks.common import PARAMS, SIZES, print_table
 
-_STAGES = ["ingest", "clean", "normalize", "reshape", *(f"train_cv {model}" for model in PARAMS["models"])]
+_STAGES = ["plan", "ingest", "clean", "normalize", "reshape", "effect", *(f"train_cv {model}" for model in PARAMS["models"])]
 _STAGES += ["prune_sweep", "audit", "save_model", "report"]
 # A child's peak memory starts at its parent's, so a small process stands between.
 _WATCH = (
@@ -24,18 +25,17 @@ _WATCH = (
 
 
 class Project:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, study: Path | None) -> None:
         self.folder = scratch / "project"
         self.folder.mkdir()
         author = {f"GIT_{role}_{part}": "benchmark" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self.environment = os.environ | author | {"PATH": path, "XDG_CACHE_HOME": str(scratch / "cache")}
-        self.run("veracity init .")
+        self.set_up = self.run("veracity init ." + (f" --study {shlex.quote(str(study))}" if study else ""))
 
     def set(self, **changes: Any) -> None:
         """params.yaml becomes the defaults with `changes`."""
-        merged = {key: PARAMS[key] | value if isinstance(value, dict) else value for key, value in changes.items()}
-        (self.folder / "params.yaml").write_text(yaml.safe_dump(PARAMS | merged))
+        (self.folder / "params.yaml").write_text(yaml.safe_dump(dict(PARAMS.changed(changes))))
 
     def run(self, command: str) -> tuple[float, float]:
         """Seconds, and the megabytes of the largest process."""
@@ -50,9 +50,9 @@ class Project:
 
 
 @contextmanager
-def scratch_project() -> Iterator[Project]:
+def scratch_project(study: Path | None = None) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as scratch:
-        yield Project(Path(scratch))
+        yield Project(Path(scratch), study)
 
 
 def time_commands(folder: Path | None, plain_fit: float) -> None:
@@ -73,6 +73,7 @@ def time_commands(folder: Path | None, plain_fit: float) -> None:
             times[f"`{command.split(chr(39))[0].strip()}`"] = project.run(command)
         times |= {f"Stage `{stage.replace(' ', '@')}`": project.run(f"python -m stages.{stage}") for stage in _STAGES}
         project.set(data=data, cv={"protocols": ["paper"]})
+        project.run("python -m stages.plan")
         times["Stage `train_cv@lstm`, the 100 `paper` fits"] = project.run("python -m stages.train_cv lstm")
     rows = ([name, f"{seconds / plain_fit:.1f}", f"{peak:.0f}"] for name, (seconds, peak) in times.items())
     print_table(["Command", "Time in P", "Peak MB"], rows)
@@ -80,7 +81,7 @@ def time_commands(folder: Path | None, plain_fit: float) -> None:
 
 def time_scaling() -> None:
     """At one repeat, which is all that the audit and the sweep run anyway."""
-    stages, times = ["demo", *_STAGES], {}
+    stages, times = ["plan", "demo", *_STAGES[1:]], {}
     with scratch_project() as project:
         for size, demo in [("compile", {"observers": 3}), *SIZES.items()]:
             project.set(demo=demo, cv={"repeats": 1})

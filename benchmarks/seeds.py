@@ -24,7 +24,7 @@ def main() -> None:
             project.set(**base | changes)
             project.run("dvc repro report && veracity compare --json > data/verdicts.json")
             found = json.loads((project.folder / "data/verdicts.json").read_text())
-            return {change["metric"]: change["verdict"] for change in found if change["verdict"]}
+            return {change["metric"]: change["verdict"] for change in found if change["interval"]}
 
         project.set(**base)
         project.run("dvc repro report && git add -A && git commit -m run")

@@ -50,7 +50,7 @@ def plan_stages() -> dict[str, dict[str, Any]]:
     }
     everything = params | {"run": {"device": params["run"]["device"]}}
     stages["report"] = {"settings": everything, "made_from": _made_from(written, params)}
-    return json.loads(json.dumps(stages, default=str))
+    return json.loads(json.dumps(stages, default=str, sort_keys=True))  # the order of a section's keys is no change
 
 
 def needs(script: str, params: Params, keys: Sequence[str], models: Sequence[str] = ()) -> dict[str, Any]:

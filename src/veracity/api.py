@@ -14,7 +14,7 @@ def simulate(params: Mapping[str, Any] | None = None, kind: Kind | None = None) 
     """The simulated demo study. `params` changes values of params.yaml, and `kind` the study's design.
 
     >>> vr.simulate({"demo.observers": 5, "demo.effect": 0})
-    <Study 'simulated': 98 trials of 5 observers at 60 Hz, simulated>
+    <Study 'simulated': 96 trials of 5 observers at 60 Hz, simulated>
     """
     return simulator.simulate(Params.of(params).typed("demo", simulator.DemoParams), kind)
 

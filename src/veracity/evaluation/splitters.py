@@ -72,7 +72,11 @@ class StrictFolds:
 
 
 class PaperFolds(StrictFolds):
-    """Stratified random rows, as in the papers. They let a model recognise a stimulus that it trained on."""
+    """Stratified random rows, as in the papers. They let a model recognise a stimulus that it trained on.
+
+    >>> vr.PaperFolds(10, n_repeats=2).get_n_splits(vr.simulate())
+    20
+    """
 
     def held_out(self, design: Design) -> Level:
         return "trial"
