@@ -13,7 +13,18 @@ from veracity.parallel import RunParams, run_all
 from veracity.params import Params
 from veracity.study.kinds import Kind
 
-ROWS: dict[str, tuple[Kind, dict[str, Any]]] = {}
+ROWS: dict[str, tuple[Kind, dict[str, Any]]] = {
+    "No effect, with the length leak": (Kind(), {"effect": 0}),
+    "No effect, and no leak": (Kind(), {"effect": 0, "length_leak": False}),
+    "No effect: each observer's has its own sign": (Kind("trial", own_effect=0.15), {"effect": 0, "observers": 12}),
+    "No effect: the same, with labels on stimuli": (Kind(own_effect=0.15), {"effect": 0, "observers": 8, "videos": 60}),
+    "No effect: eight actors, one class each": (
+        Kind("source", clips=3, source_effect=0.1),
+        {"effect": 0, "videos": 24},
+    ),
+    "0.15 mm": (Kind(), {}),
+    "0.15 mm, classes of 20 and 80 in a hundred": (Kind(turns=(0, 1, 1, 1, 1)), {"videos": 40}),
+}
 
 
 def judge(params: Params, kind: Kind, demo: dict[str, Any], seed: int) -> Audit:
@@ -24,8 +35,8 @@ def judge(params: Params, kind: Kind, demo: dict[str, Any], seed: int) -> Audit:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=200)
-    parser.add_argument("--deals", type=int, default=39)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--deals", type=int, default=99)
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--model", default=PARAMS["audit"]["model"])
     options = parser.parse_args()
     params = Params.of({"audit": {"deals": options.deals, "model": options.model}, "cv.repeats": options.repeats})

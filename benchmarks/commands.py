@@ -15,7 +15,15 @@ import yaml
 
 from benchmarks.common import PARAMS, SIZES, print_table
 
-_STAGES = ["plan", "ingest", "clean", "normalize", "reshape", "effect", *(f"train_cv {model}" for model in PARAMS["models"])]
+_STAGES = [
+    "plan",
+    "ingest",
+    "clean",
+    "normalize",
+    "reshape",
+    "effect",
+    *(f"train_cv {model}" for model in PARAMS["models"]),
+]
 _STAGES += ["prune_sweep", "audit", "save_model", "report"]
 # A child's peak memory starts at its parent's, so a small process stands between.
 _WATCH = (

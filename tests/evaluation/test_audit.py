@@ -68,7 +68,7 @@ def test_an_effect_is_found_in_unequal_classes_where_the_accuracy_is_at_chance()
     study = simulated(Kind(label_belongs_to="trial"), effect=0.1, videos=60)
     rare = (study.trials.label == "genuine") & (np.random.default_rng(0).random(len(study)) < 0.2)
     test = audited(study[rare | (study.trials.label == "posed")]).permutation
-    assert not test.real.above_chance
+    assert test.real.interval[0] < test.real.chance
     assert test.p_value < 0.05
 
 

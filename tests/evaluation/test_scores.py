@@ -86,3 +86,12 @@ def test_removals_are_scored_against_the_flips():
     expected = {"precision": 0.25, "recall": 0.5, "first_epoch": 2, "halt_epoch": 3, "trials_removed_per_fit": 4}
     assert training.removal.model_dump().items() >= expected.items()
     assert training.curves["test_accuracy"] == [0.5, 0.9, 0.6, 0.6]
+
+
+def test_a_model_that_weighs_unequal_classes_equally_is_above_chance_by_its_balanced_accuracy():
+    design = crossed(20, 50, lambda observer, stimulus: (stimulus % 5 == 0).astype(int))
+    right = np.random.default_rng(0).random(len(design)) < 0.7
+    knowing, guessing = (Scores.of(result(design, np.eye(2)[each])) for each in (design.labels ^ ~right, 0 * right))
+    assert knowing.accuracy < guessing.accuracy == pytest.approx(0.8)
+    assert (knowing.above_chance, guessing.above_chance) == (True, False)
+    assert np.mean(knowing.balanced_interval) == pytest.approx(knowing.balanced_accuracy)

@@ -25,7 +25,7 @@ def study_of(*trials, rate=60, signed=False, **columns):
 
 
 def case(name):
-    return read_study(Path(__file__).parent / "cases" / name, 60)
+    return read_study(Path(__file__).parents[1] / "study/cases" / name, 60)
 
 
 def steady(frames, level=3.5):

@@ -20,8 +20,6 @@ _READ = ("params.yaml", "dvc.lock", "metrics", "plots", "stages", "src/veracity"
 def read_run(revision: str) -> Run:
     root = _project_root()
     files = _workspace_files(root) if revision == WORKSPACE else _committed_files(root, _resolve(revision))
-    if revision == WORKSPACE and "src/veracity/__init__.py" not in files:
-        files |= installed_code()
     try:
         return _assemble(files, revision)
     except (KeyError, TypeError, AttributeError) as error:
@@ -51,6 +49,8 @@ def _assemble(files: Mapping[str, bytes], revision: str) -> Run:
     others = {f"effect.{key}": effect[key] for key in ("verdict", "p_value", "size", "confounds") if effect}
     others |= {"data": summary["data"], "audit.leak": audit["leak"], "audit.p_value": audit["p_value"]}
     params = read("params.yaml")
+    if revision == WORKSPACE and "made_from" in data and "src/veracity/__init__.py" not in files:
+        files = {**files, **installed_code()}
     stale = why_stale(files, params, read("dvc.lock")["stages"], data.get("made_from"))
     return Run(flatten_params(params), data["trials_hash"], data["simulated"], accuracies, others, stale)
 

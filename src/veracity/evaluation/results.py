@@ -99,11 +99,12 @@ class CrossValidation:
 
     @cached_property
     def estimate(self) -> Estimate:
-        estimate = mean_over_groups(*self.accuracy_by(self.design.groups(self.held_out)[self.rows]))
-        # Groups that happen to score alike do not make a score certain. The floors are the rule of three over the
-        # rows, and the fall in the score if two of the groups had been at chance.
-        floors = 1.5 / len(np.unique(self.rows)), 2 * (estimate.value - self.chance) / (estimate.freedom + 1)
-        return replace(estimate, error=max(estimate.error, *floors))
+        return self._estimate(np.ones(len(self.rows)), self.chance)
+
+    @property
+    def balanced_interval(self) -> tuple[float, float]:
+        counts = np.bincount(self.labels)
+        return self._estimate(1 / counts[self.labels], 1 / np.count_nonzero(counts)).interval(0, 1)
 
     @property
     def fold_accuracies(self) -> np.ndarray:
@@ -165,6 +166,16 @@ class CrossValidation:
         low, high = self.interval
         score = f"accuracy {self.accuracy:.3f} ({low:.3f} to {high:.3f}), chance {self.chance:.3f}"
         return f"<CrossValidation: {score}; {len(self.folds)} fits, by {self.held_out}>"
+
+    def _estimate(self, weights: np.ndarray, chance: float) -> Estimate:
+        """The accuracy with each prediction so weighted, and the held-out groups as the sample."""
+        groups = self.design.groups(self.held_out)[self.rows]
+        right, sizes = np.bincount(groups, weights * (self.answers == self.labels)), np.bincount(groups, weights)
+        estimate = mean_over_groups(right[sizes > 0] / sizes[sizes > 0], sizes[sizes > 0])
+        # Groups that happen to score alike do not make a score certain. The floors are the rule of three over the
+        # rows, and the fall in the score if two of the groups had been at chance.
+        floors = 1.5 / len(np.unique(self.rows)), 2 * (estimate.value - chance) / (estimate.freedom + 1)
+        return replace(estimate, error=max(estimate.error, *floors))
 
     def _for_each_prediction(self, values: list[int]) -> np.ndarray:
         return np.repeat(values, [len(fold.split.test) for fold in self.folds])

@@ -18,6 +18,8 @@ class Accuracy(Section):
     held_out: Level
     groups: int
     chance: float
+    balanced_interval: tuple[float, float]
+    balanced_chance: float
 
     @classmethod
     def of(cls, result: CrossValidation, **more: Any) -> Self:
@@ -28,13 +30,18 @@ class Accuracy(Section):
             held_out=result.held_out,
             groups=int(result.estimate.freedom) + 1,
             chance=result.chance,
+            balanced_interval=result.balanced_interval,
+            balanced_chance=1 / len(np.unique(result.labels)),
             **more,
         )
 
     @property
     def above_chance(self) -> bool:
-        """Whether the whole 95% interval is."""
-        return self.interval[0] > self.chance
+        """Whether the balanced accuracy's whole 95% interval is.
+
+        Where classes are unequal, a model may know a lot and yet be right less often than the commonest class is.
+        """
+        return self.balanced_interval[0] > self.balanced_chance
 
 
 class Scores(Accuracy):

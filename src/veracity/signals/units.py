@@ -39,7 +39,8 @@ def find_units(sizes: pd.Series) -> tuple[Unit, ...]:
     ordered = np.sort(sizes.to_numpy())
     groups = np.split(ordered, [at for at in range(1, len(ordered)) if _apart(ordered[at - 1], ordered[at])])
     groups = sorted(filter(len, groups), key=lambda group: (-len(group), not _within(np.median(group), _LIKELY_MM)))
-    return tuple(Unit(float(group[0]), float(np.median(group)), float(group[-1])) for group in groups)
+    # The extremes are two people's sizes, and a saved model carries them, so they keep two digits.
+    return tuple(Unit(float(f"{group[0]:.2g}"), float(np.median(group)), float(f"{group[-1]:.2g}")) for group in groups)
 
 
 def conversions(sizes: pd.Series, units: Sequence[Unit]) -> pd.Series:
