@@ -6,9 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from stages.common import prepared_protocols, run_stage
+from stages.common import run_stage
 from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
 from veracity.evaluation.audit import Audit
 from veracity.evaluation.crossval import CvParams
@@ -25,7 +24,7 @@ from veracity.report.quality import quality_by_observer
 from veracity.report.results import Results
 from veracity.report.style import Plot, styled
 from veracity.study.store import load_study
-from veracity.study.study import EYES
+from veracity.study.study import EYES, Study
 from veracity.text import to_csv
 
 # The slowest to draw come first, so that the cores finish together.
@@ -57,35 +56,26 @@ def main(params: Params) -> None:
 
 
 def read_results(params: Params) -> Results:
-    def read(kind: Any, path: Path) -> Any:
-        return parse(kind, read_json(path), str(path))
-
-    folders = {name: RESULTS / "train_cv" / name for name in params["models"]}
-    protocols = params.typed("cv", CvParams).ordered_protocols
+    cleaned: dict[Protocol, Study] = {"strict": load_study(trials_after("clean", "strict"), EYES)}
+    validations, trainings = {}, {}
+    for protocol in params.typed("cv", CvParams).ordered_protocols:
+        paths = {name: RESULTS / "train_cv" / name / f"{protocol}.json" for name in params["models"]}
+        validations[protocol] = {name: CrossValidation.load(path.with_suffix(".npz")) for name, path in paths.items()}
+        trainings[protocol] = {name: Training(**read_json(path)) for name, path in paths.items() if path.exists()}
+        if protocol not in cleaned:
+            cleaned[protocol] = load_study(trials_after("clean", protocol), channels=())
+    effect, audit, swept = (read_json(RESULTS / name / "results.json") for name in ("effect", "audit", "prune_sweep"))
     return Results(
         params=params,
         made_from=read_json(PLAN / "report.json")["made_from"],
         study=load_study(STUDY, EYES),
-        cleaned={
-            protocol: load_study(trials_after("clean", protocol), EYES if protocol == "strict" else ())
-            for protocol in prepared_protocols(params)
-        },
-        effect=read(Effect, RESULTS / "effect" / "results.json"),
-        audit=read(Audit, RESULTS / "audit" / "results.json"),
-        models={name: build_model(name, params) for name in [*folders, params["audit"]["model"]]},
-        validations={
-            protocol: {name: CrossValidation.load(folder / f"{protocol}.npz") for name, folder in folders.items()}
-            for protocol in protocols
-        },
-        trainings={
-            protocol: {
-                name: read(Training, path)
-                for name, folder in folders.items()
-                if (path := folder / f"{protocol}.json").exists()
-            }
-            for protocol in protocols
-        },
-        sweeps=read(dict[Protocol, dict[str, dict[str, Sweep]]], RESULTS / "prune_sweep" / "results.json"),
+        cleaned=cleaned,
+        effect=Effect(**effect),
+        audit=Audit(**audit),
+        models={name: build_model(name, params) for name in [*params["models"], params["audit"]["model"]]},
+        validations=validations,
+        trainings=trainings,
+        sweeps=parse(dict[Protocol, dict[str, dict[str, Sweep]]], swept, "prune_sweep"),
     )
 
 

@@ -71,8 +71,8 @@ def test_a_confounded_verdict_names_its_cause_and_warns_of_the_classifiers(repor
     kind = Kind(label_belongs_to="trial", order="by class", fatigue=0.6, common=0.4)
     report = report_on(simulated(kind, effect=0, observers=12))
     assert report.headings[0] == "Verdict: confounded"
-    assert report.row("Order in the session")[1].startswith("**")
-    assert re.search(r"classifiers may be reading its cause \(.*order", report.section("How well"))
+    assert report.row("The order of the trials")[1].startswith("**")
+    assert re.search(r"classifiers may be reading its cause: [^.]*order", report.section("How well"))
     assert "may be reading" not in plain.page
 
 
@@ -158,7 +158,7 @@ def test_whatever_is_left_out_is_counted_by_class_and_reason_and_no_observer_is_
     assert float(report.row("Samples missing")[0][:-1]) == pytest.approx(100 * 5 / 30, abs=0.5)  # and rare dropouts
     assert "matched nothing: 1." in report.page
     methods = report.section("Methods")
-    assert "recorded at 250 Hz and resampled to 60 Hz" in methods
+    assert "recorded in both eyes at 250 Hz and resampled to 60 Hz" in methods
     assert "sizes of 1 observer were converted" in methods
     assert (
         "Of 70 trials from 7 observers, we left out 10 by the study's exclusion rules and 5 with no usable eye."

@@ -1,5 +1,7 @@
 """Figures of the recordings themselves."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,6 +13,7 @@ from veracity.signals.cut import lengths_from_onset
 from veracity.study.study import EYES, Study
 
 _TRACES_SHOWN = 6
+_LOOKS = {"recorded": {"alpha": 0.3, "linewidth": 2.5}, "cleaned": {"linewidth": 1}}
 
 
 def effect(results: Results) -> Plot:
@@ -67,7 +70,8 @@ def _count_lengths(study: Study) -> pd.DataFrame:
 def traces(results: Results) -> Plot:
     """Single trials, from the most repaired to the least. Never committed."""
     cleaned, tables = results.cleaned["strict"], []
-    ranked = np.argsort(-cleaned.trials[[f"{eye}_repaired" for eye in EYES]].sum(axis=1).to_numpy(), kind="stable")
+    repaired = cleaned.trials[[f"{eye}_repaired" for eye in EYES]].sum(axis=1).to_numpy()
+    ranked = np.argsort(-repaired, kind="stable")[: max(np.count_nonzero(repaired) + 1, _TRACES_SHOWN)]
     rows = ranked[np.arange(_TRACES_SHOWN) * (len(ranked) - 1) // (_TRACES_SHOWN - 1)]
     title = "Before and after cleaning, from the most repaired to the least"
     figure, grid = panels(title, 2, _TRACES_SHOWN // 2, 2.3, sharex=True)
@@ -76,16 +80,20 @@ def traces(results: Results) -> Plot:
         before = results.study[results.study.trials.index == trial.name].crop(trial["onset"], results.frames).samples()
         before[list(EYES)] *= trial.get("unit_factor", 1)
         table = (
-            cleaned[row].samples().merge(before, "left", ["observer", "trial", "time_ms"], suffixes=["", "_recorded"])
+            cleaned[row]
+            .samples()
+            .merge(before, "left", ["observer", "trial", "time_ms"], suffixes=["_cleaned", "_recorded"])
         )
         tables.append(table := table.filter(regex="observer|trial|time|left|right").round(7))
-        for eye, colour in zip(EYES, (BLUE, VERMILION), strict=True):
-            seconds = table["time_ms"] / 1000
-            axes.plot(
-                seconds, table[f"{eye}_recorded"], color=colour, alpha=0.3, linewidth=2.5, label=f"{eye}, recorded"
-            )
-            if trial[f"{eye}_used"]:
-                axes.plot(seconds, table[eye], color=colour, linewidth=1, label=f"{eye}, cleaned")
+        for (eye, colour), part in product(zip(EYES, (BLUE, VERMILION), strict=True), ("recorded", "cleaned")):
+            if trial[f"has_{eye}" if part == "recorded" else f"{eye}_used"]:
+                axes.plot(
+                    table["time_ms"] / 1000,
+                    table[f"{eye}_{part}"],
+                    color=colour,
+                    label=f"{eye}, {part}",
+                    **_LOOKS[part],
+                )
         axes.set_title(legend_text(f"{trial['observer']}, {trial['trial']}"), size=8)
         axes.locator_params(nbins=4)
     for axes in grid[-1]:

@@ -1,14 +1,13 @@
 """metrics/report.md, from the template beside this file."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veracity import __version__
 from veracity.evaluation.audit import CONTROLS
 from veracity.evaluation.controls import DIFFERS
+from veracity.evaluation.effect_words import named
 from veracity.evaluation.permutation import SIGNIFICANCE
 from veracity.evaluation.scores import FEWEST_OBSERVERS
 from veracity.provenance import flatten_params
@@ -32,10 +31,10 @@ def page(results: Results) -> str:
         "number": lambda value: f"{value:,.6g}" if isinstance(value, float) else f"{value:,}",
         "short": lambda value: f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}",
         "percent": lambda share: "" if share is None else f"{share:.1%}",
-        "p": lambda value: "" if value is None else f"{value:.2g}",
+        "p": lambda value: f"{value:.2g}" if value >= 1e-4 else "< 0.0001",
         "quoted": lambda name: f"“{name}”",
-        "counted": _counted,
-        "listed": _listed,
+        "counted": lambda count, noun: f"{count:,} {noun if count == 1 else PLURALS.get(noun, f'{noun}s')}",
+        "named": named,
         "flat": flatten_params,
     }
     text = environment.get_template("report.md.j2").render(
@@ -54,12 +53,3 @@ def page(results: Results) -> str:
     )
     text = re.sub(r"(?<=\S) *\n *(?=\S)(?!\| |- )", " ", text)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(" ".join(line.split()) for line in text.split("\n"))).strip() + "\n"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else PLURALS.get(noun, f'{noun}s')}"  # type: ignore[call-overload]
-
-
-def _listed(items: Iterable[Any]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last

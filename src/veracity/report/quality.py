@@ -23,7 +23,7 @@ def quality(cleaned: Study) -> dict[str, Any]:
         "by_class": dict(sorted(_tallies(trials, trials["label"]).items())),
         "by_stimulus": {name: tally for name, tally in stimuli.items() if tally["samples_repaired"] is not None},
         "left_out": _left_out(cleaned),
-        "observers_left_out": len(set(cleaned.dropped["observer"]) - set(cleaned.trials["observer"].unique())),
+        "observers_left_out": len(set(cleaned.dropped["observer"]) - {"", *cleaned.trials["observer"].unique()}),
         "observers_converted": trials["observer"][trials["unit_factor"] != 1].nunique()
         if "unit_factor" in trials
         else 0,

@@ -9,7 +9,7 @@ import numpy as np
 from veracity.evaluation.audit import Audit
 from veracity.evaluation.effect_result import Effect
 from veracity.evaluation.results import CrossValidation
-from veracity.evaluation.scores import FEWEST_OBSERVERS, Scores
+from veracity.evaluation.scores import FEWEST_OBSERVERS, Accuracy, Scores
 from veracity.evaluation.statistics import Estimate, corrected_paired_difference
 from veracity.evaluation.sweep import Sweep
 from veracity.evaluation.training import Training
@@ -21,16 +21,7 @@ from veracity.signals.cut import lengths_from_onset
 from veracity.study.study import Study
 
 METHOD_TITLES = {"retrain": "Retrain", "angle": "Angle", "magnitude": "Magnitude", "least_squares": "Least squares"}
-_SIZES = (
-    "size",
-    "interval",
-    "percent",
-    "percent_interval",
-    "overall_size",
-    "overall_interval",
-    "peak",
-    "observers_showing",
-)
+_SIZES = ("size", "overall_size", "percent", "peak", "interval", "overall_interval", "percent_interval")
 
 
 @dataclass(frozen=True)
@@ -77,7 +68,7 @@ class Results:
                 for part in ("means", "bands")
             }
             curves = None if thin & set(effect.classes or ()) else curves.model_copy(update=shown)
-        sizes = _SIZES if effect.observers < FEWEST_OBSERVERS else ()
+        sizes = (*_SIZES, "observers_showing") if effect.observers < FEWEST_OBSERVERS else ()
         return effect.model_copy(update=dict.fromkeys(sizes) | {"curves": curves})
 
     @property
@@ -90,19 +81,19 @@ class Results:
         return self.audit.controls.scores["length_only"] if self.audit.controls else None
 
     @cached_property
-    def scores(self) -> dict[Protocol, dict[str, Scores]]:
-        """The paper protocol never goes without the length baseline."""
-        scores = {
-            protocol: {name: Scores.of(result) for name, result in each.items()}
-            for protocol, each in self.validations.items()
-        }
-        if self.length_only:
-            scores["paper"]["length_only"] = self.length_only
-        return scores
+    def scores(self) -> dict[Protocol, dict[str, Accuracy]]:
+        return self.scored(Scores)
 
     @cached_property
     def quality(self) -> dict[Protocol, dict[str, Any]]:
         return {protocol: quality(cleaned) for protocol, cleaned in self.cleaned.items()}
+
+    def scored(self, kind: type[Accuracy]) -> dict[Protocol, dict[str, Accuracy]]:
+        """The paper protocol never goes without the length baseline."""
+        scores = {key: {name: kind.of(each[name]) for name in each} for key, each in self.validations.items()}
+        if self.length_only:
+            scores["paper"]["length_only"] = self.length_only
+        return scores
 
     def swept(self, at_chance: bool) -> list[tuple[Protocol, str, dict[str, Sweep]]]:
         """The networks that were pruned, or those that were not because they are `at_chance`."""

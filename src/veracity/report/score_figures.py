@@ -35,13 +35,7 @@ def walk(controls: Mapping[str, Accuracy]) -> Figure:
 
 def accuracy(results: Results) -> Plot:
     # The full scores need scikit-learn, which takes longer to import than this takes to draw.
-    scores = {
-        protocol: {name: Accuracy.of(result) for name, result in each.items()}
-        for protocol, each in results.validations.items()
-    }
-    if results.length_only:
-        scores["paper"]["length_only"] = results.length_only
-    scores = {protocol: each for protocol, each in scores.items() if each}
+    scores = {protocol: each for protocol, each in results.scored(Accuracy).items() if each}
     table = _table("model", {f"{protocol} {name}": each[name] for protocol, each in scores.items() for name in each})
     if not scores:
         return Plot(table)
@@ -71,6 +65,7 @@ def _margin(labels: Iterable[str]) -> float:
 
 def _draw_intervals(axes: Axes, rows: list[tuple[str, Accuracy, str]]) -> None:
     """From the top down, a dot, its 95% interval and its value for each (label, scores, colour)."""
+    axes.update_datalim([(0.35, 0), (1, 0)])
     for place, (_, scores, colour) in enumerate(rows):
         low, value, high = (round(each, 4) for each in (scores.interval[0], scores.accuracy, scores.interval[1]))
         axes.plot([low, value, high], [place] * 3, "o-", color=colour, linewidth=2, markersize=7, markevery=[1])
@@ -79,6 +74,5 @@ def _draw_intervals(axes: Axes, rows: list[tuple[str, Accuracy, str]]) -> None:
         )
     axes.axvline(round(rows[0][1].chance, 4), color=GREY, linestyle=":")
     axes.set_yticks(range(len(rows)), [label for label, _, _ in rows])
-    axes.update_datalim([(0.35, 0), (1, 0)])
     axes.set_ylim(len(rows) - 0.5, -0.8)
     as_percent(axes.xaxis)
