@@ -1,5 +1,6 @@
 """Write the metrics, the plots and the report: the only stage whose outputs are in git."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -122,4 +123,6 @@ def run_side_by_side(jobs: Sequence[Callable[[], None]], workers: int) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # collecting takes a sixth of the time, and frees next to nothing
     run_stage(main, "report")
+    gc.freeze()  # nor is it needed at the exit

@@ -182,3 +182,9 @@ def test_nothing_measured_on_one_or_two_observers_goes_into_git(report_on, obser
     assert "Samples missing" not in report.page
     assert "data/report/whole_effect.png" in report.section("Verdict")
     assert "data/report/whole_effect.png" in report.files("data/report")
+
+
+def test_with_unequal_classes_the_balanced_accuracy_is_the_one_to_read(report_on):
+    report = report_on(simulated(Kind(turns=(0, 0, 0, 1)), effect=0.4, observers=5))
+    balanced = report.metrics("linear")["strict"]["balanced_accuracy"]
+    assert f"go by its balanced accuracy: {balanced:.1%}, where chance is 50.0%." in report.section("How well")

@@ -13,7 +13,7 @@ from veracity.signals.cut import lengths_from_onset
 from veracity.study.study import EYES, Study
 
 _TRACES_SHOWN = 6
-_LOOKS = {"recorded": {"alpha": 0.3, "linewidth": 2.5}, "cleaned": {"linewidth": 1}}
+_LOOKS: dict[str, dict] = {"recorded": {"alpha": 0.3, "linewidth": 2.5}, "cleaned": {"linewidth": 1}}
 
 
 def effect(results: Results) -> Plot:
@@ -53,7 +53,7 @@ def lengths_by_class(study: Study) -> Figure:
 def _count_lengths(study: Study) -> pd.DataFrame:
     """In bins with round edges, which give away no trial's own length."""
     seconds, labels = lengths_from_onset(study) / study.rate, study.trials["label"].to_numpy(str)
-    edges = MaxNLocator(32, steps=[1, 2, 5, 10]).tick_values(0, max(seconds.max(), 0.5)).round(4)
+    edges = np.round(MaxNLocator(32, steps=[1, 2, 5, 10]).tick_values(0, max(seconds.max(), 0.5)), 4)
     return pd.concat(
         pd.DataFrame(
             {

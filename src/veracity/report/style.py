@@ -64,8 +64,9 @@ class Plot(NamedTuple):
         rows = self.table if len(self.table) else self.table.reindex([0])  # DVC finds no columns without a row
         text = to_csv(rows.assign(simulated=simulated), "NaN", places=12)  # DVC plots an empty cell as 0
         stem.with_suffix(".csv").write_bytes(text.encode())
-        for suffix in (".png", ".svg") if self.figure else ():
-            save(self.figure, stem.with_suffix(suffix), simulated)
+        if self.figure:
+            save(self.figure, stem.with_suffix(".png"), simulated)
+            save(self.figure, stem.with_suffix(".svg"), simulated)
 
 
 @contextmanager
