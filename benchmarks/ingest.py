@@ -1,4 +1,4 @@
-"""Time the reading of a large table against pyarrow's bare read of it: `python -m benchmarks.ingest`."""
+"""Time the reading of a laboratory's study, against pyarrow's bare read of it: `python -m benchmarks.ingest`."""
 
 import argparse
 import multiprocessing
@@ -15,48 +15,57 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks.common import print_table
 from veracity.study.read import read_study
 
-SAMPLES_A_TRIAL = 5000
-TRIALS_AN_OBSERVER = 40
+TRIALS, SAMPLES = 200, 4000
+FORMS = {"a CSV an observer": "P*.csv", "one CSV": "all.csv", "one Parquet file": "all.parquet"}
 SETTINGS = """\
 layout: table
-files: samples.{kind}
+files: "{files}"
 time_unit: ms
 columns: {{observer: observer, trial: trial, label: label, time: time, left: left, right: right}}
 """
 
 
-def write_samples(folder: Path, rows: int) -> None:
-    """Five-second trials at 1000 Hz, each with a blink."""
-    rng = np.random.default_rng(0)
-    trial, sample = np.divmod(np.arange(rows), SAMPLES_A_TRIAL)
-    blink = np.abs(sample - rng.integers(SAMPLES_A_TRIAL, size=trial[-1] + 1)[trial]) < 100
-    table = pa.table(
-        {
-            "observer": pa.array([f"P{i}" for i in range(trial[-1] + 1)]).take(trial // TRIALS_AN_OBSERVER),
-            "trial": trial % TRIALS_AN_OBSERVER,
-            "label": pa.array(["genuine", "posed"]).take(trial % 2),
-            "time": np.arange(rows),
-            "left": np.where(blink, 0, rng.normal(3.5, 0.2, rows).round(4)),
-            "right": np.where(blink, 0, rng.normal(3.5, 0.2, rows).round(4)),
-        }
-    )
-    pyarrow.csv.write_csv(table, folder / "samples.csv")
-    pyarrow.parquet.write_table(table, folder / "samples.parquet")
+def observer_samples(observer: int) -> pa.Table:
+    """Trials of four seconds at 1,000 Hz, each with a blink."""
+    rng = np.random.default_rng(observer)
+    trial, sample = np.divmod(np.arange(TRIALS * SAMPLES), SAMPLES)
+    blink = np.abs(sample - rng.integers(SAMPLES, size=TRIALS)[trial]) < 100
+    eyes = {eye: np.where(blink, 0, rng.normal(3.5, 0.2, len(trial)).round(4)) for eye in ("left", "right")}
+    names = {"observer": pa.repeat(f"P{observer}", len(trial)), "label": pa.array(["easy", "hard"]).take(trial % 2)}
+    return pa.table(names | {"trial": trial, "time": trial * 5000 + sample} | eyes)
 
 
-def measure(function: Callable[..., object], *arguments: object) -> tuple[float, float]:
-    """Seconds, and the process's peak memory in GB."""
-    start = time.perf_counter()
+def write_study(folder: Path, files: str, observers: int) -> None:
+    (folder / "study.yaml").write_text(SETTINGS.format(files=files), encoding="utf-8")
+    if "*" in files:
+        for observer in range(observers):
+            pyarrow.csv.write_csv(observer_samples(observer), folder / files.replace("*", str(observer)))
+        return
+    writer = pyarrow.csv.CSVWriter if files.endswith(".csv") else pyarrow.parquet.ParquetWriter
+    with writer(folder / files, observer_samples(0).schema) as file:
+        for observer in range(observers):
+            file.write_table(observer_samples(observer))
+
+
+def bare_read(folder: Path, files: str) -> None:
+    """Parses every row on all cores, and keeps none."""
+    for path in folder.glob(files):
+        if path.suffix == ".parquet":
+            batches = pyarrow.parquet.ParquetFile(path).iter_batches()
+        else:
+            batches = pyarrow.csv.read_csv(path).to_batches() if "*" in files else pyarrow.csv.open_csv(path)
+        sum(map(len, batches))
+
+
+def measure(function: Callable[..., object], *arguments: object) -> tuple[float, float, float]:
+    """Seconds, seconds of CPU, and the process's peak memory in GB."""
+    start, cpu = time.perf_counter(), time.process_time()
     function(*arguments)
-    seconds = time.perf_counter() - start
-    unit = 1 if sys.platform == "darwin" else 1024
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-
-
-def bare_read(path: Path) -> None:
-    (pyarrow.csv.read_csv if path.suffix == ".csv" else pyarrow.parquet.read_table)(path)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return time.perf_counter() - start, time.process_time() - cpu, peak / 1e9
 
 
 def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
@@ -66,19 +75,19 @@ def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--rate", type=float, default=60, help="frames a second to resample to")
+    parser.add_argument("--observers", type=int, default=40)
+    parser.add_argument("--files", choices=FORMS.values(), help="time this form alone")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        in_new_process(write_samples, folder, options.rows)
-        print(f"{options.rows:,} rows at 1000 Hz, read at {options.rate:g} Hz")
-        print(f"{'format':<10}{'pyarrow':>10}{'ingest':>10}{'ratio':>8}{'peak memory':>14}")
-        for kind in ("csv", "parquet"):
-            (folder / "study.yaml").write_text(SETTINGS.format(kind=kind), encoding="utf-8")
-            bare, _ = in_new_process(measure, bare_read, folder / f"samples.{kind}")
-            seconds, memory = in_new_process(measure, read_study, folder, options.rate)
-            print(f"{kind:<10}{bare:>8.2f} s{seconds:>8.2f} s{seconds / bare:>8.1f}{memory:>11.2f} GB")
+    print(f"{options.observers} observers, {options.observers * TRIALS * SAMPLES:,} rows at 1,000 Hz, read at 60 Hz")
+    rows = []
+    for form, files in FORMS.items():
+        if options.files in (None, files):
+            with tempfile.TemporaryDirectory() as scratch:
+                in_new_process(write_study, Path(scratch), files, options.observers)
+                bare, *_ = in_new_process(measure, bare_read, Path(scratch), files)
+                seconds, cpu, memory = in_new_process(measure, read_study, scratch, 60)
+            rows.append([form, *(f"{each:.1f} s" for each in (bare, seconds, cpu)), f"{memory:.2f} GB"])
+    print_table(["Form", "pyarrow alone", "`read_study`", "Its CPU time", "Peak memory"], rows)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ class Coded:
     def concatenate(cls, parts: Sequence["Coded"]) -> "Coded":
         merged = cls.of(name for part in parts for name in part.names)
         firsts = np.cumsum([0, *(len(part.names) for part in parts)])
-        codes = [merged.codes[first:][part.codes] for first, part in zip(firsts, parts, strict=False)]
+        codes = [merged.codes[first:].take(part.codes) for first, part in zip(firsts, parts, strict=False)]
         return cls(np.concatenate(codes), merged.names)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Coded":
@@ -55,7 +55,8 @@ class Coded:
         return Coded(self.codes, renamed.names) if len(renamed.names) == len(self.names) else renamed[self.codes]
 
     def where(self, holds: Callable[[str], bool]) -> np.ndarray:
-        return np.array([holds(name) for name in self.names], dtype=bool)[self.codes]
+        held = [holds(name) for name in self.names]
+        return np.full(len(self.codes), held[0]) if len(set(held)) == 1 else np.array(held, bool).take(self.codes)
 
     def join(self, other: "Coded", joined: Callable[[str, str], str] = lambda a, b: a and b and f"{a}/{b}") -> "Coded":
         """Names of two parts, such as a block and a trial. By default there is no name without both."""
@@ -65,7 +66,9 @@ class Coded:
 
     def tidied(self) -> "Coded":
         """With only the names that occur, each in its commonest spelling."""
-        counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
+        counts = (
+            np.bincount(self.codes, minlength=len(self.names)).tolist() if self.names[1:] else [1] * len(self.names)
+        )
         used = Counter({name: count for name, count in zip(self.names, counts, strict=True) if count})
         spellings, spare = usual_spellings(used), next(iter(used), "")
         # A column of whole numbers with a blank in it comes out of pandas as 1.0, 2.0, ...
@@ -208,8 +211,9 @@ def _coded(column: pa.Array, place: Callable[[int], str]) -> Coded:
     cells = column.dictionary
     if pa.types.is_float32(cells.type):
         cells = cells.cast(pa.string())  # 0.1, not 0.10000000149
-    texts = ["" if text == "." else text for text in map(tidy, [*cells.to_pylist(), None])]
-    return Coded.of(texts)[pc.fill_null(column.indices.cast(pa.int32()), len(cells)).to_numpy()]
+    codes = pc.fill_null(column.indices.cast(pa.int32()), len(cells)).to_numpy()
+    texts = Coded(codes, [*cells.to_pylist(), *[None] * bool(column.null_count)])
+    return texts.rename(lambda cell: "" if (text := tidy(cell)) == "." else text)
 
 
 def _numbers(column: pa.Array, decimal: str | None, place: Callable[[int], str]) -> np.ndarray:

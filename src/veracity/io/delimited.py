@@ -25,6 +25,8 @@ from veracity.io.threads import in_order
 DELIMITERS = ",\t;|"
 BLOCK_BYTES = 1 << 22
 ODD_LINES, ODD_SHARE = 2, 0.001  # beyond both, the file is not what its header says
+_BREAK = rb"\r\n|\r|\n"
+_NULLS = sorted({spelling for mark in MISSING for spelling in (mark, mark.upper())})
 
 
 @dataclass(frozen=True)
@@ -132,16 +134,13 @@ class _Parser:
         return is_read and ends[-1].isdecimal() and 0 < int(ends[-1]) < 0.2 * (as_number(ends[0]) or 0)
 
 
-_NULLS = sorted({spelling for mark in MISSING for spelling in (mark, mark.upper())})
-
-
 def open_delimited(path: Path, wanted: Wanted, threads: int = 1) -> Table:
     texts = _whole_lines(path, wanted.encoding)
-    *top, rest = re.split(rb"\r\n|\r|\n", first := next(texts, b""), maxsplit=limits.PREAMBLE_LINES)
-    line, delimiter, header = _find_header([*top, rest[:9999]], wanted, path)
+    top = re.split(_BREAK, first := next(texts), maxsplit=limits.PREAMBLE_LINES)[: limits.PREAMBLE_LINES]
+    line, delimiter, header = _find_header(top, wanted, path)
     positions, absent = wanted.locate(header, f"{path}, line {line}")
     parser, notes = _Parser(path, wanted, delimiter, header, positions), list[str]()
-    body = b"".join(re.split(rb"\r\n|\r|\n", first, maxsplit=line)[line:])
+    body = b"".join(re.split(_BREAK, first, maxsplit=line)[line:])
     if wanted.clocks and wanted.numbers and not body.strip():
         raise VeracityError(f"{path}: there are no samples under the header on line {line}")
 

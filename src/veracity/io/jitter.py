@@ -4,23 +4,25 @@ import numpy as np
 
 from veracity.io import limits
 
-REACH = 16  # samples on each side over which delays are averaged
+REACH = 16  # samples within which a late one is caught up with
+SMOOTHING = 120  # samples over which delays are averaged
 
 
 def steadied(time: np.ndarray, sampled: np.ndarray, pupil: np.ndarray) -> np.ndarray:
     """`time`, with the `sampled` rows evenly spaced if they jitter. Any other row moves with the sample before it."""
-    rows = np.flatnonzero(sampled & ~np.isnan(time))
-    stamps = time[rows]
+    timed = sampled & ~np.isnan(time)
+    stamps = time if timed.all() else time[timed]
     steps = np.diff(stamps)
-    if len(steps) <= 2 * REACH or 0 < 0.45 * steps.max() < steps.min() or (steps < 0).mean() > 0.05:
+    if len(steps) <= 2 * REACH or np.count_nonzero(steps < 0) > 0.05 * len(steps):
         return time
-    ahead = steps[steps >= 0]
-    typical, long = np.quantile(ahead[:: len(ahead) // 100_000 * 2 + 1], [0.5, 0.97])
+    some = steps if len(steps) < 20_000 else steps[: len(steps) // 1000 * 1000].reshape(20, -1)[:, :1000].ravel()
+    ahead = some[some >= 0]
+    typical, long = np.quantile(ahead, [0.5, 0.97])
     period = np.minimum(ahead, 2 * long).mean()
-    joined = (steps >= 0) & (steps <= max(2 * long, 4 * period))
     bunched = (ahead < 0.45 * typical).mean() > 0.005 or typical < 0.3 * period or (ahead == 0).mean() > 0.005
     if not (bunched and long > 1.001 / 1000 and period * limits.FASTEST_HZ > 0.99):
         return time  # a clock of whole milliseconds is too coarse for 2,000 Hz, which is no jitter
+    rows, joined = np.flatnonzero(timed), (steps >= 0) & (steps <= max(2 * long, 4 * period))
     if not _catches_up(np.where(joined, steps, period)) or _is_two_series(steps, pupil[rows], period):
         return time
     shift = np.zeros(len(rows))
@@ -54,6 +56,7 @@ def _even(stamps: np.ndarray, period: float) -> np.ndarray:
     centred = index - index.mean()
     line = index * ((centred * stamps).sum() / (centred * centred).sum())
     delays = np.append(0, np.cumsum(stamps - line))
-    first = np.clip(index - REACH, 0, len(stamps) - 2 * REACH)
-    even = line + (delays[first + 2 * REACH] - delays[first]) / (2 * REACH)
+    width = min(SMOOTHING, len(stamps))
+    first = np.clip(index - width // 2, 0, len(stamps) - width)
+    even = line + (delays[first + width] - delays[first]) / width
     return even - even[0]

@@ -155,13 +155,14 @@ def _if_sparse(channels: dict[str, np.ndarray], own: dict[str, np.ndarray]) -> d
     """Some trackers give a pupil on every second or third row only, and a mark on the rest. Those are no samples."""
     sparse = {}
     for eye, pupil in channels.items():
-        seen = pupil[own[eye]] > 0
+        seen = (pupil > 0)[own[eye]]
         count = np.count_nonzero(seen)
         if count >= 10 and np.count_nonzero(seen[1:] & seen[:-1]) < 0.1 * count:
             steps, marks = np.diff(np.flatnonzero(seen)), np.unique(pupil[own[eye]][~seen])
             if len(marks) <= 3 and np.median(steps) <= 10 and (steps == np.median(steps)).mean() > 0.8:
                 sparse[eye] = pupil > 0
-    return own | sparse
+    lost = [eye for eye, pupil in channels.items() if sparse and not (pupil > 0).any()]
+    return own | sparse | {eye: next(iter(sparse.values())) for eye in lost}
 
 
 def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequence[str] | None) -> pd.DataFrame:

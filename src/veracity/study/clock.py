@@ -14,7 +14,7 @@ BATCH_SAMPLES = 60_000
 
 @dataclass(frozen=True)
 class Samples:
-    """One channel's valid samples, in order of trial and then of time. Each array is (samples,)."""
+    """One channel's samples, in order of trial and then of time, with NaN for missing. Each array is (samples,)."""
 
     trial: np.ndarray
     seconds: np.ndarray
@@ -22,6 +22,14 @@ class Samples:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Samples":
         return Samples(self.trial[rows], self.seconds[rows], self.values[rows])
+
+    def bounds(self, trials: int) -> np.ndarray:
+        """(trials + 1,) where each trial starts."""
+        return np.searchsorted(self.trial, np.arange(trials + 1, dtype=self.trial.dtype))
+
+    def any_valid(self, trials: int) -> np.ndarray:
+        bounds = self.bounds(trials)
+        return np.logical_or.reduceat(np.append(~np.isnan(self.values), False), bounds[:-1]) & (np.diff(bounds) > 0)
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ def count_frames(duration: np.ndarray, period: np.ndarray, rate: float) -> np.nd
 
 def resample(samples: Samples, grid: Grid, rate: float) -> np.ndarray:
     """The trials' frames, end to end. No sample may lie more than two periods outside them."""
-    bounds = np.searchsorted(samples.trial, np.arange(len(grid.frames) + 1))
+    bounds = samples.bounds(len(grid.frames))
     work = np.cumsum(np.diff(bounds) + grid.frames)
     batches = np.split(np.arange(len(work)), np.flatnonzero(np.diff(work // BATCH_SAMPLES)) + 1)
     return np.concatenate([_resample_batch(samples[bounds[b[0]] : bounds[b[-1] + 1]], grid, b, rate) for b in batches])
@@ -50,12 +58,13 @@ def resample(samples: Samples, grid: Grid, rate: float) -> np.ndarray:
 def _resample_batch(samples: Samples, grid: Grid, batch: np.ndarray, rate: float) -> np.ndarray:
     """From here on, time is in frames along one axis that holds all the trials."""
     lengths, steps, origin = grid.frames[batch], grid.period[batch] * rate, grid.origin[batch]
+    samples = samples[~np.isnan(samples.values)]
     if not len(samples.values):
         return np.full(lengths.sum(), np.nan)
     margins = MARGIN + 2 * np.ceil(steps).astype(np.int64)
     starts = np.cumsum(lengths + 2 * margins) - lengths - margins
     owner = np.repeat(np.arange(len(batch)), lengths + 2 * margins)
-    counts = np.bincount(samples.trial - batch[0], minlength=len(batch))
+    counts = np.diff(samples.bounds(batch[-1] + 1)[batch[0] :])
     at = np.repeat(starts, counts) + (samples.seconds - np.repeat(origin, counts)) * rate
     step = np.repeat(steps, counts)
     joined = np.append(np.diff(at) < GAP * step[1:], False)

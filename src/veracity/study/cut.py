@@ -50,13 +50,10 @@ def cut(
         if outside > 0 and not layout.by_messages:
             notes.append(f"{recording.path.name}: {outside:,} samples belong to no trial and are left out")
     streams, clock = _timed(every, recording, trials, side_files)
-    samples = {}
-    for stream in streams:
-        for name, values in stream.channels.items():
-            samples[name] = Samples(stream.trial, stream.time, values)[~np.isnan(values)]
+    samples = {name: Samples(s.trial, s.time, values) for s in streams for name, values in s.channels.items()}
     for eye in EYES:
         trials[f"has_{eye}"] = eye in eyes
-        clock[eye] = eye in eyes and np.diff(np.searchsorted(samples[eye].trial, np.arange(len(trials) + 1))) > 0
+        clock[eye] = eye in eyes and samples[eye].any_valid(len(trials))
     clock = clock.assign(onset=found.onset[kept], file=recording.path)
     return Part(trials, clock, samples, dropped, matcher, signs, signed, notes)
 

@@ -59,5 +59,5 @@ def _interrupts(pupil: np.ndarray, value: float) -> bool:
     # The smaller of a run's two edges, since the other may be where a new trial begins.
     jumps = steps[edges][int(marked[0]) :]
     jumps = np.minimum(jumps[:-1:2], jumps[1::2]) if len(jumps) > 1 else steps[edges]
-    is_held = marked.sum() > 2 * len(jumps)
-    return bool(np.median(jumps) > (0.5 if is_held else 4) * np.median(steps[others]))
+    step, is_held = steps[others].mean(), marked.sum() > 2 * len(jumps)
+    return bool(np.median(jumps) > (1.5 if is_held else 4) * step or (is_held and step > 0.5 * pupil[~marked].std()))

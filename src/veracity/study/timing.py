@@ -47,7 +47,7 @@ def put_in_order(stream: Stream, per_second: float, fault: Fault) -> Stream:
 
 def extents(stream: Stream, trials: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each trial's first and last time, which are NaN if it has no row, and its number of rows."""
-    bounds = np.searchsorted(stream.trial, np.arange(trials + 1))
+    bounds = np.searchsorted(stream.trial, np.arange(trials + 1, dtype=stream.trial.dtype))
     counts, first, last = np.diff(bounds), np.full(trials, np.nan), np.full(trials, np.nan)
     if (filled := counts > 0).any():
         first[filled], last[filled] = (end.reduceat(stream.time, bounds[:-1][filled]) for end in (np.fmin, np.fmax))

@@ -57,7 +57,7 @@ def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
     for eye, pupil, counts in zip(EYES, pupils, lengths, strict=True):
         trial, pupil = np.repeat(np.arange(len(counts)), counts), without_marks(pupil, signed=signs.signed)
         frame = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
-        samples[eye] = Samples(trial, frame / layout.rate, pupil)[~np.isnan(pupil)]
+        samples[eye] = Samples(trial, frame / layout.rate, pupil)
     return Part(trials, clock, samples, dropped, matcher, signs, signs.signed, notes)
 
 
