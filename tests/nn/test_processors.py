@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from veracity.nn.kernels.target import FEATURES, FUSES
@@ -38,13 +39,28 @@ HASHES = [
     "9a960990b8086aa7",
     "c484929b91d936d4",
 ]  # a change to the kernels' arithmetic changes them
+MODELS = """
+import hashlib
+import veracity as vr
+from veracity.nn.kernels.target import CPU
+
+study = vr.simulate({"demo.observers": 4})
+params = {"cv.folds": 2, "cv.repeats": 1, "run.workers": 1, "lstm.epochs": 40, "fcnn.epochs": 40}
+params["deep_lstm"] = {"epochs": 1, "hidden": 20, "paper_splits": 1, "strict_splits": 1}
+print(CPU)
+for model in ("lstm", "lstm_bdr", "lstm_robust", "deep_lstm", "fcnn"):
+    for protocol in ("strict", "paper"):
+        folds = vr.cross_validate(study, model, protocol, params, curves=True).folds
+        stored = b"".join(fold.probabilities.tobytes() + fold.curves.tobytes() for fold in folds)
+        print(f"{model}/{protocol}/{hashlib.sha256(stored).hexdigest()}")
+"""
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 
 
-def fit(*networks, **variables):
-    """The size of a product's tile, and a hash of each fit."""
+def fit(*networks, script=FITS, **variables):
+    """What was compiled for, and a hash of each fit."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_CPU")}
-    command = [sys.executable, "-c", FITS, *networks]
+    command = [sys.executable, "-c", script, *networks]
     return subprocess.check_output(command, env=environment | variables, text=True).split()
 
 
@@ -55,6 +71,15 @@ def test_every_network_has_the_same_bytes_on_every_processor(processor):
     tile, *hashes = fit("lstm", **processor)
     assert hashes == HASHES
     assert tile == "6x1" or not processor
+
+
+@pytest.mark.skipif("+avx2" not in FEATURES or not FUSES, reason="needs an x86-64 with AVX2 and FMA")
+def test_every_model_has_the_same_bytes_when_numpy_dispatches_otherwise_too():
+    found = np.show_config("dicts")["SIMD Extensions"]["found"]
+    _, *here = fit(script=MODELS)
+    processor, *older = fit(script=MODELS, NPY_DISABLE_CPU_FEATURES=" ".join(found), **AVX2)
+    assert (processor, len(here)) == ("haswell", 10)
+    assert older == here
 
 
 def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_time(tmp_path):

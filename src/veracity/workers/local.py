@@ -28,13 +28,14 @@ _work: Callable[[Any], Any]  # in a worker, what it was last sent
 def run_on_cores(work: Callable[[Any], Any], jobs: Sequence[Any], cores: int, done: Callable[[int], Any]) -> list[Any]:
     """`cores` is 0 for all. If jobs fail, the error is the first one's, however many cores there are."""
     run = _Run(work, jobs, done)
-    if cores != 1 and len(jobs) > 1:
-        Thread(target=run.recruit, args=[cores], daemon=True).start()
+    recruiter = Thread(target=run.recruit, args=[cores])
+    recruiter.start()
     try:
         run.work_through(lambda share: [work(job) for job in share], lambda: 1)
         return [result for share in run.shares for result in share.result()]
     finally:
         run.end()
+        recruiter.join()
 
 
 class _Run:
@@ -69,6 +70,8 @@ class _Run:
             share.set_result(results)
 
     def recruit(self, cores: int) -> None:
+        if cores == 1 or len(self.jobs) < 2:
+            return
         while not _idle_workers:
             if self.closed.wait(_LOOK_EVERY):
                 return

@@ -9,6 +9,7 @@ import gc
 import hashlib
 import json
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -80,9 +81,9 @@ def _compile(network: str, arguments: tuple[Any, ...]) -> bytes:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment |= {"NUMBA_OPT": "0", "NUMBA_CPU_NAME": CPU, "NUMBA_CPU_FEATURES": FEATURES}
     return subprocess.check_output(
-        [sys.executable, "-m", __name__],
+        [sys.executable, "-P", "-m", __name__],
         input=json.dumps([network, fields]).encode(),
-        env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
     )
 
 
@@ -99,6 +100,7 @@ def _link(code: bytes) -> Callable[..., None]:
 
 if __name__ == "__main__":
     gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the parent to report
     from veracity.nn.kernels.compiler import compile_network
 
     sys.stdout.buffer.write(compile_network(*json.load(sys.stdin)))
