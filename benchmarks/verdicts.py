@@ -107,7 +107,7 @@ def t_test(samples, start):
 
 
 def cluster_test(samples, permutations, seed):
-    settings = {"n_permutations": permutations, "seed": seed, "verbose": "error"}
+    settings = {"n_permutations": permutations, "rng": seed, "verbose": "error"}
     if len(samples) == 2:
         return mne.stats.permutation_cluster_test(samples, **settings)[2].min(initial=1)
     return mne.stats.permutation_cluster_1samp_test(samples[0], **settings)[2].min(initial=1)
@@ -116,8 +116,11 @@ def cluster_test(samples, permutations, seed):
 def judge(row, with_mne, seed):
     study = study_of(row, seed)
     effect, samples = vr.find_effect(study), peers_input(study, row.kind)
-    times = np.arange(*(round(ms * RATE / 1000) for ms in effect.size_window_ms)) / RATE
-    truth = true_difference(row.demo(seed), row.kind, times).mean()
+    window, baseline = (
+        true_difference(row.demo(seed), row.kind, np.arange(*(round(ms * RATE / 1000) for ms in span)) / RATE)
+        for span in (effect.size_window_ms, effect.baseline_ms)
+    )
+    truth = window.mean() - np.median(baseline)
     return {
         "effect": effect.verdict == "effect",
         "confounded": effect.verdict == "confounded",

@@ -8,6 +8,7 @@ import numpy as np
 from veracity.evaluation.contrast import Difference
 from veracity.evaluation.effect_result import SIGNIFICANCE
 from veracity.evaluation.pairs import Pair
+from veracity.evaluation.responses import Corrected
 from veracity.evaluation.scan import Scan, Windows, scan
 
 
@@ -27,11 +28,11 @@ class Comparison:
     pairs: int  # that are compared in all. Each gets its share of the level of significance
 
     @classmethod
-    def of(cls, pair: Pair, traces: np.ndarray, windows: Windows, pairs: int, draws: int, seed: int) -> "Comparison":
+    def of(cls, pair: Pair, traces: Corrected, windows: Windows, pairs: int, draws: int, seed: int) -> "Comparison":
         """From the whole study's `traces`."""
-        traces, rng = traces[pair.rows], np.random.default_rng([seed, *b"effect"])
-        scans = scan(pair.contrast, windows.means(traces), windows.handicaps, draws, SIGNIFICANCE / pairs, rng)
-        return cls(pair, traces, windows, scans, pairs)
+        means, rng = windows.means(traces.blind[pair.rows]), np.random.default_rng([seed, *b"effect"])
+        scans = scan(pair.contrast, means, windows.handicaps, draws, SIGNIFICANCE / pairs, rng)
+        return cls(pair, traces.measured[pair.rows], windows, scans, pairs)
 
     @cached_property
     def p_values(self) -> np.ndarray:

@@ -66,10 +66,7 @@ class Contrast:
         self.design, self.levels = design, levels
         self._means = [Means(groups) for groups in compared_within(design)]
         regressor = (design.labels == 0).astype(float) if regressor is None else regressor
-        self._basis = np.empty((len(design), 0))
-        if nuisance is not None:
-            vectors, lengths, _ = np.linalg.svd(self.centred(nuisance), full_matrices=False)
-            self._basis = vectors[:, lengths > 1e-6 * np.sqrt(np.square(nuisance).sum())]
+        self._basis = np.empty((len(design), 0)) if nuisance is None else basis_of(nuisance, self._means)
         self._regressor = self.centred(regressor[:, None])[:, 0]
         information = np.square(self._regressor).sum()
         self.possible = bool(information > 1e-6 * len(design) * regressor.var() > 0)
@@ -176,6 +173,12 @@ def centred(values: np.ndarray, groupings: Sequence[Means]) -> np.ndarray:
         if len(groupings) == 1 or (np.abs(removed).max(axis=0) <= 1e-6 * np.abs(values).max(axis=0)).all():
             break
     return values
+
+
+def basis_of(columns: np.ndarray, groupings: Sequence[Means]) -> np.ndarray:
+    """Orthonormal columns that span what the groups' means leave of these."""
+    vectors, lengths, _ = np.linalg.svd(centred(columns, groupings), full_matrices=False)
+    return vectors[:, lengths > 1e-5 * np.sqrt(np.square(columns).sum())]
 
 
 def floor_of(values: np.ndarray) -> np.ndarray:

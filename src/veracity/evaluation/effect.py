@@ -12,7 +12,7 @@ from veracity.evaluation.controls import DIFFERS, any_differences, check
 from veracity.evaluation.curves import class_curves
 from veracity.evaluation.effect_result import Control, Effect, Peak, PopulationTest, Window
 from veracity.evaluation.pairs import MOST_CLASSES, Pair, pairs_of
-from veracity.evaluation.responses import EffectParams, Responses
+from veracity.evaluation.responses import Corrected, EffectParams, Responses
 from veracity.evaluation.rivals import baseline_rival, rivals, unchecked
 from veracity.evaluation.scan import Windows
 from veracity.params import Params
@@ -42,7 +42,7 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
     if obstacle := _obstacle(responses, design, pairs):
         return Effect(**found, verdict="not shown", no_test=obstacle)
 
-    traces, covariate = corrected(responses, design, pairs)
+    traces = corrected(responses, design, pairs)
     windows = Windows.over(*responses.period, responses.rate)
     comparisons = [Comparison.of(pair, traces, windows, len(pairs), settings.permutations, seed) for pair in pairs]
     comparisons.sort(key=lambda each: (each.p_value, -each.strength))
@@ -52,7 +52,7 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
     causes = _causes(controls)
     return Effect(
         **found,
-        **_about_size(responses, design, traces, chosen),
+        **_about_size(responses, design, traces.measured, chosen),
         verdict="not shown" if not chosen.shown else "confounded" if causes else "effect",
         p_value=None if chosen.pair.obstacle else chosen.p_value,
         no_test=chosen.pair.obstacle,
@@ -61,7 +61,7 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
         causes=causes,
         controls=controls,
         unchecked=unchecked(responses, design, [control.name for control in controls]),
-        baseline_as_covariate=covariate,
+        baseline_as_covariate=traces.covariate,
     )
 
 
@@ -80,10 +80,10 @@ def measure(study: Study, params: Params) -> Responses:
     return Responses.of(study, params.typed("effect", EffectParams), preprocessing.clean.baseline_ms)
 
 
-def corrected(responses: Responses, design: Design, pairs: list[Pair]) -> tuple[np.ndarray, bool]:
-    """The traces, and whether the baseline is a covariate. If it differs by class, a covariate would pass that on."""
+def corrected(responses: Responses, design: Design, pairs: list[Pair]) -> Corrected:
+    """The baseline is a covariate unless it differs by class, since a covariate would pass that difference on."""
     covariate = bool(any_differences(pairs, [baseline_rival(responses)])[0] >= DIFFERS)
-    return responses.corrected(design, covariate), covariate
+    return responses.corrected(design, covariate)
 
 
 def unit_of(responses: Responses) -> str:

@@ -60,7 +60,7 @@ class Pilot:
             raise VeracityError(f"{study.name} is too small to be a pilot: {why}")
         pair = min(pairs, key=lambda pair: len(pair.rows))
         windows, contrast = Windows.over(*responses.period, responses.rate), pair.contrast
-        _, residuals = contrast.fit(windows.means(corrected(responses, design, pairs)[0][pair.rows]))
+        _, residuals = contrast.fit(windows.means(corrected(responses, design, pairs).measured[pair.rows]))
         cells = contrast.noise(residuals)
         noise = np.zeros((residuals.shape[1],) * 2) if cells is None else cells.T @ cells
         samples = []

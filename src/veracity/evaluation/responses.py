@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from veracity.errors import VeracityError
-from veracity.evaluation.contrast import Means, centred, compared_within
+from veracity.evaluation.contrast import Means, basis_of, centred, compared_within
 from veracity.params import Section
 from veracity.signals.normalize import baselines
 from veracity.signals.smooth import bridge
@@ -29,6 +30,14 @@ class EffectParams(Section):
         if window and not 0 <= window[0] < window[1]:
             raise ValueError("it should be null, or a start of 0 or more and a later end")
         return window
+
+
+class Corrected(NamedTuple):
+    """Each trial's change from its baseline, (trials, points), by two estimates of how much of that carries over."""
+
+    blind: np.ndarray  # without the labels, so that they can be exchanged. This shrinks a large effect
+    measured: np.ndarray  # within the classes, as in an analysis of covariance
+    covariate: bool
 
 
 @dataclass(frozen=True)
@@ -91,30 +100,38 @@ class Responses:
         """Of each point."""
         return self.ms((self.edges[:-1] + self.edges[1:] - 1) / 2)
 
-    def corrected(self, design: Design, covariate: bool) -> np.ndarray:
-        """(trials, points): the change from the baseline.
+    def corrected(self, design: Design, covariate: bool) -> Corrected:
+        """The change from the baseline.
 
         A pupil that starts large tends to shrink, so plain subtraction adds the baseline's own noise to every later
-        frame. With `covariate`, only as much is subtracted as carries over, of its level and of its trend. No label
-        is used to find how much.
+        frame. With `covariate`, only as much is subtracted as carries over, of its level and of its trend.
         """
         traces = np.add.reduceat(self.frames, self.edges[:-1], axis=1) / np.diff(self.edges)
         changes = traces - self.baselines[:, None]
         if not covariate:
-            return changes
+            return Corrected(changes, changes, covariate)
         groupings = list(map(Means, compared_within(design)))
-        both = centred(np.column_stack([self.baselines, changes]), groupings)
-        slopes = _slopes(both)
-        # Labels that belong to groups are compared on the groups' means, whose baselines may carry over differently.
+        trends = np.zeros(len(design)) if self.trends is None else self.trends
+        columns = centred(np.column_stack([self.baselines, trends, changes]), groupings)
+        classes = basis_of(np.eye(len(design.classes))[design.labels], groupings)
         owners = [design.groups(level) for level in design.owners if level != "block"]
-        if owners:
-            means = Means(max(owners, key=np.max)).of_groups(both)
-            slopes += (_slopes(means) - slopes) * len(means) / (len(means) + _PRIOR_GROUPS)
-        changes -= np.outer(both[:, 0], slopes.clip(-1, 0))
-        if (trends := self.trends) is None:
-            return changes
-        both = centred(np.column_stack([trends, changes]), groupings)
-        return changes - np.outer(both[:, 0], _slopes(both))
+        groups = Means(max(owners, key=np.max)) if owners else None
+        blind, measured = (
+            changes - columns[:, :2] @ _carried_over(each, groups)
+            for each in (columns, columns - classes @ (classes.T @ columns))
+        )
+        return Corrected(blind, measured, covariate)
+
+
+def _carried_over(columns: np.ndarray, groups: Means | None) -> np.ndarray:
+    """(2, points): the slopes of the later columns on the first two, the baseline's level and trend."""
+    level, trend, changes = columns[:, 0], columns[:, 1], columns[:, 2:]
+    on_level = _slopes(level, changes)
+    if groups:  # that own their labels are compared by their means, whose baselines may carry over differently
+        means = groups.of_groups(columns)
+        on_level += (_slopes(means[:, 0], means[:, 2:]) - on_level) * len(means) / (len(means) + _PRIOR_GROUPS)
+    on_level = on_level.clip(-1, 0)  # between subtracting none of it and all
+    return np.array([on_level, _slopes(trend, changes) - _slopes(trend, level[:, None]) * on_level])
 
 
 def _filled(study: Study, length: int) -> np.ndarray:
@@ -130,8 +147,7 @@ def _filled(study: Study, length: int) -> np.ndarray:
     return frames
 
 
-def _slopes(columns: np.ndarray) -> np.ndarray:
-    """Of each later column on the first. All have a mean of zero."""
-    return (
-        columns[:, 0] @ columns[:, 1:] / max(np.square(columns[:, 0]).sum(), 1e-18 * np.square(columns).sum(), 1e-300)
-    )
+def _slopes(cause: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Of each column of `values`; zero if the `cause` varies only by rounding. All have a mean of zero."""
+    spread = np.square(cause).sum()
+    return cause @ values / spread if spread > 1e-16 * np.square(values).sum() else np.zeros(values.shape[1])

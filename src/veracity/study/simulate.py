@@ -50,7 +50,8 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     labels, places = schedule(kind, params.observers, params.videos, planning)
     dilations = _other_dilations(kind, labels, places, planning)
     orienting, dilation, lit = 0.08 * _pulse(time, 0.5), rise(time, DILATION_RISE), rise(time, 0.5)
-    trials, traces = [], []
+    trials: list[dict[str, object]] = []
+    traces = []
     for video in range(params.videos):
         video_length = int(rng.integers(shortest, longest + 1))
         own_response = kind.video_effect * _wander(len(time), 0.4, rng)
@@ -118,14 +119,14 @@ def _other_dilations(kind: Kind, labels: np.ndarray, places: np.ndarray, rng: np
     """(observers, videos): how far each trial dilates for reasons other than the effect."""
     observers, videos = labels.shape
     own = rng.normal(0, kind.own_effect, (observers, 1)) * (labels == 0)
-    sources = rng.normal(0, kind.source_effect, videos)[np.arange(videos) // max(kind.clips, 1)]
+    sources = rng.normal(0, kind.source_effect, (videos,))[np.arange(videos) // max(kind.clips, 1)]
     blocks = np.take_along_axis(rng.normal(0, kind.block_effect, labels.shape), places // max(kind.block, 1), axis=1)
     return kind.common * (np.exp(-3 * places / videos) if kind.fatigue else 1) + own + sources + blocks
 
 
 def _gaze(glance: float, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(x and y, frames), in degrees. It wanders, and soon after the onset it moves to a place of its own."""
-    target = rng.normal([[glance], [0]], 2)
+    target = rng.normal(np.array([[glance], [0]]), 2)
     return target * rise(time, 0.25) + 0.5 * np.array([_wander(len(time), 0.3, rng) for _ in "xy"])
 
 
