@@ -24,9 +24,9 @@ from triton.compiler import ASTSource
 from veracity.nn.stacked.triton_recurrence import backward, forward
 
 for kernel in forward, backward:
-    types = dict(zip(kernel.arg_names, ["*fp32"] * 4 + ["i32"] * 2 + ["constexpr"] * 2))
+    types = dict(zip(kernel.arg_names, ["*fp32"] * 4 + ["i32"] + ["constexpr"] * 3))
     aligned = {(pointer,): [["tt.divisibility", 16]] for pointer in range(4)}
-    source = ASTSource(kernel, types, {"WIDTH": 64, "TILE": 64}, aligned)
+    source = ASTSource(kernel, types, {"STEPS": 180, "WIDTH": 64, "TILE": 64}, aligned)
     print(compile(source, target=GPUTarget("cuda", 90, 32)).metadata.shared)
 """
 

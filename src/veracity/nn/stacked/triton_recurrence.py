@@ -43,14 +43,14 @@ def _store_four(
     tl.store(at + 3 * WIDTH, emit, mask)
 
 
-@triton.jit(do_not_specialize=["steps", "batch"])
+@triton.jit(do_not_specialize=["batch"])
 def forward(
     gates: tl.tensor,
     weights: tl.tensor,
     outputs: tl.tensor,
     cells: tl.tensor,
-    steps: tl.int32,
     batch: tl.int32,
+    STEPS: tl.constexpr,
     WIDTH: tl.constexpr,
     TILE: tl.constexpr,
 ) -> None:
@@ -61,8 +61,8 @@ def forward(
     w = weights + (fit * WIDTH + sources) * 4 * WIDTH + units
     w_admit, w_keep, w_news, w_emit = _load_four(w, (sources < WIDTH) & (units < WIDTH), WIDTH)
     out, cell = tl.zeros((ROWS, TILE), tl.float32), tl.zeros((ROWS, TILE), tl.float32)
-    for step in range(steps):
-        row = (fit * steps + step) * batch + rows
+    for step in range(STEPS):
+        row = (fit * STEPS + step) * batch + rows
         g, at = gates + row * 4 * WIDTH + units, row * WIDTH + units
         admit, keep, news, emit = _load_four(g, live, WIDTH)
         admit = tl.sigmoid(tl.dot(out, w_admit, admit, input_precision=PRECISION))
@@ -76,14 +76,14 @@ def forward(
         tl.store(cells + at, cell, live)
 
 
-@triton.jit(do_not_specialize=["steps", "batch"])
+@triton.jit(do_not_specialize=["batch"])
 def backward(
     gates: tl.tensor,
     weights: tl.tensor,
     d_outputs: tl.tensor,
     cells: tl.tensor,
-    steps: tl.int32,
     batch: tl.int32,
+    STEPS: tl.constexpr,
     WIDTH: tl.constexpr,
     TILE: tl.constexpr,
 ) -> None:
@@ -94,9 +94,9 @@ def backward(
     w = weights + (fit * WIDTH + units) * 4 * WIDTH + targets
     w_admit, w_keep, w_news, w_emit = _load_four(w, (targets < WIDTH) & (units < WIDTH), WIDTH)
     d_out, d_cell = tl.zeros((ROWS, TILE), tl.float32), tl.zeros((ROWS, TILE), tl.float32)
-    for back in range(steps):
-        step = steps - 1 - back
-        row = (fit * steps + step) * batch + rows
+    for back in range(STEPS):
+        step = STEPS - 1 - back
+        row = (fit * STEPS + step) * batch + rows
         g, at = gates + row * 4 * WIDTH + units, row * WIDTH + units
         admit, keep, news, emit = _load_four(g, live, WIDTH)
         squashed = _tanh(tl.load(cells + at, live, 0.0))
@@ -134,4 +134,4 @@ class TritonRecurrence(torch.autograd.Function):
 def _launch(kernel: Any, gates: Tensor, weights: Tensor, outputs: Tensor, cells: Tensor) -> None:
     fits, steps, batch, width = cells.shape
     tile = max(triton.next_power_of_2(width), 16)
-    kernel[fits, triton.cdiv(batch, ROWS.value)](gates, weights, outputs, cells, steps, batch, width, tile)
+    kernel[fits, triton.cdiv(batch, ROWS.value)](gates, weights, outputs, cells, batch, steps, width, tile)
