@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ def test_the_figures_count_only_recorded_eyes_and_valid_samples(folder, samples,
         "missing": pytest.approx(18 / 180),
         "mean_pupil": pytest.approx((102 * 4 + 60 * 2) / 162),
     }
-    assert "250 Hz, read at 60 Hz" in inspect(folder.path, "--rate", "60")
+    assert "250 Hz, read at 60 Hz" in inspect(folder.path)
+    assert "250 Hz, read at 125 Hz" in inspect(folder.path, "--rate", "125")
 
 
 def test_what_is_wrong_is_listed(folder, samples, inspect):
@@ -40,13 +42,51 @@ def test_what_is_wrong_is_listed(folder, samples, inspect):
     samples.loc[60:, "R"] = 0
     printed = inspect(folder.table(samples[:90], {"stimulus": "Trial"}).path)
     for concern in (
-        "holds out whole stimuli (2)",
         "one eye only (1): NA in 2",
         "more than half missing in every eye (1): 007 in 2",
         "trials absent, by observer (1): NA (1)",
-        "always answering easy scores 67%",
+        "no usable eye: 1 (easy 1): 007 in 2",
     ):
         assert concern in printed
+
+
+def test_the_design_is_that_of_the_trials_that_a_run_keeps(folder, samples, inspect):
+    printed = inspect(folder.table(samples[:90], {"stimulus": "Trial"}).path)
+    assert "holds out whole stimuli (2)" in printed
+    assert "always answering easy scores 67%" in printed
+    samples.loc[samples["Type"] == "hard", ["L", "R"]] = 0
+    printed = inspect(folder.table(samples, {"stimulus": "Trial"}).path)
+    assert "strict keeps no trial of hard" in printed
+    assert "holds out" not in printed
+
+
+def test_a_projects_own_parameters_are_used(folder, samples, inspect, tmp_path, monkeypatch):
+    (tmp_path / "src/veracity").mkdir(parents=True)
+    (tmp_path / "params.yaml").write_text("strict: {frames: 12}")
+    monkeypatch.chdir(tmp_path)
+    assert "keeps 4 trials, 12 frames (0.20 s) from the onset" in inspect(folder.table(samples).path)
+
+
+def test_onset_gaze_signs_and_exclusions_are_shown_and_so_is_what_is_unknown(folder, samples, inspect):
+    plain = inspect(folder.table(samples).path)
+    samples = samples.assign(Time=samples["Time"] - 100, L=samples["L"] - 3.5, R=samples["R"] - 3.5, X=1, Y=2)
+    rich = inspect(folder.table(samples, {"x": "X", "y": "Y"}, exclude={"observer": "NA"}).path)
+    for shown in ("100 ms into a trial", "gaze        recorded", "signed", "excluded: 2 (easy 1, hard 1)"):
+        assert (shown in rich, shown in plain) == (True, False)
+    for unknown in ("differed before the stimulus", "name `columns.x`"):
+        assert (unknown in rich, unknown in plain) == (False, True)
+
+
+def test_an_observer_in_another_unit_is_named(inspect):
+    assert "s3: pupils of about" in inspect(Path(__file__).parent / "cases" / "pooled-labs-units")
+
+
+def test_a_suggestion_can_be_sent_straight_to_its_file(folder, samples, inspect):
+    folder.table(samples).text("study.yaml", "")
+    with pytest.raises(SystemExit, match="Without --json"):
+        inspect(folder.path, "--json")
+    folder.text("study.yaml", inspect(folder.path))
+    assert inspect(folder.path, "--json")["classes"] == {"easy": 2, "hard": 2}
 
 
 def test_observers_are_held_out_when_a_stimulus_has_two_labels(folder, samples, inspect):
@@ -88,7 +128,7 @@ def test_the_real_studies_have_their_known_counts(real_studies, inspect, name, c
 
 
 def test_arithmetic_passes_through_unchanged(real_studies):
-    trials = read_study(real_studies / "arithmetic", 60).trials
+    study = read_study(real_studies / "arithmetic", 60)
     table = pd.read_csv(real_studies / "arithmetic" / "pupil_data.csv", engine="pyarrow")
     pupil = table.sort_values(["ID", "Trial", "Time"])["LPupil"]
-    np.testing.assert_array_equal(np.stack(trials["left"]), pupil.where(pupil > 0).to_numpy().reshape(48, 600))
+    np.testing.assert_array_equal(study.traces("left"), pupil.where(pupil > 0).to_numpy().reshape(48, 600))

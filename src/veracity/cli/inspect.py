@@ -1,38 +1,64 @@
-"""Show what is read from a study's folder, and what is wrong with it."""
+"""Show what is read from a study's folder and what is wrong with it, or suggest a study.yaml if it has none."""
 
 import argparse
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from veracity.errors import VeracityError
+
+if TYPE_CHECKING:
+    from veracity.params import Params
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="the study's folder")
-    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
-    parser.add_argument("--rate", type=float, metavar="HZ", help="read at this rate, not at the study's own")
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON, at the study's own rate")
+    parser.add_argument("--rate", type=float, metavar="HZ", help="read at this rate, not at ingest.rate")
 
 
 def run(options: argparse.Namespace) -> None:
+    from veracity.signals.prepare import Preprocessing
     from veracity.study.labels import LabelError
-    from veracity.study.names import printable
-    from veracity.study.read import on_clock, read_recording
-    from veracity.study.settings import read_layout
+    from veracity.study.layout import read_layout
+    from veracity.study.read import read_study
+    from veracity.study.suggest import is_described, suggest
     from veracity.study.summary import describe, figures
 
-    folder = options.folder.expanduser()
+    folder, params = options.folder.expanduser(), _params()
+    if folder.is_dir() and not is_described(folder):
+        if options.json:
+            raise VeracityError(f"{folder} has no study.yaml. Without --json, this command suggests one")
+        print(suggest(folder), end="")
+        return
+    rate = params.typed("ingest.rate", float) if options.rate is None and not options.json else options.rate
+    claims_labels = folder.is_dir() and read_layout(folder).has_labels
     untrainable = None
     try:
-        recording = read_recording(folder, labelled=True)
-    except LabelError as error:
-        # A study that claims no labels is there to be predicted. One whose labels are wrong is shown too.
-        untrainable = error if read_layout(folder).has_labels else None
-        recording = read_recording(folder, labelled=False)
-    study = on_clock(folder, recording, options.rate)
+        study = read_study(folder, rate, labelled=claims_labels)
+    except LabelError as error:  # a study whose labels are wrong is shown too
+        untrainable = error
+        study = read_study(folder, rate, labelled=False)
     if options.json:
-        print(json.dumps(figures(study, recording.rate), indent=2))
+        print(json.dumps(figures(study), indent=2))
     else:
-        text = "\n".join(printable(line) for line in describe(study, recording.rate))
-        encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "backslashreplace").decode(encoding))
+        _show(describe(study, Preprocessing.of(params).cleaned(study, "strict")))
     if untrainable:
         raise untrainable
+
+
+def _params() -> "Params":
+    """Those of the project that the command is run in, or else the defaults."""
+    from veracity.params import Params
+
+    in_project = Path("params.yaml").is_file() and Path("src/veracity").is_dir()
+    return Params.of().changed(Params.read(Path("params.yaml")) if in_project else {})
+
+
+def _show(lines: Iterable[str]) -> None:
+    from veracity.io.names import printable
+
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(map(printable, lines)).encode(encoding, "backslashreplace").decode(encoding))

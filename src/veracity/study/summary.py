@@ -5,77 +5,117 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from veracity.study.names import listed, natural
+from veracity.errors import VeracityError
+from veracity.io.names import listed, natural
+from veracity.study.design import PLURALS
 from veracity.study.study import EYES, Study
 
+_MOST_NOTES, _MOST_CLASSES = 20, 12
 
-def figures(study: Study, recorded_rate: float) -> dict[str, Any]:
-    trials = study.trials
-    samples = np.concatenate([trace for eye in EYES for trace in trials[eye][trials[f"has_{eye}"]]])
-    valid = samples[~np.isnan(samples)]
+
+def figures(study: Study) -> dict[str, Any]:
+    trials, rate = study.trials, study.recorded_rate or study.rate
+    recorded = sum(int(study.lengths[trials[f"has_{eye}"]].sum()) for eye in EYES)
+    valid = sum(np.count_nonzero(~np.isnan(study.channels[eye])) for eye in EYES)
     classes = trials["label"][trials["label"] != ""].value_counts()
     return {
         "trials": len(trials),
         "observers": trials["observer"].nunique(),
         "stimuli": trials["stimulus"][trials["stimulus"] != ""].nunique(),
         "classes": {name: int(classes[name]) for name in sorted(classes.index, key=natural)},
-        "rate": int(recorded_rate) if float(recorded_rate).is_integer() else recorded_rate,
-        "missing": 1 - len(valid) / len(samples),
-        "mean_pupil": float(valid.mean()) if len(valid) else None,
+        "rate": int(rate) if float(rate).is_integer() else rate,
+        "missing": float(1 - valid / recorded) if recorded else 1.0,
+        "mean_pupil": float(sum(np.nansum(study.channels[eye]) for eye in EYES) / valid) if valid else None,
     }
 
 
-def describe(study: Study, recorded_rate: float) -> list[str]:
-    found = figures(study, recorded_rate)
-    lengths = study.trials["left"].map(len)
-    resampled = f", read at {study.rate:g} Hz" if study.rate != recorded_rate else ""
-    facts = [
-        ("trials", f"{found['trials']:,}"),
-        ("observers", f"{found['observers']:,}"),
-        ("stimuli", f"{found['stimuli']:,}" if found["stimuli"] else "none named"),
-        ("rate", f"{recorded_rate:g} Hz{resampled}"),
-        ("missing", f"{found['missing']:.1%} of samples"),
-        ("mean pupil", f"{found['mean_pupil']:.4g}" if found["mean_pupil"] else "no valid sample"),
-    ]
+def describe(study: Study, kept: Study) -> list[str]:
+    """`kept` is the study as the strict protocol cleans it. The design is that of its trials, as in a run."""
+    labelled = kept[kept.trials["label"].to_numpy() != ""] if (kept.trials["label"] == "").any() else kept
+    comparable = labelled.trials["label"].nunique() > 1
+    notes = list(kept.notes[:_MOST_NOTES])
+    if len(kept.notes) > _MOST_NOTES:
+        notes.append(f"and {len(kept.notes) - _MOST_NOTES:,} more notes on the files")
+    concerns = [*_sample_concerns(study), *_label_concerns(study, labelled), *notes]
+    sections = {
+        "Classes": _classes(study),
+        "Design": labelled.design.describe() if comparable else [],
+        "Left out": _left_out(kept.dropped),
+        "To check": [f"- {line}" for line in concerns],
+        "Cannot be checked": [f"- {line}" for line in _unknowns(study)],
+    }
+    lines = [study.name + " (simulated)" * study.simulated]
+    lines += [f"  {name:<12}{value}" for name, value in _facts(study, kept, labelled if comparable else None).items()]
+    for title, body in sections.items():
+        if body:
+            lines += ["", title, *(f"  {line}" for line in body)]
+    return lines if concerns else [*lines, "", "Nothing to check"]
+
+
+def _facts(study: Study, kept: Study, labelled: Study | None) -> dict[str, str]:
+    found, before = figures(study), study.trials["onset"].to_numpy() * 1000 / study.rate
+    mean = "no valid sample" if found["mean_pupil"] is None else f"{found['mean_pupil']:.4g}"
+    facts = {
+        "trials": f"{found['trials']:,}",
+        "observers": f"{found['observers']:,}",
+        "stimuli": f"{found['stimuli']:,}" if found["stimuli"] else "none named",
+        "rate": f"{found['rate']:g} Hz" + f", read at {study.rate:g} Hz" * (study.rate != found["rate"]),
+        "onset": f"{_span(before)} ms into a trial" if before.any() else "a trial's first frame",
+        "missing": f"{found['missing']:.1%} of frames",
+        "mean pupil": mean + ", signed: zero and below are values, not blinks" * study.signed,
+        "gaze": "recorded" if _has_gaze(study) else "none",
+    }
+    if study.covariates:
+        facts["covariates"] = listed(study.covariates)
     if study.features is not None:
-        facts.append(("features", f"{len(study.features):,} rows of {listed(study.features.columns[3:])}"))
-    if len(found["classes"]) > 1:
-        group = _held_out(study.trials)
-        count = study.trials[group].nunique()
-        facts.append(("strict", f"holds out whole {'stimuli' if group == 'stimulus' else 'observers'} ({count})"))
-    lines = [study.name + (" (simulated)" if study.simulated else "")]
-    lines += [f"  {name:<12}{value}" for name, value in facts]
-    lines += ["", "Classes"]
-    for label, frames in lengths.groupby(study.trials["label"]):
-        span = f"{frames.min():,} to {frames.max():,} frames, median {frames.median():,.0f}"
-        span = f"{frames.min():,} frames" if frames.nunique() == 1 else span
-        lines.append(f"  {label or '(no label)':<11} {len(frames):,} trials of {span}")
-    concerns = [*_sample_concerns(study.trials), *_design_concerns(study.trials), *study.notes[:20]]
-    if len(study.notes) > 20:
-        concerns.append(f"and {len(study.notes) - 20:,} more notes on the files")
-    return [*lines, "", "To check" if concerns else "Nothing to check", *(f"  - {line}" for line in concerns)]
+        facts["features"] = f"{len(study.features):,} rows of {listed(study.features.columns[3:])}"
+    if len(kept):
+        frames = int(kept.lengths[0] - kept.trials["onset"].iloc[0])
+        facts["strict"] = f"keeps {len(kept):,} trials, {frames:,} frames ({frames / kept.rate:.2f} s) from the onset"
+    if labelled:
+        level = labelled.design.held_out
+        facts["strict"] += f", and holds out whole {PLURALS[level]} ({labelled.design.groups(level).max() + 1:,})"
+    return facts
 
 
-def _held_out(trials: pd.DataFrame) -> str:
-    def one(value: str, per: str) -> bool:
-        return bool((trials.groupby(per)[value].nunique() == 1).all())
-
-    within_observers = one("label", per="observer") and one("observer", per="stimulus")
-    return "stimulus" if one("label", per="stimulus") and not within_observers else "observer"
+def _span(values: np.ndarray) -> str:
+    low, high = f"{values.min():,.0f}", f"{values.max():,.0f}"
+    return low if low == high else f"{low} to {high}"
 
 
-def _sample_concerns(trials: pd.DataFrame) -> list[str]:
-    lengths = trials["left"].map(len)
-    lost = np.minimum(*(trials[eye].map(lambda trace: np.isnan(trace).mean()) for eye in EYES))
+def _classes(study: Study) -> list[str]:
+    lines = []
+    for label, frames in study.trials["frames"].groupby(study.trials["label"]):
+        median = f", median {frames.median():,.0f}" * (frames.nunique() > 1)
+        lines.append(f"{label or '(no label)':<11} {len(frames):,} trials of {_span(frames.to_numpy())} frames{median}")
+    more = len(lines) - _MOST_CLASSES
+    return lines if more <= 1 else [*lines[:_MOST_CLASSES], f"and {more:,} more"]
+
+
+def _left_out(dropped: pd.DataFrame) -> list[str]:
+    lines = []
+    for reason, trials in dropped.groupby("reason", sort=False):
+        classes = trials["label"][trials["label"] != ""].value_counts().sort_index()
+        by_class = f" ({listed(f'{label} {count:,}' for label, count in classes.items())})" * (len(classes) > 0)
+        lines.append(f"{reason}: {len(trials):,}{by_class}: {listed(_names(trials), 3)}")
+    return lines
+
+
+def _names(trials: pd.DataFrame) -> pd.Series:
+    return trials["observer"] + " in " + trials["trial"]
+
+
+def _sample_concerns(study: Study) -> list[str]:
+    trials, lengths, owners = study.trials, study.lengths, study.owners
+    lost = np.minimum(*(np.bincount(owners[np.isnan(study.channels[eye])], minlength=len(study)) for eye in EYES))
+    one_eye = (trials["has_left"] != trials["has_right"]).to_numpy()
     kinds = {
-        "with one eye only": trials["has_left"] != trials["has_right"],
-        "more than half missing in every eye": lost > 0.5,
-        "under a quarter of the median length": lengths < lengths.median() / 4,
+        "with one eye only": one_eye & ~one_eye.all(),  # a study of one eye is nothing odd
+        "more than half missing in every eye": lost > lengths / 2,
+        "under a quarter of the median length": lengths < np.median(lengths) / 4,
     }
-    names = trials["observer"] + " in " + trials["trial"]
-    concerns = [
-        f"trials {kind} ({mask.sum():,}): {listed(names[mask], 4)}" for kind, mask in kinds.items() if mask.any()
-    ]
+    names = _names(trials)
+    concerns = [f"trials {kind} ({ill.sum():,}): {listed(names[ill], 4)}" for kind, ill in kinds.items() if ill.any()]
     if (trials["stimulus"] != "").all():
         seen = trials.groupby("observer", sort=False)["stimulus"].nunique()
         absent = trials["stimulus"].nunique() - seen
@@ -85,25 +125,52 @@ def _sample_concerns(trials: pd.DataFrame) -> list[str]:
     return concerns
 
 
-def _design_concerns(trials: pd.DataFrame) -> list[str]:
+def _label_concerns(study: Study, kept: Study) -> list[str]:
     concerns = []
-    if unlabelled := (trials["label"] == "").sum():
+    if unlabelled := (study.trials["label"] == "").sum():
         concerns.append(f"trials with no label ({unlabelled:,}) can be predicted, but not trained on")
-    trials = trials[trials["label"] != ""]
-    counts = trials["label"].value_counts()
+    counts = kept.trials["label"].value_counts()
+    if gone := sorted(set(study.trials["label"]) - {"", *counts.index}):
+        concerns.append(f"strict keeps no trial of {listed(gone)}")
     if len(counts) < 2:
         return concerns
+    design = kept.design
+    try:
+        design.check_labels()
+    except VeracityError as error:
+        return [*concerns, str(error)]
     if counts.max() > 1.5 * counts.min():
         share = counts.max() / counts.sum()
         concerns.append(f"the classes are unbalanced: always answering {counts.idxmax()} scores {share:.0%}")
-    group = _held_out(trials)
-    groups = trials.groupby("label")[group].nunique()
-    if (groups < 2).any():
-        concerns.append(f"strict needs more than one {group} in each class: {listed(groups.index[groups < 2])}")
-    lengths = trials["left"].map(len)
-    means = lengths.groupby(trials["label"]).mean()
-    by_stimulus = group == "stimulus" and lengths.groupby(trials["stimulus"]).median().nunique() > 1
+    if (few := np.count_nonzero(design.class_counts(design.held_out), axis=0) < 2).any():
+        concerns.append(f"strict needs more than one {design.held_out} in each class: {listed(design.classes[few])}")
+    lengths = kept.trials["length"]
+    means = lengths.groupby(design.labels).mean()
+    by_stimulus = design.held_out == "stimulus" and lengths.groupby(design.groups("stimulus")).median().nunique() > 1
     if by_stimulus or means.max() > 1.1 * means.min():
         cause = "stimulus" if by_stimulus else "class"
         concerns.append(f"length varies with the {cause}, so it can give the label away; strict cuts it out")
     return concerns
+
+
+def _unknowns(study: Study) -> list[str]:
+    """What could make the classes differ, and is not in the study for us to look at."""
+    trials = study.trials
+    unknown = {
+        "whether observers saw the same stimuli, which a model could recognise: name `columns.stimulus`": (
+            (trials["stimulus"] == "").all()
+        ),
+        "whether one class came earlier in the session: name `columns.order`": (
+            "order" not in trials or trials["order"].isna().all()
+        ),
+        "whether the classes differed before the stimulus: no trial starts before its onset": not trials["onset"].any(),
+        "whether gaze, which changes the measured size, differs by class: name `columns.x` and `columns.y`": (
+            not _has_gaze(study)
+        ),
+        "whether one class is brighter: name the luminance in `columns.covariates`": not study.covariates,
+    }
+    return [question for question, holds in unknown.items() if holds]
+
+
+def _has_gaze(study: Study) -> bool:
+    return any(axis in study.channels and not np.isnan(study.channels[axis]).all() for axis in ("x", "y"))

@@ -1,0 +1,98 @@
+"""A study.yaml to start from, for a folder that has none."""
+
+import os
+from collections import defaultdict
+from importlib.util import find_spec
+from pathlib import Path
+
+from veracity.errors import VeracityError
+from veracity.io import limits, recognise
+from veracity.io.names import listed, natural, printable
+from veracity.study.files import SETTINGS, look_up
+from veracity.study.suggest_layouts import Draft, Found, for_bids, for_eyelink
+from veracity.study.suggest_tables import for_table
+from veracity.study.suggest_text import as_yaml, quoted
+from veracity.study.suggest_trackers import TRACKERS, tracker_of
+
+_OTHER_DESCRIPTIONS = ("study.yml", f"{SETTINGS}.txt", "PDleft.xlsx", "PDright.xlsx")
+_MOST_FILES = 20 * limits.FILES
+_BY_HAND = f"docs/your-data.md shows how to describe a table or workbooks in a {SETTINGS}"
+
+
+def is_described(folder: Path) -> bool:
+    """Whether the folder says how to read it. An empty study.yaml does not: `> study.yaml` makes one in advance."""
+    if settings := look_up(folder, SETTINGS):
+        return settings.stat().st_size > 0
+    return any(look_up(folder, name) for name in _OTHER_DESCRIPTIONS)
+
+
+def suggest(folder: Path) -> str:
+    """The text of a study.yaml that reads the recordings in `folder`. Its comments say what is left to choose."""
+    paths = _files(folder)
+    kinds, headers = defaultdict(list), {}
+    for path in paths:
+        kind = recognise.kind_of(folder / path)
+        if kind == "table":
+            for header in recognise.headers(folder / path):
+                if tracker := tracker_of(header.names):
+                    kind, headers[path] = tracker.name, header
+                    break
+        kinds[kind].append(path)
+
+    def found(kind: str) -> Found:
+        return Found(folder, kinds[kind], sorted(set(paths) - set(kinds[kind])))
+
+    tables = [tracker for tracker in TRACKERS if tracker.name in kinds]
+    if "bids" in kinds:
+        draft = for_bids(found("bids"))
+    elif "eyelink" in kinds and (not tables or tables[0] is TRACKERS[-1] or _reads_eyelink(kinds["eyelink"])):
+        draft = for_eyelink(found("eyelink"))
+    elif tables:
+        draft = for_table(found(tables[0].name), tables[0], headers[kinds[tables[0].name][0]])
+    else:
+        raise VeracityError(printable(_why_not(folder, kinds)))
+    return _text(draft, [each.name for each in tables if each.name != draft.tracker])
+
+
+def _reads_eyelink(paths: list[str]) -> bool:
+    return find_spec("eyelinkio") is not None or any(recognise.suffix(Path(path)) == ".asc" for path in paths)
+
+
+def _text(draft: Draft, others: list[str]) -> str:
+    opening = [
+        f"Recognised: {draft.tracker}, in {draft.files:,} file{'s' * (draft.files > 1)}. Save this as {SETTINGS} in "
+        "that folder, check it, and inspect again.",
+        *(f"There are also files that look like {name}. They are not read." for name in others),
+    ]
+    paragraphs = ["".join(f"# {line}\n" for line in comment) for comment in (opening, *draft.comments) if comment]
+    return paragraphs[0] + "\n".join([as_yaml(draft.settings, draft.remarks), *paragraphs[1:]])
+
+
+def _files(folder: Path) -> list[str]:
+    """From the folder, less what is hidden, through links to folders but never twice through one."""
+    paths, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        place = Path(parent)
+        if place.resolve() in seen:
+            folders.clear()
+            continue
+        seen.add(place.resolve())
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        shown = [place / name for name in names if not name.startswith((".", "~$")) and name != SETTINGS]
+        paths += [path.relative_to(folder).as_posix() for path in shown if path.is_file()]
+        limits.refuse_above(_MOST_FILES, len(paths), "files or more", folder, "Give the folder of one study")
+    return sorted(paths, key=lambda path: (natural(path), path))
+
+
+def _why_not(folder: Path, kinds: dict[str, list[str]]) -> str:
+    reasons = [
+        f"We do not read {known[0]} ({listed(paths, 2)}). {known[1]}"
+        for kind, paths in kinds.items()
+        if (known := recognise.unread(kind))
+    ]
+    for path in kinds.get("table", [])[:1]:
+        names = max((header.names for header in recognise.headers(folder / path)), key=len, default=())
+        columns = f" Those of {path} are {listed((quoted(name[:40]) for name in names if name), 12)}." * bool(names)
+        reasons.append(f"No table has columns that we know as a time and a pupil size.{columns} {_BY_HAND}")
+    usual = f"A study is either PDleft.xlsx with PDright.xlsx, or a {SETTINGS} that describes its files"
+    return f"{folder} has no {SETTINGS} and no recording that we recognise. " + ". ".join(reasons or [usual])

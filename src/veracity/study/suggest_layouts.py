@@ -1,0 +1,126 @@
+"""The settings to suggest for EyeLink's files and for BIDS, and what every suggestion is made of."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from veracity.errors import VeracityError
+from veracity.io import bids_files
+from veracity.io.bids import read_bids
+from veracity.io.eyelink import read_eyelink
+from veracity.io.names import listed
+from veracity.io.recognise import suffix
+from veracity.study.epochs import TRIAL_STARTS
+from veracity.study.messages import find, variables
+from veracity.study.suggest_files import file_patterns, names_in, taken
+from veracity.study.suggest_text import delay, message_times, on_messages, on_variables, quoted
+
+NO_LABEL = "the variable that holds the class; or give `labels`, patterns for the stimulus's name"
+NO_STIMULUS = "name it if observers share stimuli, or a model can score by recognising one"
+NO_ONSET = "the message at the stimulus's first frame. Until then, time zero is a trial's start"
+
+_ONSET = re.compile("onset|synctime|first.?frame", re.IGNORECASE)
+_LABELS = ("label", "condition")
+
+
+@dataclass(frozen=True)
+class Found:
+    """Paths from the folder, with forward slashes: the recordings', and every other file's."""
+
+    folder: Path
+    paths: list[str]
+    others: list[str]
+
+
+@dataclass
+class Draft:
+    tracker: str
+    files: int
+    settings: dict[str, Any]
+    remarks: dict[str, str] = field(default_factory=dict)  # by key
+    comments: list[list[str]] = field(default_factory=list)  # paragraphs
+
+    def name_files(self, found: Found, roles: Sequence[str], usual: Sequence[str] = ()) -> None:
+        patterns = self.settings["files"] = file_patterns(found.paths, found.others, roles, usual)
+        names = [names for path in found.paths for pattern in patterns if (names := names_in(path, pattern))]
+        if observers := list(dict.fromkeys(each["observer"] for each in names if "observer" in each)):
+            self.remarks["files"] = f"observers: {listed(map(quoted, observers), 3)}. Is each one person?"
+        if strangers := taken(found.others, patterns):
+            self.comments.append(
+                [f"`files` also takes in {listed(map(quoted, strangers), 4)}. Narrow it, or move them."]
+            )
+
+    def ask(self, section: str, key: str, value: str | None, question: str) -> None:
+        """Give the key its value, or leave it as a comment that says what to put there."""
+        self.settings.setdefault(section, {})[key] = value
+        if value is None:
+            self.remarks[key] = question
+
+    def add_comments(
+        self, place: str, sent: Mapping[str, np.ndarray], starts: np.ndarray, values: Mapping[str, Iterable[object]]
+    ) -> None:
+        if paragraphs := [each for each in (on_messages(sent, starts), on_variables(values)) if each]:
+            self.comments += [[place, *paragraphs[0]], *paragraphs[1:]]
+
+
+def named_onset(sent: Mapping[str, np.ndarray], starts: np.ndarray) -> str | None:
+    """The one message in each trial that calls itself the onset, if there is just one."""
+    onsets = [each for each in sent if _ONSET.search(each) and delay(sent[each], starts) is not None]
+    return onsets[0] if len(onsets) == 1 else None
+
+
+def for_eyelink(found: Found) -> Draft:
+    # A folder often holds each recording in both forms, and ASC needs nothing installed.
+    forms = [[path for path in found.paths if suffix(Path(path)) == form] for form in (".asc", ".edf")]
+    paths = max(forms, key=len)
+    draft = Draft("EyeLink", len(paths), {"layout": "eyelink"})
+    draft.name_files(Found(found.folder, paths, found.others), ["observer"])
+    # The median size passes over a test run, or one that was stopped.
+    by_size = sorted(paths, key=lambda path: (found.folder / path).stat().st_size)
+    example = by_size[len(paths) // 2]
+    messages = read_eyelink(found.folder / example).messages
+    marks = (find(messages["text"], patterns)[0] for patterns in TRIAL_STARTS)
+    starts = messages["time"].to_numpy()[next(filter(len, marks), [])]
+    sent = message_times(messages)
+    logged = {name: values for name, (_, values) in variables(messages["text"]).items()}
+    onset = named_onset(sent, starts)
+    for other in {by_size[len(paths) // 4], by_size[-1]} - {example}:
+        if onset and not len(find(read_eyelink(found.folder / other).messages["text"], [onset])[0]):
+            onset = None
+    draft.ask("epochs", "onset", onset, NO_ONSET)
+    draft.ask("epochs", "window_ms", None, "such as [-200, 3000]: what to keep around the onset")
+    draft.ask("columns", "label", next((name for name in logged if name.casefold() in _LABELS), None), NO_LABEL)
+    draft.ask("columns", "stimulus", None, NO_STIMULUS)
+    draft.add_comments(f"In {quoted(example)} (trials: {len(starts):,}):", sent, starts, logged)
+    return draft
+
+
+def for_bids(found: Found) -> Draft:
+    runs = bids_files.first_eyes(found.folder / path for path in found.paths)
+    if not runs:
+        raise VeracityError(f"{found.folder}: this is BIDS, but no sidecar lists pupil_size among its Columns")
+    tasks = sorted({bids_files.entities(run).get("task", "") for run in runs})
+    runs = [run for run in runs if bids_files.entities(run).get("task", "") == tasks[0]]
+    draft = Draft("BIDS eye-tracking", len(runs), {"layout": "bids"})
+    example = runs[0].relative_to(found.folder).as_posix()
+    # From the subjects' folders down, so that copies under derivatives/ are not read as well.
+    root = re.sub(r"[][*?{}]", "?", example[: example.find("sub-")])
+    task = f"task-{tasks[0]}_*" if len(tasks) > 1 and tasks[0].isalnum() else ""
+    draft.settings["files"] = f"{root}{'sub-*/**/' * ('/' in example[len(root) :])}sub-*_{task}physio.tsv.gz"
+    if len(tasks) > 1:
+        draft.remarks["files"] = f"the other tasks: {listed(map(quoted, tasks[1:]))}"
+    messages = read_bids(runs[0]).messages
+    events = messages[messages["duration"].notna()] if "duration" in messages else messages[:0]
+    draft.ask("epochs", "onset", None, "a trial_type, or a message. Until then, every event starts a trial")
+    draft.ask("epochs", "window_ms", None, "such as [-200, 3000]. Until then, a trial lasts as long as its event")
+    draft.ask("columns", "label", "trial_type" if "trial_type" in events else None, NO_LABEL)
+    draft.ask("columns", "stimulus", "stim_file" if "stim_file" in events else None, NO_STIMULUS)
+    columns = {name: events[name] for name in events if name not in ("time", "text", "onset", "sample")}
+    draft.add_comments(
+        f"In {quoted(example)} (events: {len(events):,}):", message_times(messages), np.empty(0), columns
+    )
+    return draft

@@ -1,0 +1,178 @@
+"""The settings to suggest for a tracker's tables, from the first rows of one."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from veracity.errors import VeracityError
+from veracity.io import limits, recognise
+from veracity.io.columns import PER_SECOND
+from veracity.io.names import matches, printable
+from veracity.study.suggest_layouts import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
+from veracity.study.suggest_text import delay, is_blank, message_times, quoted
+from veracity.study.suggest_trackers import PUPILS, Tracker
+
+_MEASURED = ("time", "left", "right", "only", "eye", "pupil", "confidence", "left_valid", "right_valid", "x", "y")
+
+
+def for_table(found: Found, tracker: Tracker, header: recognise.Header) -> Draft:
+    rows = recognise.preview(found.folder / found.paths[0], header)
+    if rows.empty:
+        raise VeracityError(printable(f"{found.folder / found.paths[0]}: no samples follow the header"))
+    columns = _columns(tracker, rows)
+    draft = Draft(tracker.name, len(found.paths), {"layout": "table", "files": []})
+    if header.encoding != "utf-8":
+        draft.settings["encoding"] = header.encoding
+    seconds, per_second = _clock(rows, columns, draft)
+    draft.settings["columns"] = columns
+    for role in columns:
+        draft.settings |= tracker.with_column.get(role, {})
+    messages = pd.concat([_messages(rows, seconds, columns), _add_side_files(found, tracker, per_second, draft)])
+    sent, trials = message_times(messages), _trials(rows, columns)
+    # SMI numbers every row of a continuous recording as trial 1.
+    if sum(map(len, sent.values())) > 1 and (trials is None or (trials.max() == 1 and "stimulus" not in columns)):
+        trials, starts = None, _mark_trials(sent, messages["text"], draft)
+    else:
+        starts = np.empty(0) if trials is None else np.sort(seconds.groupby(trials).min().to_numpy())
+        draft.settings.pop("events", None)
+        if sent and trials is not None:
+            draft.ask("epochs", "onset", named_onset(sent, starts), NO_ONSET)
+    variables = _variables(rows, trials, columns)
+    for role in ("label", "stimulus", "block") if trials is not None else ():
+        if columns.get(role) not in variables:  # it changes within a trial, so it is something else
+            columns.pop(role, None)
+    _name_trials(found, tracker, rows, draft)
+    draft.add_comments(f"In the first {len(rows):,} rows of {quoted(found.paths[0])}:", sent, starts, variables)
+    draft.settings["columns"] = {role: _portable(name, rows) for role, name in columns.items()}
+    return draft
+
+
+def _columns(tracker: Tracker, rows: pd.DataFrame) -> dict[str, Any]:
+    """Of the headers that could play a role, the first whose values vary. An eye may be empty in this file alone."""
+    columns: dict[str, Any] = {}
+    names = tuple(rows.columns)
+    for role in ("observer", "trial", "stimulus", "label", "block", *_MEASURED):
+        candidates = tracker.find(role, names)
+        values = {name: sum(not is_blank(cell) for cell in rows[name].unique()) for name in candidates}
+        varying = [name for name in candidates if values[name] > 1 and role in ("trial", "stimulus")]
+        needed = role in (*PUPILS, "time", "left_valid", "right_valid")
+        if choices := varying or [name for name in candidates if values[name]] or candidates * needed:
+            columns[role] = choices[0]
+    if (only := columns.pop("only", None)) and not {"left", "right"} & set(columns):
+        columns["left"] = only
+    for eye in {"left", "right"} - set(columns):
+        columns.pop(f"{eye}_valid", None)
+    if messages := tracker.find("message", names):
+        columns["message"] = messages
+    return columns
+
+
+def _portable(name: Any, rows: pd.DataFrame) -> Any:
+    """Without the date, which differs from file to file, or a unit that is hard to type."""
+    if not isinstance(name, str) or (name.isascii() and not re.search(r"\(\d{4}", name)):
+        return name
+    stems = [re.sub(r"(?<=.)\s*[(\[][^(\[]*$", "", each) for each in (name, *rows.columns)]
+    return stems[0] if stems.count(stems[0]) == 2 else name
+
+
+def _trials(rows: pd.DataFrame, columns: dict[str, Any]) -> pd.Series | None:
+    """Each row's trial, counted from 1."""
+    if "trial" not in columns:
+        return None
+    names = rows[columns["trial"]]
+    names = names.mask(names.map(is_blank)).ffill().dropna()
+    observers = rows[columns["observer"]][names.index] if "observer" in columns else names
+    return (names.ne(names.shift()) | observers.ne(observers.shift())).cumsum()
+
+
+def _name_trials(found: Found, tracker: Tracker, rows: pd.DataFrame, draft: Draft) -> None:
+    """Take from the paths what no column and no message gives, and say what is still to be named."""
+    columns, onset = draft.settings["columns"], draft.settings.get("epochs", {}).get("onset")
+    roles = ["observer"] * ("observer" not in columns) + ["trial"] * ("trial" not in columns and not onset)
+    draft.name_files(found, roles, tracker.files)
+    if "trial" in roles and "{trial}" not in draft.settings["files"][0]:
+        draft.ask("columns", "trial", None, "needed: nothing that we know marks the trials")
+    shown = rows[columns["stimulus"]].unique() if "stimulus" in columns else []
+    if patterns := [each for each in tracker.not_trials if any(matches(name, [each]) for name in shown)]:
+        draft.settings["exclude"] = {"stimulus": patterns}
+    draft.ask("columns", "label", columns.get("label"), NO_LABEL)
+    if onset != "{stimulus}":
+        draft.ask("columns", "stimulus", columns.get("stimulus"), NO_STIMULUS)
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce")
+
+
+def _clock(rows: pd.DataFrame, columns: dict[str, Any], draft: Draft) -> tuple[pd.Series, float]:
+    """Each row's seconds, and the clock's steps in one. Just one unit gives a rate that a tracker can have."""
+    time = _numbers(rows[columns["time"]])
+    if time.isna().all():  # dates or times of day
+        moments = pd.to_datetime(rows[columns["time"]], format="mixed", errors="coerce", utc=True)
+        return (moments - moments.min()).dt.total_seconds(), 1
+    sampled = pd.concat([_numbers(rows[columns[role]]) for role in PUPILS if role in columns], axis=1).notna()
+    own = sampled.any(axis=1) if sampled.to_numpy().any() else time.notna()
+    if "eye" in columns:
+        own &= rows[columns["eye"]] == rows[columns["eye"]][own].iloc[0]
+    steps = time[own].diff(4) / 4  # of four, since stamps may come in pairs
+    step = steps[steps > 0].median()
+    fitting = (
+        unit for unit in ("s", "ms", "us", "ns") if limits.SLOWEST_HZ <= PER_SECOND[unit] / step <= limits.FASTEST_HZ
+    )
+    unit = draft.settings["time_unit"] = next(fitting, None)
+    draft.remarks["time_unit"] = f"which gives about {PER_SECOND[unit] / step:,.0f} Hz" if unit else "s, ms, us or ns"
+    return time / PER_SECOND[unit or "s"], PER_SECOND[unit or "s"]
+
+
+def _messages(rows: pd.DataFrame, seconds: pd.Series, columns: dict[str, Any]) -> pd.DataFrame:
+    """Those in the columns, where they change, and those on SMI's short rows."""
+    texts = pd.Series("", rows.index, object)
+    for name in columns.get("message", ()):
+        texts = (texts + " " + rows[name].mask(rows[name].map(is_blank), "")).str.strip()
+    texts = texts.mask(texts == texts.shift(), "")
+    for name in rows.columns[:6]:
+        if (short := rows[name].astype(str).str.startswith("# Message:")).any():
+            texts = texts.mask(short, rows[name].str.removeprefix("# Message:"))
+    return pd.DataFrame({"time": seconds, "text": texts.str.split(";")})[texts != ""].explode("text")
+
+
+def _add_side_files(found: Found, tracker: Tracker, per_second: float, draft: Draft) -> pd.DataFrame | None:
+    """Name those that lie beside every recording, and return the first recording's events."""
+    for key, side in tracker.beside.items():
+        if all((found.folder / path).with_name(side["file"]).is_file() for path in found.paths):
+            draft.settings[key] = dict(side)
+    if side := draft.settings.get("events"):
+        path = (found.folder / found.paths[0]).with_name(side["file"])
+        for header in recognise.headers(path):
+            if {side["time"], side["message"]} <= set(header.names):
+                rows = recognise.preview(path, header)
+                return pd.DataFrame({"time": _numbers(rows[side["time"]]) / per_second, "text": rows[side["message"]]})
+        del draft.settings["events"]
+    return None
+
+
+def _mark_trials(sent: dict[str, np.ndarray], texts: pd.Series, draft: Draft) -> np.ndarray:
+    """Trials start at the first of the messages that take turns; if none do, each message names a stimulus."""
+    draft.settings["columns"].pop("trial", None)
+    for first, starts in sent.items():
+        if len(starts) > 1 and any(delay(sent[other], starts) is not None for other in sent if other != first):
+            draft.settings["epochs"] = {"onset": first}
+            draft.remarks["onset"] = "the first of the messages that recur. Is it the stimulus's?"
+            return starts
+    draft.settings["epochs"] = {"onset": "{stimulus}"}
+    draft.remarks["onset"] = "every message starts a trial, and names its stimulus"
+    if texts.astype(str).str.startswith("recording.").any():
+        draft.settings["exclude"] = {"stimulus": "recording.*"}
+    return np.empty(0)
+
+
+def _variables(rows: pd.DataFrame, trials: pd.Series | None, columns: dict[str, Any]) -> dict[str, pd.Series]:
+    """The columns that have one value in each trial."""
+    if trials is None:
+        return {}
+    others = rows.drop(columns=[columns[role] for role in _MEASURED if role in columns])
+    by_trial = others.mask(others.isin(["", ".", "NA"])).groupby(trials)
+    constant = by_trial.nunique().max() == 1
+    return {name: values.dropna() for name, values in by_trial.first().items() if constant[name]}

@@ -1,0 +1,172 @@
+"""How each tracker's software names the columns of its tables."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """Each of `columns` is a regular expression, or several in order of preference, with spaces between.
+
+    It is matched with the whole of a header in lower case, less its spaces and any unit or date in brackets.
+    A table is the tracker's if it has the `time` and a pupil.
+    """
+
+    name: str
+    columns: Mapping[str, str]
+    with_column: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the settings that a column calls for
+    files: Sequence[str] = ()  # how the software names files, up to the suffix
+    beside: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # files that may lie beside the samples
+    not_trials: Sequence[str] = ()  # patterns for what the software shows of its own accord
+
+    def find(self, role: str, names: Sequence[str]) -> list[str]:
+        """The headers that could play the role, the likeliest first."""
+        patterns = self.columns.get(role, _USUAL.get(role, "")).split()
+        return [name for pattern in patterns for name in names if re.fullmatch(pattern, _bare(name))]
+
+
+def _eyes(role: str, template: str, left: str = "left", right: str = "right") -> dict[str, str]:
+    return {f"left{role}": template.replace("@", left), f"right{role}": template.replace("@", right)}
+
+
+def _gaze(template: str, x: str = "x", y: str = "y") -> dict[str, str]:
+    return {"x": template.replace("@", x), "y": template.replace("@", y)}
+
+
+def _valid(*codes: str) -> dict[str, dict[str, Any]]:
+    return {flag: {"valid": list(codes)} for flag in ("left_valid", "right_valid")}
+
+
+# What experimenters call the columns that they add themselves.
+_USUAL = {
+    "observer": r"(observer|participant|subject|subj|sub|respondent)[_.]?(id|nr|no|num|number|name)? pid",
+    "trial": r"trial[_.]?(id|nr|no|num|number|index|name)?",
+    "stimulus": r"stimulus[_.]?(id|name)? video item",
+    "label": r"label condition trial_type",
+    "block": r"block[_.]?(id|nr|no|num|number)?",
+}
+_SIDE = r"(.*[_.])?@([_.].*)?"
+PUPILS = ("left", "right", "pupil", "only")  # `pupil` goes with `eye`; `only` is a pupil of no named side
+
+TRACKERS = (
+    Tracker(
+        "EyeLink Data Viewer",
+        {"observer": "recording_session_label data_file", "trial": "trial_index trial_label", "time": "timestamp"}
+        | _eyes("", "@_pupil_size")
+        | _eyes("_valid", "@_in_blink")
+        | _gaze("average_gaze_@ (left|right)_gaze_@")
+        | {"message": "sample_message"},
+        _valid("0"),
+    ),
+    Tracker(
+        "Tobii Pro Lab",
+        {"observer": "participantname recordingname", "time": "recordingtimestamp eyetrackertimestamp"}
+        | dict.fromkeys(("trial", "stimulus"), "presentedstimulusname presentedmedianame")
+        | _eyes("", "pupildiameter@")
+        | _eyes("_valid", "validity@")
+        | _gaze("gazepoint@")
+        | {"message": "event eventvalue"},
+        not_trials=("Eyetracker Calibration*",),
+    ),
+    Tracker(
+        "Tobii Studio",
+        {"observer": "participantname", "time": "recordingtimestamp", "message": "studioevent studioeventdata"}
+        | dict.fromkeys(("trial", "stimulus"), "medianame")
+        | _eyes("", "pupil@")
+        | _eyes("_valid", "validity@")
+        | _gaze("gazepoint@"),
+        _valid("0", "1"),
+    ),
+    Tracker(
+        "Tobii Pro SDK",
+        {"time": "device_time_stamp system_time_stamp", "message": "message msg event"}
+        | _eyes("", "@_pupil_diameter")
+        | _eyes("_valid", "@_pupil_validity"),
+    ),
+    Tracker(
+        "E-Prime",
+        {"time": "tettime rttime", "stimulus": "video item"}  # its `Stimulus` is the object on the screen
+        | _eyes("", "diameterpupil@eye")
+        | _eyes("_valid", "validity@eye")
+        | _gaze("@gazepos(left|right)eye"),
+        _valid("0", "1"),
+    ),
+    Tracker(
+        "E-Prime Extensions for Tobii Pro",
+        {"time": "rttime rttimemicro", "message": "currentobject"}
+        | _eyes("", "pupildiameter@eye")
+        | _eyes("_valid", "pupilvalidity@eye")
+        | _gaze("gazepointpositiondisplay@(left|right)eye"),
+    ),
+    Tracker(
+        "iMotions",
+        {"time": "timestamp"}
+        | dict.fromkeys(("trial", "stimulus"), "sourcestimuliname sceneactive")
+        | _eyes("", "et_pupil@")
+        | _gaze("gaze@ et_gaze(left|right)@"),
+        files=("???_{observer}",),
+    ),
+    Tracker(
+        "Gazepoint",
+        {"time": "time", "message": "user"}
+        | dict.fromkeys(("trial", "stimulus"), "media_name")
+        | _eyes("", "@pmm @pd", "l", "r")
+        | _eyes("_valid", "@pmmv @pv", "l", "r")
+        | _gaze("bpog@"),
+        files=("{observer}_all_gaze",),
+    ),
+    Tracker(
+        "SMI",
+        {"time": "time", "stimulus": ""}
+        | _eyes("", "@pupildiameter @mappeddiameter @dia @diax", "l", "r")
+        | _gaze("[lrb]por@"),
+        files=("{observer} Samples",),
+    ),
+    Tracker(
+        "SMI BeGaze",
+        {"time": "recordingtime"} | _eyes("", "pupildiameter@") | _gaze("pointofregard(left|right)@"),
+    ),
+    Tracker(
+        "Pupil Core",
+        {"time": "pupil_timestamp", "eye": "eye_id", "pupil": "diameter_3d diameter", "confidence": "confidence"},
+        {"eye": {"eyes": {"left": "1", "right": "0"}}},
+        beside={"events": {"file": "annotations.csv", "time": "timestamp", "message": "label"}},
+    ),
+    Tracker(
+        "Neon",
+        {"time": "timestamp"} | _eyes("", "pupildiameter@"),
+        beside={
+            "events": {"file": "events.csv", "time": "timestamp [ns]", "message": "name"},
+            "blinks": {"file": "blinks.csv", "start": "start timestamp [ns]", "end": "end timestamp [ns]"},
+        },
+    ),
+    Tracker(
+        "a table of samples",
+        {
+            "observer": f"{_USUAL['observer']} id",
+            "label": f"{_USUAL['label']} kind type class",
+            "time": r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.*",
+            "left": rf"(?=.*(pupil|diam))(?!.*(valid|pos|conf))(.*left.*|{_SIDE.replace('@', 'l')}|lpupil.*) l left",
+            "right": rf"(?=.*(pupil|diam))(?!.*(valid|pos|conf))(.*right.*|{_SIDE.replace('@', 'r')}|rpupil.*) r right",
+            "only": r"(eye1_)?pupil[_.]?(size|diameter|area)? diameter",
+            "message": "message msg event",
+        }
+        | _gaze("(gaze[_.]?)?@ (eye1_)?@_coordinate"),
+    ),
+)
+
+
+@cache
+def tracker_of(names: tuple[str, ...]) -> Tracker | None:
+    for tracker in TRACKERS:
+        if tracker.find("time", names) and any(tracker.find(role, names) for role in PUPILS):
+            return tracker
+    return None
+
+
+@cache
+def _bare(name: str) -> str:
+    return re.sub(r"\s|[(\[].*", "", name).casefold()
