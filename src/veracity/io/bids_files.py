@@ -45,7 +45,7 @@ def tracker_events(path: Path) -> Path:
 
 def inherited(path: Path, suffix: str) -> list[Path]:
     """The files with this suffix that apply to `path`, from the most general to the most specific."""
-    own, found = entities(path).items(), []
+    own, found = entities(path).items(), list[Path]()
     for folder in path.absolute().parents[:_DEEPEST]:
         named = [file for file in folder.glob(f"*{suffix}") if file.name.split("_")[-1] == suffix]
         applying = [file for file in named if entities(file).items() <= own and not file.name.startswith(".")]

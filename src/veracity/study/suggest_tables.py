@@ -140,9 +140,9 @@ def _messages(rows: pd.DataFrame, seconds: pd.Series, columns: dict[str, Any]) -
 
 def _add_side_files(found: Found, tracker: Tracker, per_second: float, draft: Draft) -> pd.DataFrame | None:
     """Name those that lie beside every recording, and return the first recording's events."""
-    for key, side in tracker.beside.items():
-        if all((found.folder / path).with_name(side["file"]).is_file() for path in found.paths):
-            draft.settings[key] = dict(side)
+    for key, usual in tracker.beside.items():
+        if all((found.folder / path).with_name(usual["file"]).is_file() for path in found.paths):
+            draft.settings[key] = usual
     if side := draft.settings.get("events"):
         path = (found.folder / found.paths[0]).with_name(side["file"])
         for header in recognise.headers(path):
