@@ -1,28 +1,23 @@
 """Cross-validate a network at every width, by each method of making it narrower."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.evaluation.crossval import Evaluator, fold_result, train_or_explain
-from veracity.evaluation.results import CrossValidation, FoldResult, Split
+from veracity.evaluation.crossval import Evaluator
+from veracity.evaluation.results import CrossValidation
 from veracity.evaluation.scores import Accuracy
 from veracity.evaluation.splitters import SPLITTERS
-from veracity.models.base import Fit
+from veracity.evaluation.widths import WidthFits
 from veracity.models.inputs import prepared
-from veracity.models.network import Network, TaskAtWidth
+from veracity.models.network import Network
 from veracity.models.registry import as_model
-from veracity.nn.pruning.curves import Method, Point, PruneParams, choose, removal_curve, retrained_point
-from veracity.nn.weights import Weights
+from veracity.nn.pruning.curves import Method, Point, PruneParams, choose
 from veracity.parallel import run_all
 from veracity.params import Params, Protocol, Section, parse
-from veracity.sequences import Sequences
-from veracity.study.design import Design
 from veracity.study.study import Study
 
 
@@ -105,10 +100,8 @@ def sweep(
         raise VeracityError(f"{network.title} is not a network, so it has no units to prune")
     examples = network.examples(prepared(study, protocol, params), protocol)
     evaluator, design = Evaluator.of(params.changed({"cv.repeats": prune.repeats})), examples.design
-    fits, splits = (
-        _Fits(evaluator, network, network.encode(examples), design, prune),
-        evaluator.splits(network, design, protocol),
-    )
+    fits = WidthFits(evaluator, network, network.encode(examples), design, prune)
+    splits = evaluator.splits(network, design, protocol)
 
     narrower = np.unique(np.linspace(1, network.hidden, prune.widths).round().astype(int))[-2::-1].tolist()
     widths = [network.hidden, *(narrower if "retrain" in methods else [])]
@@ -116,9 +109,8 @@ def sweep(
     trained = fits.train(splits, widths if network.trains_together else widths[:1], progress)
     names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
     held_out = SPLITTERS[protocol](evaluator.cv.folds).held_out(design)
-    at_chance = not Accuracy.of(
-        CrossValidation(design, held_out, [fit.fold for fit in trained[0]], *names)
-    ).above_chance
+    unpruned = CrossValidation(design, held_out, [fit.fold for fit in trained[0]], *names)
+    at_chance = not Accuracy.of(unpruned).above_chance
 
     pruned = even_at_chance or not at_chance
     trained = trained + fits.train(splits, widths[len(trained) :], progress) if pruned else trained[:1]
@@ -129,53 +121,3 @@ def sweep(
         curves = [each[method] for each in by_split]
         results[method] = Sweep.of(curves, labels, [choose(points, method, prune) for points in curves], at_chance)
     return results
-
-
-class _Trained(NamedTuple):
-    fold: FoldResult
-    weights: Weights
-    point: Point
-
-
-@dataclass(frozen=True)
-class _Fits:
-    """The work that is sent to other processes."""
-
-    evaluator: Evaluator
-    model: Network
-    inputs: Sequences
-    design: Design
-    params: PruneParams
-
-    def train(self, splits: list[Split], widths: list[int], progress: str) -> list[list[_Trained]]:
-        """For each width, a fit for each split."""
-        wanted = [(split, width) for width in widths for split in splits]
-        stacks = [wanted] if self.model.trains_together and wanted else [[each] for each in wanted]
-        fits = [fit for stack in run_all(self._train, stacks, self.evaluator.run, progress) for fit in stack]
-        return [fits[start : start + len(splits)] for start in range(0, len(fits), len(splits))]
-
-    def curves(self, methods: list[Method], pruned: bool, widths: Sequence[_Trained]) -> dict[Method, list[Point]]:
-        """One split's points by each method, from its networks of each width."""
-        task = self.evaluator.task(self.design, widths[0].fold.split, curves=True)
-        job = self.model.job(self.inputs, task, widths[0].weights)
-        return {
-            method: [fit.point for fit in widths]
-            if method == "retrain"
-            else [point for point, _ in islice(removal_curve(job, method, self.params), None if pruned else 1)]
-            for method in methods
-        }
-
-    def _train(self, wanted: list[tuple[Split, int]]) -> list[_Trained]:
-        tasks = [
-            TaskAtWidth(**vars(self.evaluator.task(self.design, split, curves=True)), hidden=width)
-            for split, width in wanted
-        ]
-        results = []
-        for (split, _), task, fit in zip(wanted, tasks, train_or_explain(self.model, self.inputs, tasks), strict=True):
-            assert fit.history
-            point = retrained_point(self.model.job(self.inputs, task, fit.weights), fit.history, self.params)
-            fold = fold_result(
-                self.design, Fit(fit.weights), task, split, self.model.apply(fit.weights, self.inputs, split.test)
-            )
-            results.append(_Trained(fold, fit.weights, point))
-        return results

@@ -29,8 +29,8 @@ class DeepLstm(Network):
     """Jiang's LSTM. A fit at its full size takes minutes on a core; this one is small.
 
     >>> study = vr.simulate()
-    >>> DeepLstm(deep_lstm={"hidden": 8, "epochs": 1}).fit(study).predict(study).shape
-    (400,)
+    >>> DeepLstm(deep_lstm={"hidden": 8, "epochs": 1}).fit(study).predict(study[:3]).shape
+    (3,)
     """
 
     title = "Deep LSTM"

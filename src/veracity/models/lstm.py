@@ -20,8 +20,8 @@ class Lstm(Network):
     """Rong's LSTM. It reads `reshape.window` frames a step, and classifies a trial at its last step.
 
     >>> study = vr.simulate()
-    >>> Lstm(lstm={"epochs": 5}, reshape={"window": 10}).fit(study).predict_proba(study).shape
-    (400, 2)
+    >>> Lstm(lstm={"epochs": 5}, reshape={"window": 10}).fit(study).predict_proba(study[:3]).shape
+    (3, 2)
     """
 
     title = "LSTM"

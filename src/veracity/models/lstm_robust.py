@@ -19,8 +19,8 @@ class LstmRobust(Lstm):
     """One network judges the training labels, and a second learns from those that the first believes.
 
     >>> study = vr.simulate()
-    >>> LstmRobust(lstm={"epochs": 5}, robust={"doubt": 0.2}).fit(study).predict(study).shape
-    (400,)
+    >>> LstmRobust(lstm={"epochs": 5}, robust={"doubt": 0.2}).fit(study).predict(study[:3]).shape
+    (3,)
     """
 
     title = "Robust LSTM"
