@@ -18,8 +18,8 @@ def printable(text: object) -> str:
 
 def markdown(text: object) -> str:
     """Text that Markdown shows as it is: no markup, HTML, link, formula or end of a table's cell."""
-    # Between spaces these three mean nothing, and "p < 0.05" is then as legible in the source.
-    plain = re.sub(r"(?<!\S )[&<>]|[&<>](?! )", lambda sign: _ENTITIES[sign[0]], printable(text))
+    # Beside a space these three mean nothing, and "p < 0.05" is then as legible in the source.
+    plain = re.sub(r"[&<](?! )|(?<!\S )>", lambda sign: _ENTITIES[sign[0]], printable(text))
     return re.sub(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", plain)
 
 

@@ -74,7 +74,13 @@ def run_stages(root, study, changes):
         for stage, *model in [*stages, *(["train_cv", name] for name in params["models"]), ["report"]]:
             with patch("sys.argv", [stage, *model]):
                 pkgutil.resolve_name(f"stages.{stage}:main")(params)
-    return Report(root)
+    report = Report(root)
+    # Whatever a test is about, the page's tables are whole, and it shows just the figures that there are.
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", report.page):
+        assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
+        assert len(table.splitlines()) > 2, table
+    assert set(re.findall(r'<img src="../(.*?)"', report.html)) == {name for name in report.files() if ".png" in name}
+    return report
 
 
 @pytest.fixture(scope="session")

@@ -101,15 +101,12 @@ def test_the_papers_sections_and_files_come_only_with_their_protocol_and_models(
     assert papers.row("LSTM with BDR, strict")[0].startswith("2 of 2, at epoch")
 
 
-@pytest.mark.parametrize("name", ["plain", "null", "papers"])
-def test_every_figure_is_shown_and_comes_as_svg_and_csv_and_every_table_is_whole(name, request):
-    report = request.getfixturevalue(name)
-    shown, files = re.findall(r'<img src="../(plots/\w+).png"', report.html), report.files()
-    assert sorted(f"{stem}.png" for stem in shown) == sorted(file for file in files if file.endswith(".png"))
-    assert {f"{stem}.{kind}" for stem in shown for kind in ("svg", "csv")} <= files.keys()
-    assert "|" not in report.html
-    for table in re.findall(r"(?m)(?:^\|.*\n)+", report.page):
-        assert len({row.count("|") for row in table.splitlines()}) == 1, table
+def test_every_figure_also_comes_as_svg_and_csv(papers):
+    names = ["accuracy", "audit", "effect", "errors", "learning_curves", "lengths", "pruning"]
+    assert sorted(papers.files("plots")) == [f"plots/{name}.{kind}" for name in names for kind in ("csv", "png", "svg")]
+    counted = papers.table("lengths").groupby("label").trials.sum()
+    assert counted.to_dict() == papers.metrics("data")["classes"]
+    assert papers.table("audit").set_index("control").accuracy["paper"] == papers.metrics("audit")["paper"]
 
 
 @pytest.mark.parametrize("name", ["plain", "papers"])
@@ -188,3 +185,12 @@ def test_with_unequal_classes_the_balanced_accuracy_is_the_one_to_read(report_on
     report = report_on(simulated(Kind(turns=(0, 0, 0, 1)), effect=0.4, observers=5))
     balanced = report.metrics("linear")["strict"]["balanced_accuracy"]
     assert f"go by its balanced accuracy: {balanced:.1%}, where chance is 50.0%." in report.section("How well")
+
+
+def test_a_class_of_too_few_observers_loses_its_curve_and_the_others_keep_theirs(report_on):
+    study = simulated(Kind(label_belongs_to="trial"), observers=6, effect=0.4)
+    study = replace(study, trials=study.trials.assign(label=study.trials.label.mask(study.trials.index == 3, "Posed")))
+    report = report_on(study, {"models": []})
+    assert {"mean genuine", "mean posed"} <= set(report.table("effect"))
+    assert not [name for name, content in report.files("plots").items() if "effect" in name and b"Posed" in content]
+    assert [bool(cell) for cell in report.row("Samples missing")] == [False, True, True, True]

@@ -51,5 +51,5 @@ def page(results: Results) -> str:
         PLURALS=PLURALS,
         SIGNIFICANCE=SIGNIFICANCE,
     )
-    text = re.sub(r"(?<=\S) *\n *(?=\S)(?!\| |- )", " ", text)
+    text = re.sub(r"(?<=\S) *\n(?![|-] ) *(?=\S)", " ", text)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(" ".join(line.split()) for line in text.split("\n"))).strip() + "\n"

@@ -101,7 +101,7 @@ class Results:
             (protocol, name, methods)
             for protocol, networks in self.sweeps.items()
             for name, methods in networks.items()
-            if any(sweep.unpruned_at_chance for sweep in methods.values()) == at_chance
+            if methods and any(sweep.unpruned_at_chance for sweep in methods.values()) == at_chance
         ]
 
     def title(self, name: str) -> str:

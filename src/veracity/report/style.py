@@ -124,6 +124,9 @@ def save(figure: Figure, path: Path, simulated: bool) -> None:
     """As SVG or PNG, by the suffix."""
     if simulated:
         figure.suptitle(f"{figure.get_suptitle().removesuffix(_SIMULATED)}{_SIMULATED}")
+    for title in (*figure.texts, *(axes.title for axes in figure.axes)):  # users' names can make one too long
+        fitting = int(8 * figure.get_figwidth() / LETTER / max(len(title.get_text()), 1))
+        title.set_fontsize(min(float(title.get_fontsize()), fitting))
     if path.suffix == ".svg":
         figure.savefig(
             text := io.StringIO(), format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
