@@ -142,6 +142,12 @@ def test_event_rows_can_cut_the_same_trials(rewritten, case, columns, epochs, fr
     assert (study.trials["label"] != "").all()
 
 
+def test_a_name_may_stand_on_the_onsets_row_alone(rewritten):
+    columns = {"message": "Event", "trial": None, "stimulus": "Event value"}
+    study = rewritten("tobii-stimulus-twice", columns, epochs={"onset": "*Start", "end": "*End"})
+    assert study.trials["stimulus"].tolist() == ["real1", "real1", "acted1"]
+
+
 def test_validity_codes_are_never_taken_for_flags(rewritten):
     with pytest.raises(VeracityError, match=r"'ValidityLeftEye' holds 0, 3\. List the values that mean a good"):
         rewritten("eprime-validity-codes", valid=None)

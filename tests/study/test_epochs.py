@@ -102,8 +102,15 @@ def test_a_variable_goes_to_its_own_trial(folder, messages):
     assert folder.trials()["label"].tolist() == ["a", "b", "a"]
 
 
+@pytest.mark.parametrize("start", ["begin*", None])
+def test_a_column_that_is_written_ahead_of_the_onset_goes_to_that_trial(folder, start):
+    table = recording().assign(Type=lambda rows: rows["Text"].map({"begin 7": "x", "begin 8": "y"}))
+    folder.table(table, COLUMNS | {"label": "Type"}, epochs={"onset": "show *", "start": start})
+    assert folder.trials()["label"].tolist() == ["x", "y"]
+
+
 def test_unfinished_trials_are_counted(folder):
-    messages = MESSAGES | {2.5: "begin 0", 3: "finish", 3.2: "show late", 5.5: "begin 9", 5.6: "show hard"}
+    messages = MESSAGES | {2.5: "begin 0", 3: "finish", 5.2: "show late", 5.5: "begin 9", 5.6: "show hard"}
     epochs = {"start": "begin {trial}", "onset": "show *", "end": "finish"}
     study = folder.table(recording(messages), COLUMNS | {"label": "answer"}, epochs=epochs).read()
     assert study.trials["trial"].tolist() == ["7", "8"]

@@ -54,7 +54,8 @@ def cut(
     for eye in EYES:
         trials[f"has_{eye}"] = eye in eyes
         clock[eye] = eye in eyes and samples[eye].any_valid(len(trials))
-    clock = clock.assign(onset=found.onset[kept], file=recording.path)
+    first = np.append(every.channels[eyes[0]], 0)[np.searchsorted(every.trial, np.arange(len(trials), dtype=np.int32))]
+    clock = clock.assign(onset=found.onset[kept], file=recording.path, first=np.nan_to_num(first))
     return Part(trials, clock, samples, dropped, matcher, signs, signed, notes)
 
 

@@ -45,8 +45,10 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> Stud
         _mark_recorded_eyes(trials, clock)
         _put_order(trials, clock, runs_on, notes)
         trials = trials.assign(**{name: _numbers_or_text(trials[name]) for name in covariates})
-    before = clock["before"].to_numpy() if runs_on else _before_onset(clock, rate, notes)
-    before = np.where(np.isnan(clock["onset"]) & runs_on, 0, before)
+    sessions = trials["observer"] + "\n" + clock["file"].astype(str) + "\n" + trials.get("block", "")
+    before = np.where(np.isnan(clock["onset"]), 0, clock["before"])
+    if not (runs_on or _runs_on(clock, sessions)):
+        before = _before_onset(clock, rate, notes)
     gaps = _leading_gaps(clock, before, rate)
     trials["frames"] = np.maximum(gaps + clock["frames"], gaps + before + 1)
     trials["onset"] = gaps + before
@@ -102,18 +104,18 @@ def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, n
     """Where trials' names start again, put each one's block before it, or else its file."""
     if not trials.duplicated(["observer", "trial"]).any():
         return
-    named = trials[["observer", "trial"]].assign(block=trials.get("block", ""), **clock[["start", "stop", "file"]])
+    named = trials[["observer", "trial"]].assign(
+        block=trials.get("block", ""), **clock[["start", "stop", "file", "first"]]
+    )
     if not named.duplicated(["observer", "trial", "block"]).any():
         trials["trial"] = trials["block"] + "/" + trials["trial"]
         return
     named = named.sort_values(["observer", "trial", "block", "start"])
     earlier = named.shift()
     same = (named[["observer", "trial", "block"]] == earlier[["observer", "trial", "block"]]).all(axis=1)
-    copies = np.isclose(named["start"], earlier["start"], 0, 0.002) & np.isclose(
-        named["stop"], earlier["stop"], 0, 0.002
-    )
-    is_numbered = layout.by_messages and not layout.states("trial")
-    if (twice := same & (copies if is_numbered else named["start"] <= earlier["stop"])).any():
+    # Trials that messages mark are numbered in each file, so only a copy of the same samples is a mistake there.
+    copies = (np.abs(named["start"] - earlier["start"]) < 0.002) & (np.abs(named["first"] - earlier["first"]) < 1e-3)
+    if (twice := same & (copies if layout.by_messages else named["start"] <= earlier["stop"])).any():
         first, second = earlier[twice].iloc[0], named[twice].iloc[0]
         raise VeracityError(
             f"{first.file} and {second.file} both hold trial {first.trial!r} of observer {first.observer!r}. "
@@ -127,7 +129,7 @@ def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, n
             f"{named['file'][same].iloc[0]}: other files name the same trials. Put {{block}} in `files`"
         )
     trials["trial"] = (files + "/" + trials["trial"]).astype(str)
-    if not is_numbered:
+    if not layout.by_messages:
         notes.append("an observer's files use the same names for trials, so each has its file's name before it")
 
 

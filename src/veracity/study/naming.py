@@ -1,6 +1,8 @@
 """Give a recording's trials their names, labels and other values, and leave out what study.yaml says to."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.io.bids_files import entities
 from veracity.io.columns import Coded
 from veracity.io.names import key, listed
 from veracity.io.recording import Recording
@@ -21,7 +22,7 @@ from veracity.study.rows import RUN, Found, first_names, mean_numbers, require_o
 from veracity.study.sidefiles import SideFiles
 from veracity.study.study import NAMES
 
-_PLURALS = {"label": "labels", "stimulus": "stimuli"}
+_PLURALS = {"stimulus": "stimuli", "label": "labels", "block": "blocks", "source": "sources"}
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Namer:
         columns = layout.columns
         extras = {name: found.values[name] for name in columns.covariates or ()}
         extras |= {"order": found.values[columns.order]} if columns.order else {}
-        shown = {role: each for role, each in names.items() if role in NAMES or layout.states(role)}
+        shown = {role: each for role, each in names.items() if role in (*NAMES, *self.in_path) or layout.states(role)}
         return found, pd.DataFrame(shown | extras, dtype=str)
 
     def _find(self) -> Found:
@@ -61,7 +62,7 @@ class Namer:
         owners = trial_of_rows(recording, layout) if isinstance(layout, Tables) else None
         if layout.by_messages or owners is None:
             has_spans = any(name in recording.columns for name in layout.columns.trial or ())
-            return cut_epochs(recording, layout, owners if has_spans else None, layout.values)
+            return cut_epochs(recording, layout, owners if has_spans else None)
         rows, count = np.flatnonzero(owners >= 0), owners.max(initial=-1) + 1
         if (np.diff(trial := owners[rows]) < 0).any():
             rows = rows[np.argsort(trial, kind="stable")]
@@ -75,9 +76,8 @@ class Namer:
         for section, name in self.matcher.rules():
             if name in by_rows:
                 stays = ~self.matcher.leaves_out(section, name, recording.columns[name])[found.rows]
-                had, has = (
-                    np.bincount(found.trial[mask & is_sample[found.rows]], minlength=count) for mask in (True, stays)
-                )
+                sampled = is_sample[found.rows]
+                had, has = (np.bincount(found.trial[mask], minlength=count) for mask in (sampled, sampled & stays))
                 gone = (has == 0) & ((had > 0) | (np.bincount(found.trial[stays], minlength=count) == 0))
                 found.reason[gone & (found.reason == "")] = REASONS[section]
                 stays &= ~gone[found.trial]
@@ -98,30 +98,24 @@ class Namer:
     def _read_columns(self, found: Found, everything: tuple[np.ndarray, np.ndarray]) -> None:
         """From the rows that are read; for a trial to which those give no value, from any of its rows."""
         columns, count = self.layout.columns, len(found.reason)
-        roles = {
-            name: role for role in ("source", "block", "stimulus", "label") for name in getattr(columns, role) or ()
-        }
-        for name in set(self.layout.values) & set(self.recording.columns):
+        for name in filter(self.recording.columns.__contains__, self.layout.values):
             column = self.recording.columns[name][found.rows]
             values = first_names(column, found.trial, count)
             if (values == "").any():
                 others = first_names(self.recording.columns[name][everything[0]], everything[1], count)
                 values = np.where(values == "", others, values)
-            means = (
-                mean_numbers(column, found.trial, count)
-                if name in (*(columns.covariates or ()), columns.order)
-                else None
-            )
+            may_vary = name in (*(columns.covariates or ()), columns.order)
+            means = mean_numbers(column, found.trial, count) if may_vary else None
             found.values[name] = values if means is None else means
-        for name, role in roles.items():
-            if name in found.values:
+        for role, plural in _PLURALS.items():
+            for name in filter(found.values.__contains__, getattr(columns, role) or ()):
                 column = self.recording.columns[name][found.rows]
-                if role == "label" and self.layout.labels and len(columns.label or ()) == 1:
-                    classify = partial(label_of, patterns=self.layout.labels, place=self.recording.path, required=False)
-                    column = column.rename(lambda each, classify=classify: each and (classify(each) or each))
-                require_one_name(
-                    column, found.trial, partial(self._two_names, found, name, _PLURALS.get(role, f"{role}s"))
-                )
+                if role == "label" and columns.label == [name]:
+                    column = column.rename(lambda each: each and (self._class_of(each) or each))
+                require_one_name(column, found.trial, partial(self._two_names, found, name, plural))
+
+    def _class_of(self, name: str) -> str:
+        return label_of(name, self.layout.labels, self.recording.path, required=False)
 
     def _two_names(self, found: Found, column: str, what: str, at: int, first: str, second: str) -> VeracityError:
         names, trial = self._names(found), found.trial[at]
@@ -137,30 +131,26 @@ class Namer:
             if (self.labelled or not of_label) and (found.reason == "").any():
                 logged = listed(map(repr, variables(self.recording.messages["text"])), 30)
                 unlogged = f"{self.recording.path}: no variable {name!r} is logged, though study.yaml names it"
-                problem = self.recording.absent.get(name, unlogged) + (
-                    f". The variables are {logged}" if logged else ""
-                )
-                raise (LabelError if of_label else VeracityError)(problem)
+                hint = f". The variables are {logged}" if logged else ""
+                raise (LabelError if of_label else VeracityError)(self.recording.absent.get(name, unlogged) + hint)
             found.values[name] = np.full(len(found.reason), "", object)
         return found.values[name]
 
     def _names(self, found: Found) -> dict[str, np.ndarray]:
         """A name joins what the path, the columns and the messages say."""
         count, names = len(found.reason), {}
+        blank = [""] * count
         for role in (*NAMES, "block", "source"):
-            values = [found.values.get(name, [""] * count) for name in getattr(self.layout.columns, role) or ()]
+            values = [found.values.get(name, blank) for name in getattr(self.layout.columns, role) or ()]
             parts = [["/".join(each) if all(each) else "" for each in zip(*values, strict=True)]] if values else []
             parts += [found.captured[role]] if role in found.captured else []
             if role == "trial" and (parts or count > 1 or role not in self.in_path):
-                said = ["/".join(dict.fromkeys(filter(None, each))) for each in zip(*parts, strict=True)] or [
-                    ""
-                ] * count
-                parts = [[name or str(number) for number, name in enumerate(said, 1)]]
+                parts = [[name or str(number) for number, name in enumerate(_joined(parts or [blank]), 1)]]
             if role == "observer" and not parts and role not in self.in_path:
-                parts = [[entities(self.recording.path).get("sub") or stem(self.recording.path)] * count]
-            parts = [[self.in_path[role]] * count, *parts] if role in self.in_path else parts
-            joined = ["/".join(dict.fromkeys(each)) if all(each) else "" for each in zip(*parts, strict=True)]
-            names[role] = np.array(joined or [""] * count, object)
+                parts = [[stem(self.recording.path)] * count]
+            if role in self.in_path:
+                parts.insert(0, [self.in_path[role]] * count)
+            names[role] = np.array(_joined(parts or [blank]), object)
         seen: Counter[tuple[str, ...]] = Counter()
         for at in np.argsort(found.reason != "", kind="stable"):
             seen[which := tuple(key(names[role][at]) for role in ("observer", "block", "trial"))] += 1
@@ -174,34 +164,15 @@ class Namer:
             return names["label"]
         if layout.states("stimulus") and layout.labels:
             return names["stimulus"]
-        plain = np.array(
-            [
-                name.rpartition("#")[0] if name.rpartition("#")[2].isdecimal() and "#" in name else name
-                for name in names["trial"]
-            ],
-            object,
-        )
         if not layout.labels:
             return found.captured["message"]
-        choices = [
-            plain,
-            np.array([name.rpartition("/")[2] for name in plain], object),
-            found.captured.get("message", plain),
-        ]
-        return max(
-            choices,
-            key=lambda each: sum(
-                bool(label_of(name, layout.labels, self.recording.path, required=False)) for name in each
-            ),
-        )
+        whole = [re.sub(r"#\d+$", "", name) for name in names["trial"]]
+        choices = [whole, [name.rpartition("/")[2] for name in whole], found.captured.get("message", whole)]
+        return np.array(max(choices, key=lambda each: sum(map(bool, map(self._class_of, each)))), object)
 
     def _choose_trials(self, found: Found, names: dict[str, np.ndarray], raw: np.ndarray, by_rows: set[str]) -> None:
         """A pattern may give a trial's name as it will be shown, with its block or its file before it."""
-        trials = [
-            names["trial"],
-            names["block"] + "/" + names["trial"],
-            stem(self.recording.path) + "/" + names["trial"],
-        ]
+        trials = [prefix + names["trial"] for prefix in ("", names["block"] + "/", stem(self.recording.path) + "/")]
         spellings = {role: [each] for role, each in names.items()} | {"trial": trials, "label": [names["label"], raw]}
         spellings["observer/trial"] = [names["observer"] + "/" + each for each in trials]
         for section, name in self.matcher.rules():
@@ -221,12 +192,16 @@ class Namer:
             if blank.any() and not (layout.by_messages or layout.log):
                 row = found.rows[np.searchsorted(found.trial, trial := int(blank.argmax()))]
                 place = self.recording.cell(row, getattr(layout.columns, role)[0])
-                raise (LabelError if role == "label" else VeracityError)(
-                    f"{place}: {title(names, trial)} has no {role}"
-                )
+                kind = LabelError if role == "label" else VeracityError
+                raise kind(f"{place}: {title(names, trial)} has no {role}")
             found.reason[blank] = f"no {role}"
         if self.labelled and (unknown := (names["label"] == "") & (found.reason == "")).any():
             label_of(raw[unknown.argmax()], layout.labels, self.recording.path, required=True)
+
+
+def _joined(parts: Sequence[Sequence[str]]) -> list[str]:
+    """Each trial's parts, but once where two say the same."""
+    return ["/".join(dict.fromkeys(filter(None, each))) for each in zip(*parts, strict=True)]
 
 
 def title(names: dict[str, np.ndarray] | pd.DataFrame, trial: int) -> str:

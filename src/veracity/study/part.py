@@ -13,7 +13,9 @@ from veracity.study.signs import Signs
 
 @dataclass(frozen=True)
 class Part:
-    """`trials` has their names and `has_` columns. `clock` has each one's `file` and, in seconds on its clock:
+    """`trials` has their names and `has_` columns.
+
+    `clock` has each one's `file`, its `first` value, whether `left` and `right` saw anything, and in seconds:
 
     start, stop   its first and last sample
     period        NaN if it has too few samples to tell

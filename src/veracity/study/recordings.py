@@ -8,7 +8,7 @@ from pathlib import Path
 from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.bids import read_bids
-from veracity.io.bids_files import first_eyes
+from veracity.io.bids_files import entities, first_eyes
 from veracity.io.columns import Rows, Wanted
 from veracity.io.eyelink import read_eyelink
 from veracity.io.recording import Recording
@@ -33,13 +33,7 @@ def read_recordings(folder: Path, layout: Recordings, rate: float | None, *, lab
         raise LabelError(f"{folder / SETTINGS}: training needs a `label` under `columns`, or `labels`")
     files = find_files(folder, layout.files)
     if isinstance(layout, Bids):
-        files = {
-            path: files[path]
-            for path in first_eyes(files)
-            if "derivatives" not in path.relative_to(folder).parts[:-1] or "files" in layout.model_fields_set
-        }
-        if not files:
-            raise VeracityError(f"{folder}: no _physio.tsv.gz file has a pupil_size among its sidecar's Columns")
+        files = _bids_runs(folder, layout, files)
     cores = _cores() if sum(path.stat().st_size for path in files) > SMALL_BYTES else 1
     reader = partial(_Reader, SideFiles(folder, layout), rate, labelled, max(cores // len(files), 1))
     parts = reader(None).all(files, cores)
@@ -49,6 +43,25 @@ def read_recordings(folder: Path, layout: Recordings, rate: float | None, *, lab
         parts.clear()
         parts = reader(signed).all(files, cores)
     return parts
+
+
+def _bids_runs(folder: Path, layout: Bids, files: dict[Path, dict[str, str]]) -> dict[Path, dict[str, str]]:
+    """A file for each run. Its subject is the observer, and what tells an observer's runs apart is the block."""
+    is_named = "files" in layout.model_fields_set
+    runs = {
+        path: entities(path)
+        for path in first_eyes(files)
+        if is_named or "derivatives" not in path.parts[len(folder.parts) :]
+    }
+    if not runs:
+        raise VeracityError(f"{folder}: no _physio.tsv.gz file has a pupil_size among its sidecar's Columns")
+    differing = [name for name in ("ses", "task", "acq", "run") if len({run.get(name) for run in runs.values()}) > 1]
+    named = {}
+    for path, run in runs.items():
+        block = "_".join(f"{name}-{run[name]}" for name in differing if name in run)
+        usual = {"observer": run.get("sub", ""), "block": block or "1" * bool(differing)}
+        named[path] = {role: name for role, name in usual.items() if name and not layout.states(role)} | files[path]
+    return named
 
 
 def _cores() -> int:
