@@ -33,7 +33,6 @@ PLOTS = (
     training_figures.pruning,
     training_figures.learning_curves,
     data_figures.effect,
-    score_figures.accuracy,
     training_figures.errors,
     score_figures.audit,
     data_figures.lengths,
@@ -52,7 +51,7 @@ def main(params: Params) -> None:
         hidden = [data_figures.traces, *[data_figures.whole_effect] * results.curves_withheld]
         jobs = [partial(write_plot, results, plot, private) for plot in hidden]
         jobs += [partial(write_plot, results, plot, plots) for plot in PLOTS]
-        run_side_by_side([partial(write_text, results, metrics, private), *jobs], params["run"]["workers"])
+        run_side_by_side([partial(write_scores, results, metrics, plots, private), *jobs], params["run"]["workers"])
     print("The report is metrics/report.md.")
 
 
@@ -80,7 +79,9 @@ def read_results(params: Params) -> Results:
     )
 
 
-def write_text(results: Results, metrics: Path, private: Path) -> None:
+def write_scores(results: Results, metrics: Path, plots: Path, private: Path) -> None:
+    """All that needs the scores, so that one process alone imports scikit-learn for them."""
+    write_plot(results, score_figures.accuracy, plots)
     for name, content in metrics_files(results).items():
         write_json(metrics / f"{name}.json", content)
     (metrics / "report.md").write_bytes(page(results).encode())

@@ -60,7 +60,7 @@ def test_a_planted_effect_comes_first_with_its_window_and_figure(plain):
 
 def test_no_effect_is_claimed_and_nothing_is_pruned_at_chance(null):
     assert null.headings[0] == "Verdict: not shown"
-    assert "The interval does not lie above that." in null.section("How well")
+    assert "It cannot be told from chance." in null.section("How well")
     assert "was not pruned" in null.section("Pruning")
     assert "|" not in null.section("Pruning")
     assert "plots/pruning.png" not in null.files()
@@ -81,7 +81,7 @@ def test_the_p_value_stands_beside_the_score_that_it_tests(plain):
     auc, p_value = re.search(r"AUC ([\d.]+), p = ([\d.]+)\*", plain.section("How well")).groups()
     assert float(auc) == pytest.approx(plain.metrics("linear")["strict"]["auc"], abs=6e-4)
     assert float(p_value) == test["p_value"] == 1 / 40
-    assert f"labels {plain.metrics('summary')['strict']['linear']:.1%} of the trials" in plain.page
+    assert f"is right {plain.metrics('summary')['strict']['linear']:.1%} of the time" in plain.page
 
 
 def test_a_test_that_could_never_be_significant_says_why(report_on):
@@ -184,7 +184,8 @@ def test_nothing_measured_on_one_or_two_observers_goes_into_git(report_on, obser
 def test_with_unequal_classes_the_balanced_accuracy_is_the_one_to_read(report_on):
     report = report_on(simulated(Kind(turns=(0, 0, 0, 1)), effect=0.4, observers=5))
     balanced = report.metrics("linear")["strict"]["balanced_accuracy"]
-    assert f"go by its balanced accuracy: {balanced:.1%}, where chance is 50.0%." in report.section("How well")
+    assert re.search(rf"balanced accuracy of {balanced:.1%} .*?, where chance is 50.0%", report.section("How well"))
+    assert f">{balanced:.1%}<".encode() in report.files()["plots/accuracy.svg"]
 
 
 def test_a_class_of_too_few_observers_loses_its_curve_and_the_others_keep_theirs(report_on):

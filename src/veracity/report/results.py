@@ -9,7 +9,7 @@ import numpy as np
 from veracity.evaluation.audit import Audit
 from veracity.evaluation.effect_result import Effect
 from veracity.evaluation.results import CrossValidation
-from veracity.evaluation.scores import FEWEST_OBSERVERS, Accuracy, Scores
+from veracity.evaluation.scores import FEWEST_OBSERVERS, Scores
 from veracity.evaluation.statistics import Estimate, corrected_paired_difference
 from veracity.evaluation.sweep import Sweep
 from veracity.evaluation.training import Training
@@ -51,6 +51,12 @@ class Results:
         return bool(np.ptp(lengths_from_onset(self.study)) > 1)
 
     @property
+    def classes_unequal(self) -> bool:
+        """Enough for the plain accuracy to mislead: the largest is a tenth over its share."""
+        counts = self.cleaned["strict"].trials["label"].value_counts()
+        return bool(counts.max() > 1.1 * counts.mean())
+
+    @property
     def bdr_errors(self) -> dict[Protocol, dict[str, list[int]]]:
         """Under each protocol in which BDR removed trials."""
         runs = {protocol: networks.get("lstm_bdr") for protocol, networks in self.trainings.items()}
@@ -81,19 +87,16 @@ class Results:
         return self.audit.controls.scores["length_only"] if self.audit.controls else None
 
     @cached_property
-    def scores(self) -> dict[Protocol, dict[str, Accuracy]]:
-        return self.scored(Scores)
+    def scores(self) -> dict[Protocol, dict[str, Scores]]:
+        """The paper protocol never goes without the length baseline."""
+        scores = {key: {name: Scores.of(each[name]) for name in each} for key, each in self.validations.items()}
+        if self.length_only:
+            scores["paper"]["length_only"] = self.length_only
+        return scores
 
     @cached_property
     def quality(self) -> dict[Protocol, dict[str, Any]]:
         return {protocol: quality(cleaned) for protocol, cleaned in self.cleaned.items()}
-
-    def scored(self, kind: type[Accuracy]) -> dict[Protocol, dict[str, Accuracy]]:
-        """The paper protocol never goes without the length baseline."""
-        scores = {key: {name: kind.of(each[name]) for name in each} for key, each in self.validations.items()}
-        if self.length_only:
-            scores["paper"]["length_only"] = self.length_only
-        return scores
 
     def swept(self, at_chance: bool) -> list[tuple[Protocol, str, dict[str, Sweep]]]:
         """The networks that were pruned, or those that were not because they are `at_chance`."""

@@ -39,6 +39,7 @@ _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.limits": (-3, 6),  # longer numbers would not fit the margin
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": 10,

@@ -64,7 +64,7 @@ def errors(results: Results) -> Plot:
     table = _wide(columns, "error", "lstm_bdr_first").reset_index()
     if not (histograms := results.bdr_errors):
         return Plot(table)
-    figure, (row,) = panels("The training errors that BDR judges, over all fits", 1, len(histograms), 3, sharey=True)
+    figure, (row,) = panels("The training errors that BDR judges, over all fits", 1, len(histograms), 3, 1, sharey=True)
     for axes, (protocol, moments) in zip(row, histograms.items(), strict=True):
         for moment, counts in moments.items():
             axes.stairs(counts, ERROR_EDGES, label=f"At a fit's {moment} removal", **_MOMENTS[moment])
