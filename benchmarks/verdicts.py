@@ -144,6 +144,19 @@ def rates(rows, options, with_mne):
     return pd.DataFrame(found, ["effect", "confounded", "whole", "late", "cluster", "covers", "size", "truth"]).T
 
 
+def real_studies():
+    rows = []
+    for name in ("cueing", "sums", "luminance", "arithmetic", "faces", "memory", "shopping", "anger", "smiles"):
+        effect = vr.find_effect(real(name))
+        windows = "; ".join(f"{window.start_ms:,.0f} to {window.end_ms:,.0f}" for window in effect.windows)
+        size = f"{effect.size:.2g} {effect.unit}" if effect.percent is None else f"{effect.percent:z.1f}%"
+        difference = "{} minus {}: ".format(*effect.classes) + size
+        rows.append(
+            [f"`{name}`", effect.verdict, f"{effect.p_value:.2g}", windows, difference, ", ".join(effect.confounds)]
+        )
+    print_table(["Study", "Verdict", "p", "Windows, ms", "Size", "Confounds"], rows)
+
+
 def timings():
     permutations, rows = Params.of()["effect"]["permutations"], []
     for name, study in (("Demo", vr.clean(vr.simulate())), ("`cueing`", _cueing()), ("`sums`", vr.clean(real("sums")))):
@@ -164,7 +177,7 @@ def _seconds(work):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["none", "effect", "time"], help="none, effect, time")
+    parser.add_argument("parts", nargs="*", default=["none", "effect", "real", "time"], help="none, effect, real, time")
     parser.add_argument("--studies", type=int, default=200, help="for each design")
     parser.add_argument("--seed", type=int, default=0, help="the test was developed on seeds from 10,000 up")
     parser.add_argument("--only", default="", help="the designs with this in their name")
@@ -183,6 +196,8 @@ def main():
             header,
             table[["effect", "t", "cluster", "covers", "bias"]].map(share, na_action="ignore").fillna("–").itertuples(),
         )
+    if "real" in options.parts:
+        real_studies()
     if "time" in options.parts:
         timings()
 

@@ -29,7 +29,7 @@ class Sample:
     count: float  # in the pilot
     covariance: np.ndarray  # (windows, windows), of the pilot's difference
     freedom: float | None  # in the pilot. None: the claim is not about new ones, so they only average out noise
-    fitted: int = 1  # degrees of freedom that the classes' means take
+    fitted: int = 1  # degrees of freedom that means take: two for two groups, or for two lists of stimuli
 
     def freedom_with(self, count: int) -> float:
         return max(((self.freedom or np.inf) + self.fitted) * count / self.count - self.fitted, 1)
@@ -65,10 +65,10 @@ class Pilot:
         noise = np.zeros((residuals.shape[1],) * 2) if cells is None else cells.T @ cells
         samples = []
         for each in sorted(contrast.populations, key=lambda each: each.level != "observer"):
-            parts, across = each.sums @ residuals, each.level in contrast.design.owners
+            parts, fitted = each.sums @ residuals, min(round(len(each.shares) - each.freedom), 2)
             root = _root(parts.T @ (each.inflation[:, None] * parts) - noise)
             count = design.groups(each.level).max() + 1
-            samples.append(Sample(each.level, count, root @ root.T, each.freedom, 1 + across))
+            samples.append(Sample(each.level, count, root @ root.T, each.freedom, fitted))
         samples.append(Sample("trial", len(design) / samples[0].count, np.zeros_like(noise), None))
         return cls(responses, windows, (samples[0], samples[1]), noise, len(pairs))
 
