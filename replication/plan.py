@@ -49,8 +49,8 @@ class JiangGrid(Section):
 def plan_stages(params: Params) -> dict[str, dict[str, Any]]:
     check_sections(params, [key for key in params if key not in ("rong", "jiang")])
     _check_grids(params)
-    stages = {"ingest": ("ingest:main", ["ingest"], ()), "ledger": ("ledger:main", [], ())}
-    stages |= {name: (call, [*_SHARED, *keys], models) for name, (call, keys, models) in EXPERIMENTS.items()}
+    stages = {name: (call, [*_SHARED, *keys], models) for name, (call, keys, models) in EXPERIMENTS.items()}
+    stages |= {"ingest": ("ingest:main", ["ingest"], []), "ledger": ("ledger:main", [], [])}
     plans = {}
     for name, (call, keys, models) in stages.items():
         plan = needs(f"replication.{call.partition(':')[0]}", params, keys, models)

@@ -9,7 +9,7 @@ import pytest
 
 from veracity.nn.kernels.target import FEATURES, FUSES
 
-# Inputs are uniform draws, which need no libm. The LSTM's long trials drive its gradients into denormals.
+# Uniform draws need no libm. The last fit's inputs are so faint that it matters how denormals are treated.
 FITS = """
 import hashlib, sys
 import numpy as np
@@ -25,20 +25,20 @@ fits = [(new_fcnn(37, 41, 3, rng), Sequences.of_vectors(rng.random((75, 37))), R
 if "lstm" in sys.argv:
     fits.append((new_lstm(25, [32], 3, rng), traces(25, 9), Recipe("adam", 0.1, 64, 100)))
     fits.append((new_lstm(1, [40, 7, 20], 3, rng), traces(1, 300), Recipe("adagrad", 0.004, 8, 2, dropout=0.2)))
+    faint = traces(25, 9)
+    faint.values[:] *= 1e-36
+    fits.append((new_lstm(25, [20], 3, rng), faint, Recipe("adam", 0.1, 64, 5)))
 print(*TILE, sep="x")
 for weights, inputs, recipe in fits:
     engine, orders = open_compiled(weights, inputs), rng.random((recipe.epochs, 70)).argsort(kind="stable")
     engine.start_training(rng.integers(3, size=75), recipe, rng)
     results = engine.train_epochs(orders, np.full(recipe.epochs, 70), np.arange(70, 75))
     assert np.isfinite(results[0]).all()
-    print(hashlib.sha256(b"".join(a.tobytes() for a in [*results, *engine.weights().values()])).hexdigest()[:16])
+    print(hashlib.sha256(b"".join(a.tobytes() for a in [*results, engine.gradient, *engine.weights().values()])).hexdigest()[:16])
 assert "numba" not in sys.modules
 """
-HASHES = [
-    "957ff038750d6770",
-    "9a960990b8086aa7",
-    "c484929b91d936d4",
-]  # a change to the kernels' arithmetic changes them
+# A change to the kernels' arithmetic changes these.
+HASHES = ["35b84563a0738d10", "f9dc05330138ae8c", "5ed3c1590d8cfb33", "d7f4fc84d38d13e5"]
 MODELS = """
 import hashlib
 import veracity as vr

@@ -47,8 +47,8 @@ def compile_network(network: str, arguments: list[dict[str, tuple[str, int]]]) -
     """An object file whose one function is `ENTRY`."""
     run_batch = {"fcnn": fcnn.run_batch, "lstm": lstm.run_batch}[network]
     signature = types.void(*map(_Arrays, arguments), *[types.int64] * 4)
-    options = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiled = numba.njit(signature, **options)(run_epochs(run_batch))
+    options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(signature, **options)(run_epochs(run_batch))
     module = binding.parse_assembly(compiled.inspect_llvm(signature.args))
     for each in (*module.functions, *module.global_variables):
         if each.name == compiled.overloads[signature.args].fndesc.mangled_name:
