@@ -6,8 +6,11 @@ import pytest
 import veracity as vr
 from tests.helpers import simulated
 from veracity.evaluation.audit import audit, run_controls
+from veracity.evaluation.crossval import Evaluator
+from veracity.evaluation.permutation import permutation_test
 from veracity.evaluation.scores import Accuracy
 from veracity.models.inputs import prepared
+from veracity.models.registry import build_model
 from veracity.params import Params
 from veracity.study.kinds import Kind
 
@@ -89,3 +92,14 @@ def test_studies_with_no_effect_are_seldom_significant():
     tests = [audited(simulated(seed=seed, effect=0, observers=8)).permutation for seed in range(40)]
     assert sum(test.p_value < 0.05 for test in tests) <= 4
     assert sum(test.real.interval[0] <= 0.5 <= test.real.interval[1] for test in tests) >= 35
+
+
+def test_deals_that_train_in_one_stack_score_as_they_do_alone():
+    params = Params.of({"cv": {"repeats": 1, "folds": 3}, "fcnn.epochs": 5, "run.workers": 1})
+    examples = prepared(simulated(observers=4), "strict", params)
+    alone, stacked = (
+        permutation_test(Evaluator.of(each), build_model("fcnn", each), examples, 6)
+        for each in (params, params.changed({"run.device": "torch-cpu"}))
+    )
+    assert (stacked.p_value, stacked.deals) == (alone.p_value, 6)
+    assert stacked.dealt_mean == pytest.approx(alone.dealt_mean, abs=1e-3)

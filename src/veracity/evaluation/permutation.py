@@ -1,6 +1,7 @@
 """A permutation test of a classifier's strict AUC, exchanging only what the design exchanges."""
 
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from veracity.study.study import Study
 SIGNIFICANCE = 0.05
 _ENOUGH = 50  # deals as good as the real labels, after which more would not change the answer
 _FIRST_BATCH = 120
+_STACKED_FITS = 2000  # enough to fill a GPU
 
 
 class PermutationTest(Section):
@@ -40,12 +42,14 @@ def permutation_test(
     real, inputs = evaluator.cross_validate(model, examples, "strict"), model.encode(examples)
     exchanges, auc = real.design.exchanges, _auc(real)
     smallest = max(1 / (1 + deals), *(exchange.smallest_p_value for exchange in exchanges))
-    tests = []
+    tests, together = [], 1 if model.device == "cpu" else max(_STACKED_FITS // len(real.folds), 1)
     for exchange in exchanges:
-        work, dealt = partial(_score_deal, evaluator, model, inputs, real, exchange), np.empty(0)
+        work, dealt = partial(_score_deals, evaluator, model, inputs, real, exchange), np.empty(0)
         while len(dealt) < deals and (hits := np.count_nonzero(dealt >= auc)) < _ENOUGH:
             wanted = round(1.2 * len(dealt) * _ENOUGH / max(hits, 0.1)) or _FIRST_BATCH
-            dealt = np.append(dealt, run_all(work, range(len(dealt), min(wanted, deals)), evaluator.run, label))
+            more = range(len(dealt), min(wanted, deals))
+            stacks = [more[start : start + together] for start in range(0, len(more), together)]
+            dealt = np.concatenate([dealt, *run_all(work, stacks, evaluator.run, label)])
         tests.append((*_p_value(dealt, auc), exchange))
     p_value, dealt, exchange = max(tests, key=lambda test: test[0])
     return PermutationTest(
@@ -70,14 +74,21 @@ def _p_value(dealt: np.ndarray, auc: float) -> tuple[float, np.ndarray]:
     return _ENOUGH / len(needed), needed
 
 
-def _score_deal(
-    evaluator: Evaluator, model: Model, inputs: Sequences, real: CrossValidation, exchange: Exchange, deal: int
-) -> float:
-    design = exchange.deal(np.random.default_rng([evaluator.seed, deal, *b"deal"]))
+def _score_deals(
+    evaluator: Evaluator, model: Model, inputs: Sequences, real: CrossValidation, exchange: Exchange, deals: range
+) -> list[float]:
+    designs = [exchange.deal(np.random.default_rng([evaluator.seed, deal, *b"deal"])) for deal in deals]
     # Groups that trade classes need folds dealt anew, to be as balanced as the real labels' are.
-    splits = evaluator.splits(model, design, "strict") if exchange.across else [fold.split for fold in real.folds]
-    folds = evaluator.test(model, inputs, design, splits)
-    return _auc(CrossValidation(design, real.held_out, folds, real.trials, real.stimuli))
+    splits = [
+        evaluator.splits(model, design, "strict") if exchange.across else [fold.split for fold in real.folds]
+        for design in designs
+    ]
+    wanted = [(design, split) for design, each in zip(designs, splits, strict=True) for split in each]
+    folds = iter(evaluator.test_each(model, inputs, wanted))
+    return [
+        _auc(CrossValidation(design, real.held_out, list(islice(folds, len(each))), real.trials, real.stimuli))
+        for design, each in zip(designs, splits, strict=True)
+    ]
 
 
 def _auc(result: CrossValidation) -> float:
