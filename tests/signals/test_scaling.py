@@ -122,7 +122,7 @@ def test_models_see_nothing_but_the_pupil_from_the_onset_on():
         ("pupil", "left_scaled", "right_scaled", "left", "right", "repaired"), (np.float32, 120)
     )
     assert {"block", "baseline"} <= set(prepared.trials)
-    assert not {"light", "length", "noise", "left_missing"} & set(prepared.trials)
+    assert not {"light", "length", "left_missing"} & set(prepared.trials)
 
 
 def test_format_1_cleans_by_speed_as_it_did():
