@@ -1,6 +1,6 @@
 """Jiang's deep LSTM: Table 1, and Figures 6 and 8. These take most of the replication's time."""
 
-from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,12 @@ import numpy as np
 from replication.published import DEEP_BALANCE
 from replication.scoring import run_protocols, summarise
 from stages.paths import STUDY
-from veracity.evaluation.crossval import Evaluator, fold_result, train_or_explain
-from veracity.evaluation.results import CrossValidation, FoldResult, Split
+from veracity.evaluation.crossval import Evaluator
+from veracity.evaluation.results import CrossValidation, FoldResult
+from veracity.evaluation.widths import WidthFits
 from veracity.models.deep_lstm import DeepLstm
 from veracity.models.inputs import prepared
-from veracity.models.network import TaskAtWidth
-from veracity.nn.pruning.curves import PruneParams, retrained_point
-from veracity.parallel import run_all
+from veracity.nn.pruning.curves import PruneParams
 from veracity.params import Params
 from veracity.study.store import load_study
 from veracity.study.study import Study
@@ -47,23 +46,15 @@ def _train(params: Params, widths: list[int], splits: int) -> tuple[Study, list[
     """Under `paper`, a fit for each width on each of the first `splits`. On a GPU they are one stack."""
     model, evaluator = DeepLstm.of(params.changed({"deep_lstm.paper_splits": splits})), Evaluator.of(params)
     examples = model.examples(prepared(load_study(STUDY), "paper", params), "paper")
-    wanted = [(split, width) for width in widths for split in evaluator.splits(model, examples.design, "paper")]
-    work = partial(_train_stack, evaluator, model, examples, params.typed("prune", PruneParams))
-    stacks = [wanted] if model.trains_together else [[each] for each in wanted]
-    fits = [fit for stack in run_all(work, stacks, evaluator.run, "deep_lstm, paper") for fit in stack]
-    return examples, [fold for fold, _ in fits], [point for _, point in fits]
-
-
-def _train_stack(
-    evaluator: Evaluator, model: DeepLstm, examples: Study, prune: PruneParams, wanted: list[tuple[Split, int]]
-) -> list[tuple[FoldResult, dict[str, Any]]]:
-    design, inputs, results = examples.design, model.encode(examples), []
-    tasks = [TaskAtWidth(**vars(evaluator.task(design, split, curves=True)), hidden=width) for split, width in wanted]
-    for (split, width), task, fit in zip(wanted, tasks, train_or_explain(model, inputs, tasks), strict=True):
-        assert fit.history
-        point = retrained_point(model.job(inputs, task, fit.weights), fit.history, prune)
-        angle = None if np.isnan(point.angle) else point.angle  # a single unit has none
-        measured = {"units": width, "accuracy": point.accuracy(design.labels[split.test]), "angle": angle}
-        probabilities = model.apply(fit.weights, inputs, split.test)
-        results.append((fold_result(design, fit, task, split, probabilities), measured))
-    return results
+    design, prune = examples.design, params.typed("prune", PruneParams)
+    fits = WidthFits(evaluator, model, model.encode(examples), design, prune)
+    trained = list(chain(*fits.train(evaluator.splits(model, design, "paper"), widths, "deep_lstm, paper")))
+    points = [
+        {
+            "units": fit.point.units,
+            "accuracy": fit.point.accuracy(design.labels[fit.fold.split.test]),
+            "angle": None if np.isnan(fit.point.angle) else fit.point.angle,  # a single unit has none
+        }
+        for fit in trained
+    ]
+    return examples, [fit.fold for fit in trained], points

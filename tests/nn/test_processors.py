@@ -34,7 +34,8 @@ for weights, inputs, recipe in fits:
     engine.start_training(rng.integers(3, size=75), recipe, rng)
     results = engine.train_epochs(orders, np.full(recipe.epochs, 70), np.arange(70, 75))
     assert np.isfinite(results[0]).all()
-    print(hashlib.sha256(b"".join(a.tobytes() for a in [*results, engine.gradient, *engine.weights().values()])).hexdigest()[:16])
+    arrays = [*results, engine.gradient, *engine.weights().values()]
+    print(hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16])
 assert "numba" not in sys.modules
 """
 # A change to the kernels' arithmetic changes these.
