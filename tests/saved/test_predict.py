@@ -171,6 +171,8 @@ def test_an_observer_whose_unit_cannot_be_converted_is_refused_by_name():
     assert accuracy(signed, as_changes(study_of(DILATING))) > 0.7
     with pytest.raises(VeracityError, match="observer S03 are about"):
         signed.predict(times(as_changes(study_of(DILATING)), 1000))
+    with pytest.raises(VeracityError, match="same unit"):
+        signed.predict(study_of(DILATING))
 
 
 @pytest.mark.parametrize(("effect", "doubted"), [(0, True), (0.25, False)])

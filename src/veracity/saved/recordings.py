@@ -85,8 +85,10 @@ def _check_units(description: Description, study: Study, cleaned: Study) -> None
         return
     names, owners = np.unique(cleaned.trials["observer"].to_numpy(str), return_inverse=True)
     sizes = np.bincount(owners[cleaned.owners], absolute_pupil(cleaned)) / np.bincount(owners, cleaned.lengths)
-    limit = _OTHER_SIGNED_UNIT if description.signed else _OTHER_UNIT
-    if (other := (sizes > description.mean_pupil * limit) | (sizes < description.mean_pupil / limit)).any():
+    has_negatives = np.bincount(owners[cleaned.owners], cleaned.channels["left"] < 0) > 0
+    limit = np.where(has_negatives, _OTHER_SIGNED_UNIT, _OTHER_UNIT)  # sizes are not taken for large changes
+    least = _OTHER_SIGNED_UNIT if description.signed else _OTHER_UNIT
+    if (other := (sizes > description.mean_pupil * limit) | (sizes < description.mean_pupil / least)).any():
         raise VeracityError(
             f"{study.name}: the model learnt from pupils of about {description.mean_pupil:.4g}, but those of "
             f"{observers(names[other].tolist())} are about {np.median(sizes[other]):.4g}. {advice}"
