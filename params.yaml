@@ -110,9 +110,10 @@ linear:
   penalty: 10               # ridge, on standardised bin means
 
 stacked_lda:                # chosen on six real studies; see docs/best-accuracy.md
-  slope_bins: [8, 16, 32]   # slopes are taken between bins of each of these sizes
+  slope_bins: [12, 24, 48]  # slopes are taken between bins of each of these sizes
   course_bins: 16
   spans_ms: [250, 500, 1000, 2000, 4000]  # unrest is the movement from one span to the next
+  bands: 12                 # and the power in this many bands from 0.1 to 4 Hz
   slopes: {shrinkage: 3, damping: 1}      # shrinkage of the covariance, in trials for each measure
   course: {shrinkage: 10, damping: 2}     # damping of unusual trials; 0 is plain LDA
   size: {shrinkage: 1, damping: 0.5}

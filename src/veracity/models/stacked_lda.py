@@ -33,6 +33,7 @@ class StackedLdaParams(Section):
     slope_bins: list[Bins] = Field(min_length=1, max_length=8)
     course_bins: Bins
     spans_ms: list[Annotated[float, Field(gt=0, le=1e6)]] = Field(min_length=1, max_length=16)
+    bands: Bins
     slopes: Aspect
     course: Aspect
     size: Aspect
@@ -56,7 +57,8 @@ class StackedLda(Model):
         course = measures.course(pupil, params.course_bins)
         size = np.column_stack([baselines, baselines + course.mean(axis=1)])
         spans = [max(round(ms * examples.rate / 1000), 1) for ms in params.spans_ms]
-        alone = np.hstack([measures.slopes(pupil, params.slope_bins), course, size, measures.unrest(pupil, spans)])
+        unrest = measures.unrest(pupil, spans), measures.rhythm(pupil, params.bands, examples.rate)
+        alone = np.hstack([measures.slopes(pupil, params.slope_bins), course, size, *unrest])
         relative, references = measures.against_observer(alone, examples)
         columns = self._columns()
         deviations = measures.observer_deviations(relative[:, columns["course"]][:, :-2], examples)

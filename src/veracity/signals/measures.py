@@ -12,6 +12,8 @@ from veracity.study.study import EYES, Study
 PARTS = 3  # of a trial, in each of which unrest is measured
 _STILL = 1e-5  # of the pupil's size, or of a z-score: smaller movements are rounding
 _TINY = 1e-30
+_RHYTHM_HZ = (0.1, 4)  # an iris is no quicker
+_DECIMALS = 9  # of the bins' edges, since processors differ in the last bit of a power
 _EARLY = 1.5  # the power that narrows the slopes' bins near the onset, where responses are quick and line up
 
 
@@ -31,7 +33,7 @@ def log_pupil(study: Study) -> tuple[Sequences, np.ndarray]:
 
 def course(pupil: Sequences, bins: int, power: float = 1) -> np.ndarray:
     """(trials, 2 bins - 1): the means of bins that overlap by half."""
-    halves = bin_means(pupil, np.linspace(0, 1, 2 * bins + 1) ** power)
+    halves = bin_means(pupil, (np.linspace(0, 1, 2 * bins + 1) ** power).round(_DECIMALS))
     return (halves[:, 1:] + halves[:, :-1]) / 2
 
 
@@ -51,6 +53,19 @@ def unrest(pupil: Sequences, spans: Sequence[int]) -> np.ndarray:
                 changes = np.abs(areas[:, 2 * span :] - 2 * areas[:, span:-span] + areas[:, : -2 * span]) / span
                 moves[rows, at] = np.column_stack([part.mean(axis=1) for part in np.array_split(changes, PARTS, 1)])
     return np.log(moves.reshape(len(pupil), -1) + _STILL)
+
+
+def rhythm(pupil: Sequences, bands: int, rate: float) -> np.ndarray:
+    """(trials, bands): the log power of the pupil's speed, in bands that widen with their frequency."""
+    edges = np.geomspace(*_RHYTHM_HZ, bands + 1).round(_DECIMALS) / max(rate / 2, _RHYTHM_HZ[1])
+    powers = np.zeros((len(pupil), bands))
+    for rows, frames in blocks(pupil.offsets):
+        traces, length = pupil.values[frames, 0].astype(float), frames.shape[1]
+        speeds, taper = np.diff(traces, prepend=traces[:, :1]), 1 - np.square(np.linspace(-1, 1, length + 2)[1:-1])
+        spectra = np.fft.rfft((speeds - speeds.mean(axis=1, keepdims=True)) * taper)
+        power = (np.square(spectra.real) + np.square(spectra.imag)) / length
+        powers[rows] = bin_means(Sequences(power.reshape(-1, 1), np.arange(len(rows) + 1) * power.shape[1]), edges)
+    return np.log(powers.clip(0) + _STILL**2)
 
 
 def quality(study: Study) -> np.ndarray:
