@@ -65,6 +65,11 @@ def test_is_at_chance_when_the_pupils_do_not_differ(nuisance, cleaning):
     assert np.mean(scores) == pytest.approx(0.5, abs=0.035)
 
 
+def test_finds_a_rhythm_that_is_not_locked_to_the_onset():
+    study = simulated(Kind("trial", "oscillation"), effect=0.08, observers=12, videos=12, frames=480)
+    assert scored(study).balanced_accuracy > 0.85
+
+
 def test_neither_the_unit_nor_the_normalisation_matters():
     study = simulated(observers=8, videos=8)
     metres = replace(study, channels={eye: study.channels[eye] / 1000 for eye in EYES})

@@ -42,6 +42,14 @@ class StackedLdaParams(Section):
 
 
 class StackedLda(Model):
+    """The default classifier. It reads the cleaned traces, so that neither their unit nor `normalize` matters.
+
+    >>> from veracity.models import StackedLda
+    >>> model = StackedLda().fit(vr.simulate())
+    >>> model.predict_proba(vr.simulate({"demo.seed": 1})[:3]).shape
+    (3, 2)
+    """
+
     title = "Stacked LDA"
     summary = (
         "linear discriminants of the pupil's slopes, course, size and unrest, weighed on held-out training groups. "

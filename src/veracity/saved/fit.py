@@ -1,7 +1,6 @@
 """Fit the chosen model to a whole study, and score the same procedure on held-out groups."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -11,7 +10,6 @@ from veracity.errors import VeracityError
 from veracity.evaluation.crossval import Evaluator, train_or_explain
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
-from veracity.evaluation.statistics import mean_over_groups
 from veracity.models.base import Model, Task
 from veracity.models.inputs import prepared
 from veracity.models.network import Network
@@ -140,13 +138,7 @@ def _test_each_use(
 
 def _held_out(result: CrossValidation) -> HeldOut:
     score = Accuracy.of(result).model_dump(include=set(HeldOut.model_fields))
-    # A model that weighs the classes equally may know a lot, and yet be right less often than the commonest class is.
-    groups = np.unique(result.design.groups(result.held_out)[result.rows], return_inverse=True)[1]
-    shares = 1 / np.bincount(result.labels)[result.labels]
-    right, sizes = np.bincount(groups, shares * (result.answers == result.labels)), np.bincount(groups, shares)
-    balanced = mean_over_groups(right / sizes, sizes)
-    interval = replace(balanced, error=max(balanced.error, result.estimate.error)).interval(0, 1)
-    return HeldOut(**score, balanced_accuracy=balanced.value, balanced_interval=interval, confound=result.design.flaw)
+    return HeldOut(**score | {"balanced_accuracy": result.balanced_accuracy, "confound": result.design.flaw})
 
 
 def _choose(scores: dict[Use, HeldOut]) -> Scores:

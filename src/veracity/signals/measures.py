@@ -40,7 +40,7 @@ def course(pupil: Sequences, bins: int, power: float = 1) -> np.ndarray:
 def slopes(pupil: Sequences, resolutions: Sequence[int]) -> np.ndarray:
     """The change from each bin to the next, with the trial cut into each number of bins."""
     courses = [course(pupil, bins, _EARLY) for bins in resolutions]
-    return np.hstack([means[:, 2:] - means[:, :-2] for means in courses])
+    return np.hstack([_difference(means[:, 2:], means[:, :-2]) for means in courses])
 
 
 def unrest(pupil: Sequences, spans: Sequence[int]) -> np.ndarray:
@@ -84,7 +84,7 @@ def against_observer(measures: np.ndarray, study: Study) -> tuple[np.ndarray, np
     observers, reference = _references(study)
     counts = np.bincount(observers, reference)[observers]
     means = group_sums(measures * reference[:, None], observers)[observers] / counts.clip(1)[:, None]
-    return (measures - means) * np.sqrt(counts / (counts + 1 - 2 * reference).clip(1))[:, None], counts
+    return _difference(measures, means) * np.sqrt(counts / (counts + 1 - 2 * reference).clip(1))[:, None], counts
 
 
 def observer_deviations(centred: np.ndarray, study: Study) -> np.ndarray:
@@ -99,6 +99,11 @@ def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     columns, count = values.shape[1], groups.max() + 1
     cells = groups[:, None] * columns + np.arange(columns)
     return np.bincount(cells.ravel(), values.ravel(), count * columns).reshape(count, columns)
+
+
+def _difference(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Zero where only rounding parts them, as for two bins within one frame. Standardised, that would be noise."""
+    return np.where(np.isclose(one, other, rtol=1e-9, atol=0), 0, one - other)
 
 
 def _references(study: Study) -> tuple[np.ndarray, np.ndarray]:
