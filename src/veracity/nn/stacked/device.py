@@ -68,5 +68,5 @@ def bytes_a_fit(jobs: Sequence[Job], recipe: Recipe) -> int:
     training = min(recipe.batch + 1, rows) * steps * (5 * inputs.channels + 20 * sum(widths))
     predicting = min(PREDICTED_AT_ONCE, rows) * steps * (3 * inputs.channels + 8 * max(widths))
     watched = max(0 if job.watched is None else len(job.watched) for job in jobs)
-    plans = 2**16 + 10 * rows + 200 * len(inputs.values) + recipe.epochs * watched * classes  # 100 epochs of jitter
+    plans = 2**16 + 10 * rows + 40 * len(inputs.values) + recipe.epochs * watched * classes  # 40: a round's jitter
     return 4 * (training + predicting + plans + inputs.values.size + 12 * count_parameters(weights))
