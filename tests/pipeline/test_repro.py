@@ -13,23 +13,8 @@ import time
 import psutil
 import pytest
 import yaml
-from numpy._core._multiarray_umath import __cpu_dispatch__, __cpu_features__
 
-
-def another_processor():
-    """Narrower vectors in the kernels and in NumPy, and an older BLAS kernel."""
-    newest = [name for name in __cpu_dispatch__ if __cpu_features__[name]]
-    if __cpu_features__["AVX512F"]:
-        target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
-        newest = [name for name in newest if "AVX512" in name or name == "X86_V4"]
-    else:
-        target = {"NUMBA_CPU_NAME": "generic"}
-    blas = (
-        "Sandybridge"
-        if os.environ.get("OPENBLAS_CORETYPE") == "Haswell" or not __cpu_features__["AVX512F"]
-        else "Haswell"
-    )
-    return target | {"NPY_DISABLE_CPU_FEATURES": " ".join(newest), "OPENBLAS_CORETYPE": blas}
+from tests.helpers import another_processor
 
 
 def test_a_second_run_does_nothing_and_another_processor_with_two_workers_gives_the_same_bytes(finished, project):
