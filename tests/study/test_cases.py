@@ -100,7 +100,7 @@ def test_jitter_changes_no_value():
 
 
 def test_a_cut_line_is_noted():
-    assert "cut short or uneven are skipped" in read("tobii-sdk-cut-last-line").notes[0]
+    assert "cut short or odd are skipped" in read("tobii-sdk-cut-last-line").notes[0]
 
 
 def test_held_values_are_missing_in_the_flagged_eye_alone():

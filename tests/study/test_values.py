@@ -128,6 +128,11 @@ def test_a_header_may_end_in_a_unit_but_not_in_another(folder, samples, assert_p
     )
 
 
+def test_a_last_name_that_is_cut_short_is_skipped(folder, samples):
+    text = samples.assign(Type=samples.pop("Type")).to_csv(index=False)
+    assert folder.table().text("samples.csv", text[:-3]).read().lengths.tolist() == [30, 30, 30, 29]
+
+
 def test_a_last_number_that_is_cut_short_is_skipped(folder, samples):
     text = samples.assign(Time=samples.pop("Time").round() + 5e6).to_csv(index=False, float_format="%.8g")
     study = folder.table().text("samples.csv", text[:-4]).read()

@@ -19,7 +19,7 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import SHORT_ROWS, Rows, Table, Wanted
 from veracity.io.names import as_number, listed
-from veracity.io.numbers import MISSING, holds_times
+from veracity.io.numbers import MISSING, are_numbers, has_no_digit, holds_times
 from veracity.io.threads import in_order
 
 DELIMITERS = ",\t;|"
@@ -67,15 +67,14 @@ class _Parser:
                 raise _unreadable(self.path, wanted.encoding, error) from None
         lines = np.delete(np.arange(len(table) + len(uneven)), [line - block.line for line in uneven]) + block.line
         columns = {name: table[str(position)].combine_chunks() for name, position in self.positions.items()}
-        for name in wanted.measured:
-            if columns[name].type == pa.string():  # exports that were joined end to end repeat their header
-                repeated = pc.equal(columns[name], self.header[self.positions[name]])
-                columns[name] = pc.if_else(repeated, None, columns[name])
+        quoted, last = block.lines - len(table) - len(uneven), block.line + len(table) + len(uneven) - 1
+        skipped = self._without_samples(columns, lines, uneven)
+        if not block.is_whole and last not in uneven and self._ends_in_mid_cell(block.text):
+            skipped[-1], uneven[last] = True, block.text.splitlines()[-1].decode(errors="replace")
+        if skipped.any():
+            columns, lines = {name: column.filter(~skipped) for name, column in columns.items()}, lines[~skipped]
         rows = Rows.of(columns, lines, wanted, self.place, self.delimiter == ";")
-        quoted = block.lines - len(table) - len(uneven)
-        cut = None if block.is_whole else block.line + len(table) + len(uneven) - 1
-        if cut not in uneven and cut and self._ends_in_mid_number(block.text):
-            rows, uneven[cut] = rows[:-1], block.text.splitlines()[-1].decode(errors="replace")
+        cut = None if block.is_whole else last
         messages = {line: found for line, text in uneven.items() if line != cut and (found := self._message(text))}
         if messages and wanted.messages is not None:
             rows = Rows.concatenate([rows, self._as_rows(messages)])
@@ -127,11 +126,32 @@ class _Parser:
         wanted = replace(self.wanted, texts=[SHORT_ROWS], messages=None)
         return Rows.of(columns, np.array(list(messages)), wanted, self.place, self.delimiter == ";")
 
-    def _ends_in_mid_number(self, text: bytes) -> bool:
-        """A logger that is stopped in a line's last cell leaves the first digits of a number."""
-        ends = [line.rpartition(self.delimiter)[2] for line in text[-9999:].decode(errors="replace").splitlines()[-2:]]
-        is_read = any(self.positions[name] == len(self.header) - 1 for name in self.wanted.measured)
-        return is_read and ends[-1].isdecimal() and 0 < int(ends[-1]) < 0.2 * (as_number(ends[0]) or 0)
+    def _without_samples(self, columns: dict[str, pa.Array], lines: np.ndarray, uneven: dict[int, str]) -> np.ndarray:
+        """The rows that repeat the header, as exports joined end to end do; and a row of units or of remarks."""
+        measured = [columns[name] for name in self.wanted.measured]
+        if not measured or measured[0].type != pa.string():
+            return np.zeros(len(lines), bool)
+        header = self.header[self.positions[self.wanted.measured[0]]]
+        repeats = pc.fill_null(pc.equal(measured[0], header), False).to_numpy(zero_copy_only=False)
+        worded = ~repeats & has_no_digit(measured[0])
+        if worded.any():
+            worded &= ~np.logical_and.reduce([are_numbers(each).to_numpy(zero_copy_only=False) for each in measured])
+            worded &= np.logical_and.reduce([has_no_digit(column) for column in measured])
+        if worded.sum() > ODD_LINES:
+            return repeats
+        uneven |= {
+            int(lines[row]): " ".join(each[int(row)].as_py() for each in measured) for row in np.flatnonzero(worded)
+        }
+        return repeats | worded
+
+    def _ends_in_mid_cell(self, text: bytes) -> bool:
+        """A logger that is stopped in a line's last cell leaves the start of a name, or a number's first digits."""
+        lines = text[-9999:].decode(errors="replace").splitlines()[-2:]
+        above, cell = (lines[at].rpartition(self.delimiter)[2] for at in (0, -1))
+        names = [name for name, position in self.positions.items() if position == len(self.header) - 1]
+        if set(names) & set(self.wanted.measured):
+            return cell.isdecimal() and 0 < int(cell) < 0.2 * (as_number(above) or 0)
+        return bool(names) and "" != cell != above and above.startswith(cell)
 
 
 def open_delimited(path: Path, wanted: Wanted, threads: int = 1) -> Table:
@@ -156,7 +176,7 @@ def open_delimited(path: Path, wanted: Wanted, threads: int = 1) -> Table:
                 )
             yield rows
         if odd:
-            notes.append(f"{path.name}: lines that are cut short or uneven are skipped: {listed(sorted(odd))}")
+            notes.append(f"{path.name}: lines that are cut short or odd are skipped: {listed(sorted(odd))}")
         if quoted > 0:
             notes.append(f"{path.name}: {quoted:,} line breaks are inside quotes; is a quote left open?")
 
@@ -203,7 +223,7 @@ def _find_header(top: list[bytes], wanted: Wanted, path: Path) -> tuple[int, str
     lines = [line.decode(errors="replace").lstrip("\ufeff") for line in top]
     if not any(line.strip() for line in lines):
         raise VeracityError(f"{path}: the file is empty")
-    if "\0" in "".join(lines[:5]):
+    if "".join(lines[:5]).count("\0") > 4 or "\0" in lines[0]:
         raise _unreadable(path, wanted.encoding, None)
     best, rank = (1, ",", list[str]()), (-1, 0)
     for number, line in enumerate(lines, 1):

@@ -18,7 +18,7 @@ def tidy(cell: object) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", str(cell))).split())
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", str(cell))).split())
 
 
 @lru_cache(maxsize=1 << 16, typed=True)

@@ -15,7 +15,7 @@ MISSING += ("1.#inf", "-1.#inf", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-n
 SPACES = " \u00a0\u202f"
 MARKS = {".": r"\.", ",": ","}
 _TIME = (
-    r"^(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _]+|\d\d?[-/.]\w{1,3}[-/.]\d{2,4},?[T _]+)?(?:(?P<hours>\d+):)?"
+    r"^(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _]+|\d\d?[-/. ]\w{1,3}[-/. ]\d{2,4},?[T _]+)?(?:(?P<hours>\d+):)?"
     r"(?P<minutes>\d+):(?P<seconds>\d\d?(?:[.,]\d+)?)(?::(?P<ms>\d{1,3}))?"
     r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|[+-][\d:]+)?$"
 )
@@ -34,6 +34,7 @@ def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:
         elif _first(pc.match_substring(texts, ".")) < 0:
             numbers = pc.cast(pc.replace_substring(texts, ",", "."), pa.float64())
     if numbers is None:
+        texts = pc.replace_substring(texts, "−", "-")
         plain = _with_decimal_points(texts, decimal or _decimal_mark(texts, place), place)
         numbers = pc.cast(plain, pa.float64())
     return require_finite(numbers.to_numpy(zero_copy_only=False), place)
@@ -42,6 +43,10 @@ def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:
 def holds_times(texts: Texts) -> bool:
     """Whether the first of these is a time of day, with or without a date."""
     return _first(pc.match_substring_regex(_without_missing(texts[:1000]).drop_null()[:1], _TIME)) >= 0
+
+
+def has_no_digit(texts: Texts) -> np.ndarray:
+    return pc.fill_null(pc.invert(pc.match_substring_regex(texts, r"\d")), True).to_numpy(zero_copy_only=False)
 
 
 def to_seconds(texts: Texts, place: Place) -> np.ndarray:

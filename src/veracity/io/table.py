@@ -142,7 +142,8 @@ def _trusted(rows: Rows, eye: str, own: np.ndarray, roles: Roles, path: Path) ->
         own = own & (rows.numbers[roles.confidence] >= roles.min_confidence)
     if column := roles.flags.get(eye):
         flags = rows.texts[column]
-        if not roles.valid and not all(matches(name, [*GOOD, *BAD, *BLANK]) for name in flags[own].tidied().names):
+        are_codes = not all(matches(name, [*GOOD, *BAD, *BLANK]) for name in flags[own].tidied().names)
+        if are_codes and not roles.valid and len(rows) > 1:  # one row alone is a row of totals
             raise VeracityError(
                 f"{path}: column {column!r} holds {listed(sorted(filter(None, flags.names)))}. "
                 "List the values that mean a good sample as `valid` in study.yaml"

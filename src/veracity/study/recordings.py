@@ -1,6 +1,6 @@
 """A study's files of samples, read one observer at a time on several threads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -80,14 +80,21 @@ class _Reader:
 
     def all(self, files: dict[Path, dict[str, str]], cores: int) -> list[Part]:
         parts, frames = list[Part](), 0
-        for more in in_order(lambda path: self._file(path, files[path]), files, min(cores, len(files))):
+        for more in self._each(files, cores):
             parts += more
             frames += sum(int(part.clock["frames"].sum()) for part in more if self.rate)
             limits.refuse_above(limits.FRAMES, frames, "frames or more", self.side_files.folder, LOWER_RATE)
         return parts
 
-    def _file(self, path: Path, in_path: dict[str, str]) -> list[Part]:
-        layout = self.side_files.layout
+    def _each(self, files: dict[Path, dict[str, str]], cores: int) -> Iterable[list[Part]]:
+        if cores > 1 and any(path.suffix.lower() == ".edf" for path in files):
+            from veracity.parallel import RunParams, run_all  # SR Research's library reads one file in a process
+
+            return run_all(self._file, list(files.items()), RunParams(device="cpu", workers=cores, scheduler=None), "")
+        return in_order(self._file, files.items(), min(cores, len(files)))
+
+    def _file(self, file: tuple[Path, dict[str, str]]) -> list[Part]:
+        (path, in_path), layout = file, self.side_files.layout
         if isinstance(layout, Tables):
             try:
                 parts = self._table(path, in_path, layout, mixed=False)
