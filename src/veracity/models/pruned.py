@@ -29,8 +29,8 @@ class Pruned(Model):
     prune: PruneParams
 
     def __init__(self, network: Network, method: Removal = "least_squares", **settings: Any) -> None:
-        settings = {"seed": network.seed, "device": network.device} | settings
-        super().__init__(**settings)
+        inherited: dict[str, Any] = {"seed": network.seed, "device": network.device}
+        super().__init__(**inherited | settings)
         self.network, self.method = network, method
 
     def examples(self, study: Study, protocol: Protocol) -> Study:
