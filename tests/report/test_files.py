@@ -14,7 +14,7 @@ import yaml
 
 import veracity as vr
 from stages.report import run_side_by_side
-from tests.helpers import ROOT, simulated
+from tests.helpers import ROOT, another_processor, simulated
 
 NAMES = {"genuine": "=1+1 <b>$a|b$</b>", "posed": "_[x](y)\x07\n# *z*"}
 OWN = {"_my__tree_": {"import": "sklearn.tree.DecisionTreeClassifier", "arguments": {"max_depth": 2}}}
@@ -73,8 +73,7 @@ def test_the_bytes_repeat_with_more_workers_another_processor_and_a_users_own_st
     before = report.files("metrics", "plots", "data/report")
     (report.root / "matplotlibrc").write_text("font.size: 30\nsvg.fonttype: path\n")
     (report.root / "params.yaml").write_text("run: {workers: 3}")
-    older = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
-    env = os.environ | older | {"PYTHONPATH": str(ROOT), "PYTHONHASHSEED": "7", "SOURCE_DATE_EPOCH": "1"}
+    env = os.environ | another_processor() | {"PYTHONPATH": str(ROOT), "PYTHONHASHSEED": "7", "SOURCE_DATE_EPOCH": "1"}
     subprocess.run([sys.executable, "-m", "stages.report"], cwd=report.root, env=env, check=True)
     assert report.files("metrics", "plots", "data/report") == before
     assert max(map(len, report.files().values())) < 60_000
