@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -98,6 +99,14 @@ def test_wrong_labels_fail_after_the_report_and_no_labels_do_not(folder, samples
     with pytest.raises(SystemExit, match="every trial is 'easy'"):
         inspect(folder.table(samples.assign(Type="easy")).path)
     assert "4 trials of 30 frames" in capsys.readouterr().out
+
+
+def test_bids_without_a_trial_type_is_shown_and_not_refused(folder, inspect):
+    about = {"Columns": ["pupil_size"], "SamplingFrequency": 100, "StartTime": 0, "RecordedEye": "left"}
+    folder.text("physio.json", json.dumps(about)).text("sub-1_events.tsv", "onset\tduration\n0\t1\n1\t1\n")
+    (folder.path / "sub-1_physio.tsv.gz").write_bytes(gzip.compress(b"3\n" * 200))
+    folder.text("study.yaml", inspect(folder.path))
+    assert "there is one class only" in inspect(folder.path)
 
 
 def test_control_characters_are_shown_and_not_sent(folder, samples, inspect):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import tarfile
 from functools import partial
@@ -14,6 +15,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.helpers import ROOT
 from veracity.errors import VeracityError
 from veracity.study.suggest import suggest
 from veracity.study.suggest_text import as_yaml
@@ -87,7 +89,7 @@ def test_real_exports(follow, real_studies, export, observers, trials, said):
     assert said in text
 
 
-def test_a_real_edf_file(follow, real_studies, folder):
+def test_a_real_edf_file_as_in_the_tutorial(follow, real_studies, folder):
     pytest.importorskip("eyelinkio")
     with tarfile.open(real_studies / "exports/eyelink-edf/P91607A.edf.tar.lzma") as packed:
         packed.extractall(folder.path, filter="data")
@@ -95,6 +97,9 @@ def test_a_real_edf_file(follow, real_studies, folder):
     assert len(study) == 288
     assert '288  "start_phase cue"' in text
     assert '"cueSide": "left", "right"' in text
+    tutorial = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)[-1]
+    labels = folder.text("study.yaml", tutorial).read().trials["label"]
+    assert labels.value_counts().to_dict() == {"bright": 64, "dark": 64}
 
 
 def test_an_onset_and_a_condition_are_taken_up_and_a_file_in_both_forms_is_read_once(folder, follow):
@@ -185,6 +190,25 @@ def test_other_tables_beside_the_samples_are_not_taken_in(folder, follow, sample
         folder.text(f"eye-{observer}.csv", rows.to_csv(index=False))
     folder.text("answers.csv", "ID,answer\n007,yes\n")
     assert len(follow()[1]) == 4
+
+
+def test_gazepoints_fixations_are_not_taken_for_samples(folder, follow):
+    export = (CASES / "gazepoint-held-values/s1_all_gaze.csv").read_text()
+    folder.text("result/User 0_all_gaze.csv", export).text("result/User 0_fixations.csv", export)
+    assert follow()[1].trials["observer"].tolist() == ["User 0"] * 2
+
+
+def test_a_row_for_each_eye_is_not_taken_for_one_eye(folder, follow):
+    rows = pd.DataFrame({"time": np.arange(40) // 2 * 10, "eye": ["left", "right"] * 20, "pupil": [3, 4] * 20})
+    folder.text("s1_a.csv", rows.to_csv(index=False, lineterminator="\r"))
+    study = follow()[1]
+    assert (study.rate, set(study.channels["left"]), set(study.channels["right"])) == (100, {3}, {4})
+
+
+def test_eyelink_is_recognised_though_its_file_cannot_be_opened(folder):
+    text = suggest(folder.text("s1.edf", "SR_RESEARCH").path)
+    assert yaml.safe_load(text) == {"layout": "eyelink", "files": "{observer}.edf"}
+    assert "cut short" in text
 
 
 @given(st.text(min_size=1, max_size=40))

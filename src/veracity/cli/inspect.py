@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from veracity.signals.prepare import Preprocessing
     from veracity.study.labels import LabelError
-    from veracity.study.layout import read_layout
+    from veracity.study.layout import Bids, read_layout
     from veracity.study.read import read_study
     from veracity.study.suggest import is_described, suggest
     from veracity.study.summary import describe, figures
@@ -34,12 +34,13 @@ def run(options: argparse.Namespace) -> None:
         print(suggest(folder), end="")
         return
     rate = params.typed("ingest.rate", float) if options.rate is None and not options.json else options.rate
-    claims_labels = folder.is_dir() and read_layout(folder).has_labels
+    layout = read_layout(folder) if folder.is_dir() else None
     untrainable = None
     try:
-        study = read_study(folder, rate, labelled=claims_labels)
+        study = read_study(folder, rate, labelled=bool(layout and layout.has_labels))
     except LabelError as error:  # a study whose labels are wrong is shown too
-        untrainable = error
+        # BIDS takes `trial_type` for the label unasked, and a dataset that has no such classes is not at fault.
+        untrainable = None if isinstance(layout, Bids) and not (layout.labels or layout.states("label")) else error
         study = read_study(folder, rate, labelled=False)
     if options.json:
         print(json.dumps(figures(study), indent=2))

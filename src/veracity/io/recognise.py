@@ -19,6 +19,7 @@ from veracity.io.names import tidy
 _TEXT = (".csv", ".tsv", ".txt", ".xls", ".dat", ".tab", ".gazedata")
 _DELIMITERS = "\t,;|"
 _HEAD_BYTES, _PREVIEW_BYTES, _PREVIEW_ROWS = 2**17, 2**24, 200_000
+_LINE_END = re.compile(r"\r*\n|\r")
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 _AS_TABLE = "Save the samples as CSV or Parquet, a row a sample"
@@ -89,7 +90,7 @@ def headers(path: Path) -> list[Header]:
     else:
         text, encoding = _text(_head(path, _HEAD_BYTES))
         rows = []
-        for line, content in enumerate(text.split("\n", limits.PREAMBLE_LINES)[: limits.PREAMBLE_LINES]):
+        for line, content in enumerate(_LINE_END.split(text, limits.PREAMBLE_LINES)[: limits.PREAMBLE_LINES]):
             delimiter = max(_DELIMITERS, key=content.count)
             names = tuple(tidy(cell).strip('"') for cell in content.split(delimiter, 3)[:3])
             if len(names) > 1 and not content.startswith("#") and not any(map(_NUMBER.fullmatch, names)):
@@ -101,7 +102,7 @@ def preview(path: Path, header: Header) -> pd.DataFrame:
     """The first rows under the header, as text. Of columns with one name, the first is kept."""
     if header.delimiter:
         data = _head(path, _PREVIEW_BYTES)
-        lines = _text(data)[0].split("\n")[header.line + 1 : -1 if len(data) == _PREVIEW_BYTES else None]
+        lines = _LINE_END.split(_text(data)[0])[header.line + 1 : -1 if len(data) == _PREVIEW_BYTES else None]
         rows = [row for row in _split(lines[:_PREVIEW_ROWS], header.delimiter) if row]
     else:
         rows = [list(map(tidy, row)) for row in _rows(path, _PREVIEW_ROWS // 10)[header.line + 1 :]]
@@ -111,8 +112,8 @@ def preview(path: Path, header: Header) -> pd.DataFrame:
 
 
 def _split(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    cells = (line.replace("\r", "")[: csv.field_size_limit() - 1] for line in lines)
-    return (next(csv.reader([line], delimiter=delimiter), []) for line in cells)
+    """A line at a time, so that an open quote spoils one row only."""
+    return (next(csv.reader([line[: csv.field_size_limit() - 1]], delimiter=delimiter), []) for line in lines)
 
 
 def _head(path: Path, size: int) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from veracity.errors import VeracityError
 from veracity.io import limits, recognise
-from veracity.io.names import listed, natural, printable
+from veracity.io.names import listed, matches, natural, printable
 from veracity.study.files import SETTINGS, look_up
 from veracity.study.suggest_layouts import Draft, Found, for_bids, for_eyelink
 from veracity.study.suggest_tables import for_table
@@ -34,7 +34,7 @@ def suggest(folder: Path) -> str:
         kind = recognise.kind_of(folder / path)
         if kind == "table":
             for header in recognise.headers(folder / path):
-                if tracker := tracker_of(header.names):
+                if (tracker := tracker_of(header.names)) and not matches(path, tracker.not_samples):
                     kind, headers[path] = tracker.name, header
                     break
         kinds[kind].append(path)

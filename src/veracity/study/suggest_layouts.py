@@ -82,7 +82,11 @@ def for_eyelink(found: Found) -> Draft:
     # The median size passes over a test run, or one that was stopped.
     by_size = sorted(paths, key=lambda path: (found.folder / path).stat().st_size)
     example = by_size[len(paths) // 2]
-    messages = read_eyelink(found.folder / example).messages
+    try:
+        messages = read_eyelink(found.folder / example).messages
+    except VeracityError as error:
+        draft.comments.append([f"The messages cannot be listed: {quoted(str(error))}"])
+        return draft
     marks = (find(messages["text"], patterns)[0] for patterns in TRIAL_STARTS)
     starts = messages["time"].to_numpy()[next(filter(len, marks), [])]
     sent = message_times(messages)

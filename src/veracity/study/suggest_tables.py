@@ -61,7 +61,9 @@ def _columns(tracker: Tracker, rows: pd.DataFrame) -> dict[str, Any]:
         if choices := varying or [name for name in candidates if values[name]] or candidates * needed:
             columns[role] = choices[0]
     if (only := columns.pop("only", None)) and not {"left", "right"} & set(columns):
-        columns["left"] = only
+        columns["pupil" if "eye" in columns and rows[columns["eye"]].nunique() > 1 else "left"] = only
+    if "pupil" not in columns:
+        columns.pop("eye", None)
     for eye in {"left", "right"} - set(columns):
         columns.pop(f"{eye}_valid", None)
     if messages := tracker.find("message", names):

@@ -20,6 +20,7 @@ class Tracker:
     with_column: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the settings that a column calls for
     files: Sequence[str] = ()  # how the software names files, up to the suffix
     beside: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # files that may lie beside the samples
+    not_samples: Sequence[str] = ()  # patterns for the names of other files that have the same columns
     not_trials: Sequence[str] = ()  # patterns for what the software shows of its own accord
 
     def find(self, role: str, names: Sequence[str]) -> list[str]:
@@ -117,6 +118,7 @@ TRACKERS = (
         | _eyes("_valid", "@pmmv @pv", "l", "r")
         | _gaze("bpog@"),
         files=("{observer}_all_gaze",),
+        not_samples=("*_fixations.*",),
     ),
     Tracker(
         "SMI",
@@ -152,6 +154,7 @@ TRACKERS = (
             "left": rf"(?=.*(pupil|diam))(?!.*(valid|pos|conf))(.*left.*|{_SIDE.replace('@', 'l')}|lpupil.*) l left",
             "right": rf"(?=.*(pupil|diam))(?!.*(valid|pos|conf))(.*right.*|{_SIDE.replace('@', 'r')}|rpupil.*) r right",
             "only": r"(eye1_)?pupil[_.]?(size|diameter|area)? diameter",
+            "eye": "eye eye_id",
             "message": "message msg event",
         }
         | _gaze("(gaze[_.]?)?@ (eye1_)?@_coordinate"),

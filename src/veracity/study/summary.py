@@ -41,7 +41,7 @@ def describe(study: Study, kept: Study) -> list[str]:
         "Classes": _classes(study),
         "Design": labelled.design.describe() if comparable else [],
         "Left out": _left_out(kept.dropped),
-        "To check": [f"- {line}" for line in concerns],
+        "To check": [f"- {line}" for line in concerns] or ["Nothing to check"],
         "Cannot be checked": [f"- {line}" for line in _unknowns(study)],
     }
     lines = [study.name + " (simulated)" * study.simulated]
@@ -49,7 +49,7 @@ def describe(study: Study, kept: Study) -> list[str]:
     for title, body in sections.items():
         if body:
             lines += ["", title, *(f"  {line}" for line in body)]
-    return lines if concerns else [*lines, "", "Nothing to check"]
+    return lines
 
 
 def _facts(study: Study, kept: Study, labelled: Study | None) -> dict[str, str]:
@@ -132,6 +132,8 @@ def _label_concerns(study: Study, kept: Study) -> list[str]:
     counts = kept.trials["label"].value_counts()
     if gone := sorted(set(study.trials["label"]) - {"", *counts.index}):
         concerns.append(f"strict keeps no trial of {listed(gone)}")
+    elif len(counts) == 1:
+        concerns.append(f"there is one class only, {counts.index[0]}, and so nothing to compare")
     if len(counts) < 2:
         return concerns
     design = kept.design
