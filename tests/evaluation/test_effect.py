@@ -162,11 +162,17 @@ def test_classes_within_and_between_observers_are_each_compared_where_they_can_b
     assert {window.classes[0].split()[0] for window in effect.windows} == {"genuine"}
 
 
-def test_sources_of_which_few_give_both_classes_are_all_used():
-    study = simulated(effect=0.3)
-    stimuli = study.trials["stimulus"]
-    effect = vr.find_effect(with_columns(study, source=stimuli.replace({"T1": "F1", "T2": "F2"})), QUICK)
-    assert (effect.verdict, effect.tests[0].over, effect.tests[0].units) == ("effect", "sources", 18)
+def test_two_groups_that_each_see_their_own_stimuli_are_compared_over_both():
+    study = simulated(Kind("observer"), effect=0.3)
+    effect = vr.find_effect(with_columns(study, stimulus=study.trials["stimulus"] + study.trials["label"]), QUICK)
+    assert (effect.verdict, [test.over for test in effect.tests]) == ("effect", ["stimuli", "observers"])
+
+
+@pytest.mark.parametrize("clips", [1, 2])
+def test_sources_of_which_few_give_both_classes_are_all_used(clips):
+    study = simulated(Kind("source", clips=clips), effect=0.3)
+    effect = vr.find_effect(with_columns(study, source=study.trials["source"].replace({"A1": "A2", "A3": "A4"})), QUICK)
+    assert (effect.verdict, effect.tests[0].over, effect.tests[0].units) == ("effect", "sources", 20 // clips - 2)
 
 
 def test_one_observer_allows_no_verdict_but_is_described():

@@ -12,7 +12,7 @@ from veracity.evaluation.contrast import Means, basis_of, centred, compared_with
 from veracity.params import Section
 from veracity.signals.normalize import baselines
 from veracity.signals.smooth import bridge
-from veracity.study.design import Design
+from veracity.study.design import Design, Level
 from veracity.study.study import Study
 
 _LATENCY = 0.2  # seconds before a pupil can answer
@@ -114,8 +114,10 @@ class Responses:
         trends = np.zeros(len(design)) if self.trends is None else self.trends
         columns = centred(np.column_stack([self.baselines, trends, changes]), groupings)
         classes = basis_of(np.eye(len(design.classes))[design.labels], groupings)
-        owners = [design.groups(level) for level in design.owners if level != "block"]
-        groups = Means(max(owners, key=np.max)) if owners else None
+        # Observers' baselines differ far more than anything else's, so where they are not removed they come first.
+        levels: tuple[Level, ...] = ("observer", "stimulus", "source")
+        level = next((each for each in levels if each in design.codes and not design.compares_within(each)), None)
+        groups = Means(design.groups(level)) if level else None
         blind, measured = (
             changes - columns[:, :2] @ _carried_over(each, groups)
             for each in (columns, columns - classes @ (classes.T @ columns))
@@ -127,7 +129,7 @@ def _carried_over(columns: np.ndarray, groups: Means | None) -> np.ndarray:
     """(2, points): the slopes of the later columns on the first two, the baseline's level and trend."""
     level, trend, changes = columns[:, 0], columns[:, 1], columns[:, 2:]
     on_level = _slopes(level, changes)
-    if groups:  # that own their labels are compared by their means, whose baselines may carry over differently
+    if groups:  # that go with the labels are compared by their means, whose baselines may carry over differently
         means = groups.of_groups(columns)
         on_level += (_slopes(means[:, 0], means[:, 2:]) - on_level) * len(means) / (len(means) + _PRIOR_GROUPS)
     on_level = on_level.clip(-1, 0)  # between subtracting none of it and all

@@ -25,7 +25,7 @@ PLURALS: dict[Level, str] = {
 
 FEWEST_WITHIN, FEWEST_ACROSS = 3, 2  # groups that a class needs, where they have several classes and where one
 _AGREEMENT = 0.25  # kappa within stimuli, above which knowing the stimulus is a real help
-_MOSTLY = 0.5  # and above which comparing within groups would waste most of the trials
+_MOSTLY = 0.5  # of the labels' variance: with less inside the groups, comparing there would waste most trials
 _STRAYS = 0.05  # of the trials outside the commonest class: so many may differ from their group's label
 _MOST_NUMBERS = 10  # classes named by numbers; more are a measurement
 
@@ -82,7 +82,11 @@ class Design:
 
     def compares_within(self, level: Level) -> bool:
         """Whether the groups hold enough of several classes for each to be its own control."""
-        return level not in self.owners and not self.labels_follow(level, _MOSTLY)
+        counts = self.class_counts(level)
+        mixed = np.count_nonzero(np.count_nonzero(counts, axis=1) > 1)
+        if level in self.owners or mixed < min(FEWEST_WITHIN, len(counts)):
+            return False
+        return _label_variance(counts) > _MOSTLY * _label_variance(counts.sum(axis=0, keepdims=True))
 
     def nested(self, inner: Level, outer: Level) -> bool:
         """Whether each `inner` group lies in one `outer` group, stray trials apart."""
@@ -190,6 +194,12 @@ class Design:
 
 def _numbered(names: np.ndarray) -> np.ndarray:
     return np.unique(names, return_inverse=True)[1]
+
+
+def _label_variance(counts: np.ndarray) -> float:
+    """Pooled over groups, from their (groups, classes) counts."""
+    sizes = counts.sum(axis=1)
+    return float((sizes - np.square(counts).sum(axis=1) / sizes).sum() / (sizes - 1).sum())
 
 
 def _follows(groups: np.ndarray, values: np.ndarray) -> bool:
