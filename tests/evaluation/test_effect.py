@@ -139,6 +139,20 @@ def test_an_effect_beside_harmless_differences_stays_one():
     assert (outcome(effect, "hum"), outcome(effect, "room")) == ("harmless", "same")
 
 
+def test_a_length_that_the_class_fixes_is_harmless():
+    study = vr.clean(vr.simulate())
+    effect = vr.find_effect(with_columns(study, length=np.where(study.trials["label"] == "posed", 120, 180)), QUICK)
+    assert (effect.verdict, outcome(effect, "length")) == ("effect", "harmless")
+
+
+def test_blocks_that_alternate_alike_for_everyone_are_a_sample_if_there_are_enough():
+    study = simulated(Kind("trial", stimuli_named=False, video_effect=0), effect=0.3, observers=10, videos=40)
+    for each_class, verdict in ((2, "confounded"), (5, "effect")):
+        turn = study.trials.groupby(["observer", "label"]).cumcount() % each_class
+        blocked = with_columns(study, block=study.trials["label"] + turn.astype(str))
+        assert vr.find_effect(blocked, QUICK).verdict == verdict
+
+
 def test_counterbalanced_blocks_named_after_their_class_are_no_confound():
     study = simulated(Kind("block", order="random", block=10, stimuli_named=False), effect=0.3)
     assert vr.find_effect(with_columns(study, block=study.trials["label"]), QUICK).verdict == "effect"

@@ -42,12 +42,12 @@ def differences(pair: Pair, rivals: Sequence[Rival]) -> np.ndarray:
     """For each rival, the p-value that two classes differ in it: by rank, over the same populations as the effect."""
     ranks = pd.DataFrame(np.hstack([rival.measures[pair.rows] for rival in rivals])).rank().to_numpy()
     widths = np.array([rival.measures.shape[1] for rival in rivals])
-    return np.minimum(
-        np.minimum.reduceat(pair.contrast.difference(ranks).p_values, np.cumsum(widths) - widths) * widths, 1
-    )
+    least = np.minimum.reduceat(pair.contrast.difference(ranks).p_values, np.cumsum(widths) - widths)
+    return np.minimum(least * widths, 1)
 
 
 def any_differences(pairs: Sequence[Pair], rivals: Sequence[Rival]) -> np.ndarray:
+    """The same for any of the pairs of classes."""
     return np.minimum(np.min([differences(pair, rivals) for pair in pairs], axis=0) * len(pairs), 1)
 
 
@@ -72,8 +72,8 @@ def _judge(contrast: Contrast, scores: np.ndarray, rival: Rival, p_value: float)
         return None, None
     apart = rival.acts and rival.graded and p_value < SIGNIFICANCE and _apart(contrast.design, rival.measures)
     adjusted = None if apart else _adjusted(contrast, scores, rival)
-    if adjusted is None:
-        return "inseparable", None
+    if adjusted is None:  # a length that is fixed by the class, for one, lies beyond the cut and cannot act
+        return "inseparable" if rival.acts else None, None
     size = float(contrast.fit(scores[:, None])[0][0])
     left = adjusted.size.min() / size if size > 0 else adjusted.size.max() / size
     holds = left > 0 and adjusted.p_values.max() < SIGNIFICANCE
