@@ -43,6 +43,11 @@ class Grid:
     period: np.ndarray
 
 
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The indices from each start, as many as its count, end to end."""
+    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
 def count_frames(duration: np.ndarray, period: np.ndarray, rate: float) -> np.ndarray:
     return np.floor(duration * rate + np.minimum(period * rate, 1) / 2 + 1e-4).astype(np.int64) + 1
 
@@ -75,8 +80,7 @@ def _resample_batch(samples: Samples, grid: Grid, batch: np.ndarray, rate: float
         first, last = (starts + (edge[batch] - origin) * rate for edge in (grid.start, grid.stop))
         seen = _mostly_seen(at, joined, step, first[owner], (last + steps)[owner])
         frames = np.where(faster[owner], np.where(seen, _low_pass(at, samples.values, len(owner)), np.nan), frames)
-    place = np.arange(len(owner)) - starts[owner]
-    return frames[(place >= 0) & (place < lengths[owner])]
+    return frames[ranges(starts, lengths)]
 
 
 def _pick(at: np.ndarray, pupil: np.ndarray, joined: np.ndarray, interpolate: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from veracity.errors import VeracityError
 from veracity.io.columns import Coded
 from veracity.io.names import listed
 from veracity.io.recording import Recording
+from veracity.study.clock import ranges
 from veracity.study.layout import Bids, Epochs, EyeLink, Recordings
 from veracity.study.messages import TRIAL_STARTS, Fits, Marks, captures, find, logged_values, mark_trials
 from veracity.study.rows import RUN, Found, first_names
@@ -76,7 +77,7 @@ def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | Non
     firsts, lasts = (np.searchsorted(line.time[line.rows], edge - INSTANT) for edge in (begin, finish))
     reason[(reason == "") & (lasts - firsts < 2)] = "no samples"
     counts = np.where(reason == "", lasts - firsts, 0)
-    rows = line.rows[np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())]
+    rows = line.rows[ranges(firsts, counts)]
     added = np.append((line.time - recording.time)[line.rows], 0)[firsts]
     trial = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
     return Found(rows, trial, reason, onset - added, values, captures(texts, fits, marks), _notes(recording, fits))

@@ -9,6 +9,7 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.names import as_number, key, listed, natural, unify
 from veracity.io.table import BLANK
+from veracity.study.clock import ranges
 from veracity.study.files import stem
 from veracity.study.labels import Matcher
 from veracity.study.layout import Layout, Recordings
@@ -61,7 +62,7 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> Stud
     starts = np.empty(len(trials), np.int64)
     starts[order] = np.cumsum(frames := trials["frames"].to_numpy()[order]) - frames
     limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", folder)
-    channels = _channels(filled, starts + gaps, int(frames.sum()))
+    channels = _channels(filled, starts, trials["frames"].to_numpy(), gaps)
     table = trials.iloc[order].reset_index(drop=True)
     signed = any(part.signed for part in filled)
     return Study(
@@ -226,13 +227,14 @@ def _leading_gaps(clock: pd.DataFrame, before: np.ndarray, rate: float) -> np.nd
     return np.maximum(np.where(is_late, max(usual, 0), 0) - before, 0).astype(np.int64)
 
 
-def _channels(parts: list[Part], starts: np.ndarray, frames: int) -> dict[str, np.ndarray]:
+def _channels(parts: list[Part], starts: np.ndarray, frames: np.ndarray, gaps: np.ndarray) -> dict[str, np.ndarray]:
+    """Filled a part at a time, so that the memory which one gives up is what the next takes."""
     names = [name for name in (*EYES, "x", "y") if name in EYES or any(name in part.channels for part in parts)]
-    channels = {}
-    for name in names:
-        channels[name], first = np.full(frames, np.nan), 0
-        for part in parts:
-            lengths, own = part.clock["frames"].to_numpy(), starts[first : (first := first + len(part.trials))]
-            if (values := part.channels.pop(name, None)) is not None:
-                channels[name][np.repeat(own - np.cumsum(lengths) + lengths, lengths) + np.arange(len(values))] = values
+    channels, first = {name: np.empty(frames.sum()) for name in names}, 0
+    for part in parts:
+        own = slice(first, first := first + len(part.trials))
+        whole, read = ranges(starts[own], frames[own]), ranges(starts[own] + gaps[own], part.clock["frames"].to_numpy())
+        for name, channel in channels.items():
+            channel[whole] = np.nan
+            channel[read] = part.channels.pop(name, np.nan)
     return channels

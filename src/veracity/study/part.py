@@ -1,5 +1,6 @@
 """Some of a study's trials, as a reader hands them on, and how their samples become frames."""
 
+import mmap
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from veracity.io import limits
 from veracity.study.clock import Grid, Samples, count_frames, resample
 from veracity.study.labels import Matcher
 from veracity.study.signs import Signs
+
+LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,18 @@ class Part:
         frames = np.maximum(last - first + 1, 1)
         limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", place, LOWER_RATE)
         grid = Grid(frames.astype(np.int64), anchor + first / rate, start, stop, period)
-        channels = {name: resample(each, grid, rate) for name, each in samples.items() if len(grid.frames)}
+        channels = {name: _returnable(resample(each, grid, rate)) for name, each in samples.items() if len(grid.frames)}
         clock = self.clock.assign(onset=onset, frames=grid.frames, before=-first.astype(np.int64))
         return replace(self, clock=clock, samples={}, channels=channels)
 
 
-LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
+def _returnable(frames: np.ndarray) -> np.ndarray:
+    """A copy whose memory goes back to the system once it is gathered. The allocator would keep it."""
+    if frames.nbytes < 100_000:
+        return frames
+    copy = np.frombuffer(mmap.mmap(-1, frames.nbytes))
+    copy[:] = frames
+    return copy
 
 
 def spans_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
