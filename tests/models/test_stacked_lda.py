@@ -13,7 +13,7 @@ from scipy.special import log_softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import veracity as vr
-from tests.helpers import simulated
+from tests.helpers import another_processor, simulated
 from veracity.models.base import Task, softmax
 from veracity.models.stacked_lda import StackedLda, discriminant, overlap_weights, stack
 from veracity.signals.measures import against_observer
@@ -171,15 +171,14 @@ def test_a_calibration_trial_and_another_come_out_equally_variable():
     assert [relative[reference].std(), relative[~reference].std()] == pytest.approx([1, 1], abs=0.04)
 
 
-def test_the_weights_have_the_same_bytes_on_an_older_processor():
+def test_the_weights_have_the_same_bytes_on_another_processor():
     script = (
         "import veracity as vr; from veracity.models import StackedLda;"
         "print([each.tobytes().hex() for each in StackedLda().fit(vr.simulate()).weights_.values()])"
     )
-    older = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR"}
     here, there = (
         subprocess.run([sys.executable, "-c", script], env=os.environ | changes, capture_output=True, check=True).stdout
-        for changes in ({}, older)
+        for changes in ({}, another_processor())
     )
     assert here == there
 
