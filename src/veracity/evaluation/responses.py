@@ -144,8 +144,10 @@ def _filled(study: Study, length: int) -> np.ndarray:
     frames = ((study.channels["left"] + study.channels["right"]) / 2).reshape(-1, length)
     gaps = study.channels["repaired"].reshape(frames.shape) == 1
     rows = gaps.any(axis=1)
-    usual = np.tile(frames.mean(axis=0), (np.count_nonzero(rows), 1))
-    frames[rows] += usual - bridge(usual, gaps[rows])
+    straight = frames[rows]
+    for _ in range(2):  # the first mean is itself flattened
+        usual = np.tile(frames.mean(axis=0), (len(straight), 1))
+        frames[rows] = straight + (usual - bridge(usual, gaps[rows]))
     return frames
 
 
