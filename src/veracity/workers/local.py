@@ -87,10 +87,10 @@ class _Run:
         with self.lock:
             self.closed.set()
             for worker in self.workers:
-                if worker.is_idle():
+                if worker.is_sound():
                     _idle_workers.append(worker)
-                else:
-                    worker.process.shutdown(wait=False, kill_workers=True)
+                else:  # it leaves at once. loky's own kill_workers can race with a task that was just sent
+                    worker.lifeline.close()
 
     def _seconds_a_job(self) -> float:
         return (time.monotonic() - self.started) / max(self.finished, 1)
@@ -122,18 +122,21 @@ class _Worker:
         from joblib.externals.loky import ProcessPoolExecutor
 
         self.task: Future[Any] = Future()  # the last that it was given
+        self.busy = False  # with jobs
         theirs, self.lifeline = Pipe(duplex=False)
         self.process = ProcessPoolExecutor(1, timeout=_IDLE, initializer=_follow, initargs=[theirs], env=_ONE_THREAD)
 
     def run(self, jobs: Sequence[Any]) -> list[Any]:
         try:
-            self.task = self.process.submit(_run_share, jobs)
-            return self.task.result()
+            self.busy, self.task = True, self.process.submit(_run_share, jobs)
+            results = self.task.result()
         except BrokenExecutor:
             raise VeracityError("a worker died, most often for lack of memory: lower run.workers") from None
+        self.busy = False
+        return results
 
-    def is_idle(self) -> bool:
-        return self.task.done() and not self.task.exception()
+    def is_sound(self) -> bool:
+        return not self.busy and not (self.task.done() and self.task.exception())
 
 
 def _follow(lifeline: Any) -> None:
