@@ -30,6 +30,7 @@ from veracity.study.study import Study
 
 OURS = "stacked_lda"
 DEVELOPMENT = ("cueing", "sums", "luminance", "shopping", "memory", "arithmetic")
+BY_OBSERVER = ", new observers"  # each class of faces had its own blocks, which a model can learn for each observer
 UNSEEN = ("anger", "smiles", "faces")
 FOLDS, REPEATS, MANY_TRIALS = 5, 4, 2000  # MiniRocket takes a minute a fit on many trials, so they get one repeat
 NUISANCES = {"light": 0.04, "habit": 0.04, "unrest": 0.03, "unevenness": 0.35}
@@ -98,7 +99,9 @@ def _minirocket(study: Study, like: CrossValidation, options: argparse.Namespace
 def on_real(options: argparse.Namespace) -> None:
     scores, rows, times = {}, [], []
     for name in options.studies:
-        study = real(name)
+        study = real(name.removesuffix(BY_OBSERVER))
+        if name.endswith(BY_OBSERVER):
+            study = replace(study, trials=study.trials.assign(stimulus="").drop(columns="block"))
         entries = list(contest(study, 1 if len(study) > MANY_TRIALS else REPEATS, options))
         models, results, seconds = zip(*entries, strict=True)
         ours, taken = results[models.index(OURS)], seconds[models.index(OURS)]
@@ -125,7 +128,7 @@ def on_simulated(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser, every = argparse.ArgumentParser(description=__doc__), (*DEVELOPMENT, *UNSEEN)
+    parser, every = argparse.ArgumentParser(description=__doc__), (*DEVELOPMENT, *UNSEEN, f"faces{BY_OBSERVER}")
     parser.add_argument("on", choices=["real", "simulated"])
     parser.add_argument("--aeon", metavar="PYTHON", help="an interpreter that has aeon; without it, no MiniRocket")
     parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keep MiniRocket's answers and times there")
