@@ -138,7 +138,8 @@ def _test_each_use(
 
 def _held_out(result: CrossValidation) -> HeldOut:
     score = Accuracy.of(result).model_dump(include=set(HeldOut.model_fields))
-    return HeldOut(**score | {"balanced_accuracy": result.balanced_accuracy, "confound": result.design.flaw})
+    score.update(balanced_accuracy=result.balanced_accuracy, confound=result.design.flaw)
+    return HeldOut(**score)
 
 
 def _choose(scores: dict[Use, HeldOut]) -> Scores:
