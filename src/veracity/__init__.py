@@ -9,9 +9,31 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+if TYPE_CHECKING:
+    from veracity.api import clean, simulate
+    from veracity.errors import VeracityError
+    from veracity.evaluation.crossval import cross_validate
+    from veracity.evaluation.effect import find_effect
+    from veracity.evaluation.splitters import PaperFolds, StrictFolds
+    from veracity.saved.file import load_model
+    from veracity.study.read import read_study
+    from veracity.study.study import Study
 
-# Each is imported when it is first used, so that a command or a stage loads only what it needs.
+__version__ = "0.2.0"
+__all__ = [
+    "PaperFolds",
+    "StrictFolds",
+    "Study",
+    "VeracityError",
+    "clean",
+    "cross_validate",
+    "find_effect",
+    "load_model",
+    "read_study",
+    "simulate",
+]
+
+# Each name is imported when it is first used, so that a command or a stage loads only what it needs.
 _HOMES = {
     "read_study": "study.read",
     "simulate": "api",
@@ -24,7 +46,6 @@ _HOMES = {
     "PaperFolds": "evaluation.splitters",
     "VeracityError": "errors",
 }
-__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

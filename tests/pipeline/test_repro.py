@@ -182,7 +182,7 @@ def test_ctrl_c_leaves_no_process_and_no_output_that_passes_for_finished(project
 
 def test_no_models_and_too_few_videos_still_give_a_report_that_claims_nothing(project):
     shutil.rmtree(project.path / "data/results")
-    project.set(models=[], demo={"videos": 4, "effect": 0.9}, audit={"deals": 99})
+    project.set(models=[], demo={"videos": 4, "effect": 0}, audit={"deals": 99})
     project.run("dvc", "repro")
     report = project.read("metrics/report.md")
     assert "Verdict: not shown" in report

@@ -58,11 +58,16 @@ def run(options: argparse.Namespace) -> None:
         print("Commit the new files before `dvc exp run`, which needs a commit to start from.", file=sys.stderr)
     subject = "your study" if options.study else "the simulated demo"
     print(f"The pipeline is in {folder}. There, `dvc repro` runs it on {subject} and writes metrics/report.md.")
+    if options.study:
+        from veracity.study.suggest import is_described
+
+        if not is_described(study):
+            print(
+                "First the study needs a study.yaml in its folder: `veracity inspect FOLDER` prints one to start from."
+            )
 
 
 def _checked_study(given: Path, project: Path) -> Path:
-    from veracity.study.layout import read_layout
-
     study = given.expanduser().resolve()
     if not study.is_dir():
         raise VeracityError(f"{given}: no such folder")
@@ -70,7 +75,6 @@ def _checked_study(given: Path, project: Path) -> Path:
         raise VeracityError(f"{project} is within the study's folder, which is only ever read: choose another")
     if "${" in str(study):
         raise VeracityError(f"{study}: DVC would take the ${{ in this path for a variable. Rename the folder")
-    read_layout(study)
     return study
 
 
