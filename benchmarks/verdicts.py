@@ -179,7 +179,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["none", "effect", "real", "time"], help="none, effect, real, time")
     parser.add_argument("--studies", type=int, default=200, help="for each design")
-    parser.add_argument("--seed", type=int, default=0, help="the test was developed on seeds from 10,000 up")
+    parser.add_argument("--seed", type=int, default=200_000, help="the test was developed on seeds below the default")
     parser.add_argument("--only", default="", help="the designs with this in their name")
     parser.add_argument("--no-mne", action="store_true")
     parser.add_argument("--workers", type=int, default=0)

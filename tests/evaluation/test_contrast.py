@@ -92,6 +92,14 @@ def test_with_too_few_observers_to_swap_rotation_gives_the_t_tests_p_value():
     assert ours.p_values[0] == pytest.approx(stats.ttest_rel(means[0], means[1]).pvalue, abs=0.01)
 
 
+def test_counterbalanced_lists_keep_the_tests_level():
+    design = crossed(8, 4, lambda observer, stimulus: (observer + stimulus) % 2)
+    values = np.random.default_rng(0).normal(size=(len(design), 1500))
+    contrast, rng = Contrast(design, ["observer"]), np.random.default_rng(1)
+    p_values = [scan(contrast, column[:, None], np.zeros(1), 399, 0.05, rng)[0].p_values[0] for column in values.T]
+    assert np.mean(np.less(p_values, 0.05)) == pytest.approx(0.045, abs=0.015)
+
+
 @pytest.mark.parametrize(("points", "rate"), [(1, 60), (7, 60), (51, 60), (300, 2.5)])
 def test_the_windows_lie_in_the_period_and_the_whole_is_first(points, rate):
     windows, traces = Windows.over(3, 3 + points, rate), np.random.default_rng(0).normal(size=(2, points + 5))

@@ -68,18 +68,21 @@ def scan(
     floor, scans = floor_of(means), []
     crossed = contrast.difference(means).p_values if len(contrast.populations) > 1 else np.zeros(len(size))
     for population in contrast.populations:
-        exchange, freedom = contrast.design.exchange(population.level), population.freedom
+        exchange = contrast.design.exchange(population.level)
         parts = population.sums @ residuals + np.outer(population.shares, size)
         real = np.square(size) / np.maximum(population.variance(residuals), floor**2)
         null: _Rotations | _Deals | _Signs
         if exchange.smallest_p_value > _COARSEST * alpha:
             null, words = _Rotations(parts), BY_ROTATION
-            real = _squared_t(2 * stdtr(freedom, -np.sqrt(real)), freedom := len(parts) - 1)
         elif exchange.across:
             null, words = _Deals(contrast, population, contrast.centred(means), floor), exchange.description
             real = null.squared_t(null.first[None])[0]
         else:
-            null, words = _Signs(population, parts, floor), exchange.description
+            null, words = _Signs(population.shares, parts, floor), exchange.description
+        # Removing the stimuli's means takes degrees of freedom from the real labels that it does not take from a draw.
+        freedom = null.freedom
+        if abs(freedom - population.freedom) > 1e-6:
+            real = _squared_t(2 * stdtr(population.freedom, -np.sqrt(real)), freedom)
         # Passing over observers and over stimuli in turn is not enough where both vary (Clark 1973).
         real = np.minimum(real, _squared_t(crossed, freedom))
         at_once = max(_CELLS // max(parts.shape), 1)
@@ -111,12 +114,16 @@ def _squared_t(p_values: np.ndarray, freedom: float) -> np.ndarray:
 class _Signs:
     """Swapping the classes for a whole group turns its part of the difference around."""
 
-    population: Population
+    shares: np.ndarray
     parts: np.ndarray  # (groups, windows)
     floor: np.ndarray
 
+    @property
+    def freedom(self) -> float:
+        return max(1 / float((self.shares**2 / (1 - self.shares)).sum()), 1)
+
     def draw(self, draws: int, rng: np.random.Generator) -> np.ndarray:
-        shares, inflation = self.population.shares, self.population.inflation
+        shares, inflation = self.shares, 1 / (1 - self.shares)
         signs = rng.integers(0, 2, (draws, len(shares))) * 2.0 - 1
         size = signs @ self.parts
         along = signs @ (self.parts * (shares * inflation)[:, None])
@@ -128,7 +135,7 @@ class _Deals:
     """Groups trade their classes. Welch's t keeps that valid where one class varies more (Janssen 1997)."""
 
     def __init__(self, contrast: Contrast, population: Population, values: np.ndarray, floor: np.ndarray) -> None:
-        groups = Means(contrast.design.groups(population.level))
+        self.freedom, groups = population.freedom, Means(contrast.design.groups(population.level))
         self.first = (contrast.design.class_counts(population.level).argmax(axis=1) == 0).astype(float)
         self.sizes, self.means, self.floor = groups.sizes[:, None].astype(float), groups.of_groups(values), floor
 
@@ -152,8 +159,12 @@ class _Rotations:
 
     parts: np.ndarray  # (groups, windows)
 
+    @property
+    def freedom(self) -> float:
+        return len(self.parts) - 1
+
     def draw(self, draws: int, rng: np.random.Generator) -> np.ndarray:
         directions = rng.normal(size=(draws, len(self.parts)))
         lengths = np.outer(np.square(directions).sum(axis=1), np.square(self.parts).sum(axis=0))
         along = np.square(directions @ self.parts) / np.maximum(lengths, 1e-300)
-        return (len(self.parts) - 1) * along / np.maximum(1 - along, 1e-300)
+        return self.freedom * along / np.maximum(1 - along, 1e-300)
