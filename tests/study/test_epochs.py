@@ -212,3 +212,35 @@ def test_a_window_or_a_fixed_onset_needs_no_message(folder):
 
 def test_a_running_clock_that_passes_zero_gives_no_onset(folder, samples):
     assert not folder.table(samples.assign(Time=(np.arange(120) - 9) * 1000 / 60)).trials()["onset"].any()
+
+
+@pytest.mark.parametrize("starts", [[0, 0.2, 0.2, 0.2], [0.05, 0.1, 0.15, 0.2], [0.1, 0.1]])
+@pytest.mark.parametrize("epochs", [{}, {"window_ms": [0, 900]}])
+def test_zero_is_the_onset_though_most_trials_start_after_it(folder, starts, epochs):
+    samples = folder.table(restarting(starts), epochs=epochs).read(None).samples().dropna(subset="left")
+    assert_allclose(samples["left"], 5 + samples["time_ms"] / 1000)
+    assert_allclose(samples.groupby("trial")["time_ms"].min() / 1000, starts)
+
+
+def test_a_clock_that_counts_from_one_has_no_gap(folder):
+    assert places(folder.table(restarting([0.01, 0.01])).read(None)) == [[4.01, 4.01, 4.99]] * 2
+
+
+def test_a_fixed_onset_does_not_move_with_deleted_rows(folder):
+    study = folder.table(restarting([0, 0.2, 0]), epochs={"onset_ms": 300}).read(None)
+    assert [onset for _, onset, _ in places(study)] == [4.3] * 3
+
+
+def test_a_message_between_samples_adds_no_frame_before_the_onset(folder):
+    table = recording({1.001: "show a", 4.001: "show b"})
+    study = folder.table(table, COLUMNS, epochs={"onset": "show {label}"}).read(None)
+    assert [each[:2] for each in places(study)] == [[1.01, 1.01], [4.01, 4.01]]
+
+
+@pytest.mark.parametrize(("logged", "shown"), [((0.4, 2.4, 4.4), (1, 3, 5)), ((1.5, 3.5), (3, 5))])
+def test_variables_just_before_the_trackers_own_starts_go_to_the_right_trial(folder, logged, shown):
+    """In the second case they follow their trials, of which the first has no onset and the last was stopped."""
+    messages = {0.5 + 2 * n: f"TRIALID {n}" for n in range(3)} | dict.fromkeys(shown, "show")
+    messages |= {at: f"var kind {kind}" for at, kind in zip(logged, "abc", strict=False)}
+    folder.table(recording(messages), COLUMNS | {"label": "kind"}, epochs={"onset": "show"})
+    assert folder.trials(labelled=False)["label"].tolist() == (["a", "b", "c"] if len(shown) == 3 else ["b", ""])

@@ -42,7 +42,7 @@ def test_signed_values_are_all_kept(folder, kind):
     assert_array_equal(study.traces("left"), SIGNED[kind])
 
 
-@pytest.mark.parametrize("mark", [-1, 0, -999, 9999])
+@pytest.mark.parametrize("mark", [-1, 0, -999, -99.9, 9999])
 @pytest.mark.parametrize("kind", ["z-scores", "noise"])
 def test_a_mark_among_signed_values_is_missing(folder, kind, mark):
     blink = np.abs(np.arange(300) - 30 * np.arange(1, 9)[:, None]) < 8
@@ -112,7 +112,15 @@ def test_samples_lost_at_random_stay_missing(folder, deleted):
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%d %H:%M:%S.%f", "%Y-%m-%dT%H:%M:%S.%fZ", "%H:%M:%S,%f", "%d/%m/%Y %I:%M:%S.%f %p"]
+    "form",
+    [
+        "%H:%M:%S:%f",
+        "0 days %H:%M:%S.%f",
+        "%Y-%m-%d %H:%M:%S.%f",
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%H:%M:%S,%f",
+        "%d/%m/%Y %I:%M:%S.%f %p",
+    ],
 )
 def test_times_as_text_run_through_midnight(folder, samples, assert_planted, form):
     clock = pd.Timestamp("2030-01-31 23:59:59.75") + pd.to_timedelta(np.tile(np.arange(60), 2) / 60, "s")
@@ -248,3 +256,16 @@ def test_a_fault_in_a_later_block_has_its_line(folder, monkeypatch):
     table.loc[2000, "L"] = "blink"
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 3000)
     assert "line 2002, column 'L': 'blink'" in folder.table(table).refusal()
+
+
+def test_a_mark_that_a_filter_blended_with_sizes_does_not_make_them_signed(folder):
+    pupils = (WALK + 4).round(4)
+    for start in range(10, 290, 40):
+        pupils[:, start : start + 10] = -np.random.default_rng(start).random((8, 10))
+        pupils[:, start + 1 : start + 9] = -1
+    assert_array_equal(folder.table(trials_of(pupils)).read(None).traces("left"), np.where(pupils > 0, pupils, np.nan))
+
+
+def test_a_trial_that_a_column_excludes_is_counted_once(folder, samples):
+    study = folder.table(samples.assign(Bad=samples.index // 30 == 0), exclude={"Bad": "true", "trial": []}).read()
+    assert (len(study), len(study.dropped), study.notes) == (3, 1, ())

@@ -15,8 +15,8 @@ MISSING += ("1.#inf", "-1.#inf", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-n
 SPACES = " \u00a0\u202f"
 MARKS = {".": r"\.", ",": ","}
 _TIME = (
-    r"^(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _]+|\d\d?[-/. ]\w{1,3}[-/. ]\d{2,4},?[T _]+)?(?:(?P<hours>\d+):)?"
-    r"(?P<minutes>\d+):(?P<seconds>\d\d?(?:[.,]\d+)?)(?::(?P<ms>\d{1,3}))?"
+    r"^(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _]+|\d\d?[-/. ]\w{1,3}[-/. ]\d{2,4},?[T _]+|0 days )?"
+    r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>\d\d?(?:[.,]\d+)?)(?::(?:(?P<ms>\d{1,3})|(?P<us>\d{6})))?"
     r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|[+-][\d:]+)?$"
 )
 
@@ -64,7 +64,7 @@ def to_seconds(texts: Texts, place: Place) -> np.ndarray:
     days = pc.fill_null(pc.strptime(dates, "%Y-%m-%d", "s", error_is_null=True).cast(pa.int64()), 0).to_numpy()
     half = pc.ascii_lower(pc.struct_field(parts, "half")).to_numpy(zero_copy_only=False)
     hours = np.select([half == "am", half == "pm"], [part("hours") % 12, part("hours") % 12 + 12], part("hours"))
-    return days + (hours * 3600 + part("minutes") * 60 + part("seconds") + part("ms") / 1000)
+    return days + (hours * 3600 + part("minutes") * 60 + part("seconds") + part("ms") / 1e3 + part("us") / 1e6)
 
 
 def are_numbers(texts: Texts) -> Texts:

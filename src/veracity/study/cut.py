@@ -46,9 +46,6 @@ def cut(
 
     if isinstance(layout, Tables):
         every = _with_times(every, seen, recording, layout)
-        outside = np.count_nonzero(recording.is_sample) - np.count_nonzero(recording.is_sample[found.rows])
-        if outside > 0 and not layout.by_messages:
-            notes.append(f"{recording.path.name}: {outside:,} samples belong to no trial and are left out")
     streams, clock = _timed(every, recording, trials, side_files)
     samples = {name: Samples(s.trial, s.time, values) for s in streams for name, values in s.channels.items()}
     for eye in EYES:

@@ -71,6 +71,7 @@ def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | Non
     if not (epochs.window_ms[0] if epochs.window_ms else epochs.start and epochs.onset):
         # The trial begins at its onset, so let the first sample be its first frame.
         onset = np.where(line.next_sample(onset) - onset < line.step, line.next_sample(onset), onset)
+        begin = onset if epochs.onset else begin
     if epochs.window_ms:
         begin = onset + epochs.window_ms[0] / 1000 - line.step * bool(epochs.window_ms[0])
         finish = onset + epochs.window_ms[1] / 1000 + line.step / 2

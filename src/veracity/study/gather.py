@@ -13,7 +13,7 @@ from veracity.study.clock import ranges
 from veracity.study.files import stem
 from veracity.study.labels import Matcher
 from veracity.study.layout import Layout, Recordings
-from veracity.study.part import Part, spans_zero
+from veracity.study.part import Part, counts_from_zero
 from veracity.study.study import EYES, NAMES, Study
 
 
@@ -202,7 +202,7 @@ def _before_onset(clock: pd.DataFrame, rate: float, notes: list[str]) -> np.ndar
     Where no message gives the onset, it is the zero of a clock that starts again with each trial.
     """
     start, stop, period = (clock[name].to_numpy() for name in ("start", "stop", "period"))
-    zero, usual = 0.0, spans_zero(start, stop, period)
+    zero, usual = 0.0, counts_from_zero(start, stop, period)
     if usual.mean() < 0.5:
         zero = np.quantile(start, 0.5, method="lower")
         usual = np.abs(start - zero) < period

@@ -123,6 +123,11 @@ class Layout(Section):
     epochs: Epochs = Epochs()
     decimal: Literal[".", ","] | None = None
 
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _may_be_empty(cls, rules: Any) -> Any:
+        return {name: each for name, each in rules.items() if each != []} if isinstance(rules, dict) else rules
+
     @property
     def has_labels(self) -> bool:
         return bool(self.labels)

@@ -23,7 +23,7 @@ Fits = tuple[np.ndarray, list[dict[str, str]]]
 class Marks:
     """For each trial, positions among the messages; -1 where it has no such message."""
 
-    by_convention: bool  # whether `first` is the tracker's own start of a trial
+    opening: int  # the tracker's own start of its first trial, which may have no onset; else past the end
     onset: np.ndarray
     start: np.ndarray
     end: np.ndarray
@@ -92,8 +92,8 @@ def mark_trials(texts: pd.Series, fits: dict[str, Fits], span_limits: np.ndarray
             span = bisect_right(spans, max(onset, first)) if "start" in fits else number if spans else -1
             end = end if end <= (limit if is_trial else own_limit) else -1
             trials.append((onset, -1 if has_ended else start, end, own_first, own_limit, span))
-    by_convention = bool(usual) and texts[usual[0]] != "recording.begin"
-    return Marks(by_convention, *np.array(trials, int).reshape(-1, 6).T)
+    opening = usual[0] if usual and texts[usual[0]] != "recording.begin" else len(texts)
+    return Marks(opening, *np.array(trials, int).reshape(-1, 6).T)
 
 
 def _usual_starts(texts: pd.Series, onsets: list[int]) -> list[int]:
@@ -157,7 +157,7 @@ def _value_in(variable: Variable, marks: Marks) -> np.ndarray:
     is_ahead = len(marks.first) and positions[0] < marks.first[0] and positions[-1] < marks.first[-1]
     if is_ahead and 2 * len(positions) <= len(marks.first):  # once for a block or a session
         at = last(0, marks.first)
-    elif is_ahead and not marks.by_convention:
+    elif is_ahead and positions[0] < marks.opening:
         at = last(np.append(0, marks.first[:-1]), marks.first)
     else:
         at = np.where((within := last(marks.first, marks.end)) >= 0, within, last(marks.first, marks.limit))

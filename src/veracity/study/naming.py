@@ -66,7 +66,10 @@ class Namer:
         rows, count = np.flatnonzero(owners >= 0), owners.max(initial=-1) + 1
         if (np.diff(trial := owners[rows]) < 0).any():
             rows = rows[np.argsort(trial, kind="stable")]
-        return Found(rows, owners[rows], np.full(count, "", object), np.full(count, np.nan))
+        found = Found(rows, owners[rows], np.full(count, "", object), np.full(count, np.nan))
+        if outside := np.count_nonzero(recording.is_sample & (owners < 0)):
+            found.notes.append(f"{recording.path.name}: {outside:,} samples belong to no trial and are left out")
+        return found
 
     def _choose_rows(self, found: Found) -> set[str]:
         """Apply the rules on columns that speak of single rows, and return those columns."""
@@ -81,6 +84,8 @@ class Namer:
                 gone = (has == 0) & ((had > 0) | (np.bincount(found.trial[stays], minlength=count) == 0))
                 found.reason[gone & (found.reason == "")] = REASONS[section]
                 stays &= ~gone[found.trial]
+                if lost := int((had - has)[~gone].sum()):
+                    found.notes.append(f"{recording.path.name}: {section}.{name} leaves out {lost:,} samples of trials")
                 found.rows, found.trial = found.rows[stays], found.trial[stays]
         if not self.layout.by_messages:
             self._read_columns(found, everything)

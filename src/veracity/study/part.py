@@ -12,6 +12,7 @@ from veracity.study.labels import Matcher
 from veracity.study.signs import Signs
 
 LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
+LATE_START = 0.5  # seconds; if every trial starts later than this, the clock's zero is not their onset
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,16 @@ class Part:
         epochs = self.matcher.layout.epochs
         start, stop, onset = (self.clock[name].to_numpy() for name in ("start", "stop", "onset"))
         period = self.clock["period"].fillna(1 / rate).to_numpy()
-        on_zero = _counts_from_zero(start, stop, period)
+        restarts = counts_from_zero(start, stop, period)
         if epochs.onset_ms is not None:
-            onset = np.where(np.isnan(onset), start + epochs.onset_ms / 1000, onset)
-        elif epochs.window_ms:
-            onset = np.where(np.isnan(onset), np.where(on_zero, 0, start), onset)
-        anchor = np.where(np.isnan(onset), np.where(on_zero, 0, start), onset)
+            usual = np.quantile(start[restarts], 0.5, method="lower") if restarts.any() else np.nan
+            lost_rows = restarts & (start - usual >= 0.98 * period) & (np.mean(abs(start - usual) < period) >= 0.5)
+            anchor = np.where(lost_rows, usual, start) + epochs.onset_ms / 1000
+        else:  # a first sample may come up to a period after the event that started its clock
+            anchor = np.where(restarts & ((start < 0) | (start >= 0.98 * period)), 0, start)
+        anchor = np.where(np.isnan(onset), anchor, onset)
+        if epochs.onset_ms is not None or epochs.window_ms:
+            onset = anchor
         first, last = np.round((start - anchor) * rate), count_frames(stop - anchor, period, rate) - 1
         samples = self.samples
         if epochs.window_ms:
@@ -73,14 +78,12 @@ def _returnable(frames: np.ndarray) -> np.ndarray:
     return copy
 
 
-def spans_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """A trial's first sample may come up to a period after the event that started its clock."""
-    return (start < 0.98 * period) & (stop >= 0)
-
-
-def _counts_from_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """The trials whose frames should fall on the zero of a clock that starts again, and not on their first sample."""
-    spanning = spans_zero(start, stop, period)
-    if not spanning.any() or spanning.mean() < 0.5:
-        return spanning & (start < 0)
-    return np.where(spanning, start < 0, (start < stop[spanning].max()) & (stop > start[spanning].min()))
+def counts_from_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
+    """The trials on a clock that starts again with each: they reach its zero, or overlap others that nearly do."""
+    spanning = (start < 0.98 * period) & (stop >= 0)
+    near = spanning | ((start < np.minimum(LATE_START, (stop - start) / 4)) & (stop >= 0))
+    counts_from_one = not spanning.any() and (start < 1.5 * period).any()
+    if counts_from_one or not near.any():
+        return spanning
+    overlapping = (start < stop[near].max()) & (stop > start[near].min())
+    return overlapping if overlapping.sum() >= max(2, len(start) / 2) else spanning

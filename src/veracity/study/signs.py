@@ -17,9 +17,14 @@ class Signs:
 
     @classmethod
     def of(cls, pupil: np.ndarray) -> "Signs":
-        counts = np.sort(np.unique(pupil[pupil < 0], return_counts=True)[1])
-        marks = int(counts[-_MARKS:].sum())
-        return cls(int(np.count_nonzero(pupil > 0)) + int(counts.sum()) - marks, int(counts.sum()) - marks)
+        values, counts = np.unique(pupil[pupil < 0], return_counts=True)
+        most = np.sort(counts)[::-1]
+        negative = int(most[_MARKS:].sum())
+        if negative and most[0] > 4 * most[1]:  # a filter or a resampler blends a mark with the sizes beside it
+            marked = pupil == values[counts.argmax()]
+            beside = (np.roll(marked, 1) | np.roll(marked, -1)) & ~marked
+            negative = max(negative - int(np.count_nonzero(pupil[beside] < 0)), 0)
+        return cls(int(np.count_nonzero(pupil > 0)) + negative, negative)
 
     def __add__(self, other: "Signs") -> "Signs":
         return Signs(self.values + other.values, self.negative + other.negative)
@@ -42,8 +47,9 @@ def without_marks(pupil: np.ndarray, *, signed: bool) -> np.ndarray:
     # A mark is far commoner than the values beside it, or lies far from them all.
     beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
     low, high = values[len(values) // 20], values[-1 - len(values) // 20]
-    far = whole & ((values < low - 10 * (high - low)) | (values > high + 10 * (high - low)))
-    piled = whole & (values <= 0) & (counts > 4 * beside)
+    distance, is_common = np.maximum(low - values, values - high), counts > 4 * beside
+    far = (whole & (distance > 10 * (high - low))) | (is_common & (distance > high - low))
+    piled = whole & (values <= 0) & is_common
     marks = [value for value in values[piled] if _interrupts(seen, value)]
     return np.where(np.isin(pupil, [*marks, *values[far]]), np.nan, pupil)
 
