@@ -8,6 +8,7 @@ from tests.helpers import simulated
 from veracity.evaluation.audit import audit, run_controls
 from veracity.evaluation.crossval import Evaluator
 from veracity.evaluation.permutation import permutation_test
+from veracity.evaluation.controls import lengths_differ
 from veracity.evaluation.scores import Accuracy
 from veracity.models.inputs import prepared
 from veracity.models.registry import build_model
@@ -47,6 +48,11 @@ def test_controls_that_make_no_sense_are_skipped_with_the_reason():
     skipped = run_controls(equal, equal, QUICK, 1).skipped
     assert set(skipped) == {"flat_line", "equal_lengths", "random_labels", "held_out_stimuli"}
     assert "same length" in skipped["flat_line"]
+
+
+def test_lengths_that_only_name_the_video_are_a_leak_without_the_paper_protocol_too():
+    study = next(each for seed in range(20) if lengths_differ(each := simulated(seed=seed, observers=8)) > 0.3)
+    assert audited(study, audit={"deals": 1}).leak
 
 
 def test_lengths_that_differ_by_half_a_deviation_are_a_leak():

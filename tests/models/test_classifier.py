@@ -6,6 +6,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -60,6 +61,8 @@ def test_an_unseeded_classifier_repeats_and_trials_of_any_length_serve_under_pap
         ("sklearn.svm.SVM", {}, "sklearn.svm.SVM cannot be made"),
         ("mine", {"mine": {"import": "sklearn.svm.SVC", "arguments": {"c": 1}}}, "unexpected keyword argument 'c'"),
         ("mine", {"mine": {"import": "sklearn.svm.SVC", "arguments": {"C": -1}}}, "'C' parameter of SVC"),
+        (KNeighborsClassifier(999), {}, "could not predict"),
+        ("veracity.models.Lstm", {}, "is one of ours"),
         ("mine", {"mine": {"class": "sklearn.svm.SVC"}}, "classifiers.mine.import is missing"),
         ("linear", {"linear": SCALED_SVM}, "classifiers.linear needs another name"),
         ("summary", {"summary": SCALED_SVM}, "classifiers.summary needs another name"),
@@ -68,6 +71,15 @@ def test_an_unseeded_classifier_repeats_and_trials_of_any_length_serve_under_pap
 def test_what_cannot_be_used_is_named(model, classifiers, message):
     with pytest.raises(vr.VeracityError, match=message):
         vr.cross_validate(STUDY, model, params={"classifiers": classifiers, "cv.repeats": 1})
+
+
+def test_arguments_that_yaml_cannot_spell_as_python_does():
+    scaler = {"import": "sklearn.preprocessing.MinMaxScaler", "arguments": {"feature_range": [0, 2]}}
+    for weights in ({"posed": 1000}, {"1": 1000}):
+        biased = {"import": "sklearn.linear_model.LogisticRegression", "arguments": {"class_weight": weights}}
+        mine = SCALED_SVM | {"arguments": [scaler, biased]}
+        result = vr.cross_validate(STUDY, "mine", params=PARAMS.changed({"classifiers.mine": mine}))
+        assert np.mean(result.predictions().predicted == "posed") > 0.9
 
 
 def test_saving_one_is_refused():

@@ -8,7 +8,7 @@ from pydantic import Field
 from veracity.evaluation.controls import lengths_differ
 from veracity.evaluation.crossval import Evaluator, cross_validate
 from veracity.evaluation.permutation import SIGNIFICANCE, PermutationTest, permutation_test
-from veracity.evaluation.scores import Scores
+from veracity.evaluation.scores import Accuracy, Scores
 from veracity.evaluation.splitters import TooFewGroups
 from veracity.models.lstm import Lstm
 from veracity.models.registry import as_model
@@ -86,8 +86,26 @@ def audit(study: Study, cut: Study, whole: Study | None, params: Params) -> Audi
             test = permutation_test(evaluator, model, model.examples(cut, "strict"), settings.deals, "permutation test")
         except TooFewGroups as reason:
             not_tested = str(reason)
-    leak = lengths_differ(study) < SIGNIFICANCE or bool(controls and controls.scores["length_only"].above_chance)
-    return Audit(leak=leak, controls=controls, model=settings.model, permutation=test, not_tested=not_tested)
+    return Audit(
+        leak=_length_leaks(study, params),
+        controls=controls,
+        model=settings.model,
+        permutation=test,
+        not_tested=not_tested,
+    )
+
+
+def _length_leaks(study: Study, params: Params) -> bool:
+    """One class is longer; or neither is, but length tells which stimulus it was."""
+    from veracity.models.length_only import LengthOnly
+
+    if lengths_differ(study) < SIGNIFICANCE:
+        return True
+    lengths = replace(study, channels={}).crop(0, None)
+    varied = np.ptp(lengths.lengths) > 0 and np.bincount(lengths.design.labels).min() > 1
+    return bool(
+        varied and Accuracy.of(Evaluator.of(params).cross_validate(LengthOnly(), lengths, "paper")).above_chance
+    )
 
 
 def run_controls(whole: Study, cut: Study, params: Params, repeats: int) -> Controls:
@@ -117,7 +135,8 @@ def _plan(whole: Study, cut: Study, seed: int) -> tuple[dict[str, tuple[Study, P
         "equal_lengths": (cut, "paper"),
         "strict": (cut, "strict"),
     }
-    skipped, design = {}, whole.design
+    skipped: dict[str, str] = {}
+    design = whole.design
     if np.ptp(whole.lengths) == 0:
         skipped |= dict.fromkeys(["flat_line", "equal_lengths"], "every trial already has the same length")
     if "stimulus" in design.owners and design.material:

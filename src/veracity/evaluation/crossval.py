@@ -56,6 +56,9 @@ def cross_validate(
     """
     from veracity.models.inputs import prepared
 
+    own = model.sections() if isinstance(model, Model) and not isinstance(params, Params) else {}
+    if ignored := [key for key in params or () if key.partition(".")[0] in own]:
+        raise VeracityError(f"{model!r} has settings of its own, so set {ignored[0]} on it, or give the model by name")
     params, protocol = Params.of(params), parse(Protocol, protocol, "cross_validate", "protocol")  # type: ignore[arg-type]
     model = as_model(model, params)
     examples = model.examples(prepared(study, protocol, params), protocol)

@@ -45,7 +45,7 @@ def permutation_test(
     tests, together = [], 1 if model.device == "cpu" else max(_STACKED_FITS // len(real.folds), 1)
     for exchange in exchanges:
         work, dealt = partial(_score_deals, evaluator, model, inputs, real, exchange), np.empty(0)
-        while len(dealt) < deals and (hits := np.count_nonzero(dealt >= auc)) < _ENOUGH:
+        while len(dealt) < deals and (hits := int((dealt >= auc).sum())) < _ENOUGH:
             wanted = round(1.2 * len(dealt) * _ENOUGH / max(hits, 0.1)) or _FIRST_BATCH
             more = range(len(dealt), min(wanted, deals))
             stacks = [more[start : start + together] for start in range(0, len(more), together)]

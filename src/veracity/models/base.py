@@ -150,8 +150,8 @@ class Model(ABC):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def score(self, X: Any, y: Any) -> float:
-        return float(np.mean(self.predict(X) == np.asarray(y)))
+    def score(self, X: Any, y: Any = None) -> float:
+        return float(np.mean(self.predict(X) == np.asarray(X.trials["label"] if y is None else y)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         sections = {name: getattr(self, name) for name in self.sections()}

@@ -34,14 +34,13 @@ class Classifier(Model):
         return [Fit({"estimator": self._fit(inputs, task), "classes": task.design.classes}) for task in tasks]
 
     def apply(self, weights: dict[str, Any], inputs: Sequences, rows: np.ndarray) -> np.ndarray:
-        estimator, features = weights["estimator"], inputs.values[rows].astype(float)
-        if hasattr(estimator, "predict_proba"):
-            known = estimator.predict_proba(features)
-        elif hasattr(estimator, "decision_function"):  # these rank the trials, but are not calibrated
-            scores = estimator.decision_function(features)
-            known = softmax(scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2)
-        else:
-            known = estimator.predict(features)[:, None] == estimator.classes_
+        estimator = weights["estimator"]
+        try:
+            known = _probabilities(estimator, inputs.values[rows].astype(float))
+        except (ValueError, TypeError) as error:
+            raise VeracityError(f"{self.title} could not predict: {error}") from error
+        if not np.isfinite(known).all():
+            raise VeracityError(f"{self.title} gives probabilities that are not numbers, so it cannot be scored")
         probabilities = np.zeros((len(rows), len(weights["classes"])))
         probabilities[:, estimator.classes_] = known
         return probabilities
@@ -54,10 +53,25 @@ class Classifier(Model):
         # A generator that the user left unseeded would give other results on every run.
         unseeded = [key for key, value in estimator.get_params().items() if "random_state" in key and value is None]
         estimator.set_params(**dict.fromkeys(unseeded, int(task.rng("classifier").integers(2**31))))
+        # It learns the classes by number, as some insist. Weights may name them either way.
+        numbers = {str(number): number for number in range(len(task.design.classes))}
+        numbers |= {str(name): number for number, name in enumerate(task.design.classes)}
+        for key, weights in estimator.get_params().items():
+            if key.endswith("class_weight") and isinstance(weights, dict):
+                estimator.set_params(**{key: {numbers.get(str(name), name): each for name, each in weights.items()}})
         try:
             return estimator.fit(inputs.values[task.rows].astype(float), task.design.labels)
         except (ValueError, TypeError) as error:
             raise VeracityError(f"{self.title} could not be fitted: {error}") from error
+
+
+def _probabilities(estimator: Any, features: np.ndarray) -> np.ndarray:
+    if hasattr(estimator, "predict_proba"):
+        return estimator.predict_proba(features)
+    if hasattr(estimator, "decision_function"):  # these rank the trials, but are not calibrated
+        scores = estimator.decision_function(features)
+        return softmax(scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2)
+    return estimator.predict(features)[:, None] == estimator.classes_
 
 
 def _check_arguments(estimator: Any, place: str) -> None:

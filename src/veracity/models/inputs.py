@@ -19,12 +19,13 @@ def is_prepared(study: Study) -> bool:
 
 def prepared(study: Study, protocol: Protocol, params: Params) -> Study:
     """A labelled study, ready to train on."""
-    if (unlabelled := (study.trials["label"] == "").sum()) or study.trials["label"].nunique() < 2:
-        problem = f"{unlabelled:,} trials have no label" if unlabelled else "it has fewer than two classes"
-        raise VeracityError(f"{study.name}: {problem}, so it cannot be trained on")
-    study.design.check_labels()
+    study.check_labels()
+    if study.trials["label"].nunique() < 2:
+        raise VeracityError(f"{study.name}: it has fewer than two classes, so it cannot be trained on")
     if is_prepared(study):
         return study
+    if protocol == "paper" and "repaired" in study.channels:
+        raise VeracityError(f"{study.name}: it is cleaned already, but the paper protocol needs it as it was read")
     study = Preprocessing.of(params).prepare(study, protocol)
     check_classes_remain(study)
     return study

@@ -3,6 +3,7 @@
 import re
 from copy import copy
 from difflib import get_close_matches
+from inspect import signature
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -68,6 +69,8 @@ def users_call(name: str, params: Params) -> dict[str, Any]:
 def _adapt(estimator: Any, name: str = "") -> Model:
     from veracity.models.classifier import Classifier
 
+    if isinstance(estimator, Model):
+        raise VeracityError(f"params.yaml: {name} is one of ours: give its name ({', '.join(MODELS)}), and its section")
     return Classifier(estimator, name)
 
 
@@ -81,6 +84,13 @@ def _build(value: Any, place: str, nested: bool = False) -> Any:
         maker = resolve_name(call.path)
         if isinstance(call.arguments, list):
             return maker(*_build(call.arguments, place))
-        return maker(**{key: _build(each, f"{place}.{key}", True) for key, each in call.arguments.items()})
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        arguments = {key: _build(each, f"{place}.{key}", True) for key, each in call.arguments.items()}
+        # YAML has no tuples, on which some arguments insist.
+        tuples = [key for key, usual in signature(maker).parameters.items() if isinstance(usual.default, tuple)]
+        return maker(
+            **arguments | {key: tuple(arguments[key]) for key in tuples if isinstance(arguments.get(key), list)}
+        )
+    except VeracityError:
+        raise
+    except Exception as error:  # the user's own module may fail in any way
         raise VeracityError(f"params.yaml: {place}: {call.path} cannot be made: {error}") from None

@@ -97,5 +97,5 @@ def _check_against_lock(path: Path) -> None:
     if locked and dvc_hash({f"model/{FILE}": path.read_bytes()}, "model") not in locked:
         raise VeracityError(
             f"{path.parent}: this is not the model of the run in dvc.lock, but one that another run left. "
-            "`dvc checkout` or `dvc repro` brings the right one. To use this one, copy it to another folder"
+            "`dvc checkout data/model` or `dvc repro` brings the right one. To use this one, copy it to another folder"
         )

@@ -137,7 +137,7 @@ def _test_each_use(
 
 
 def _held_out(result: CrossValidation) -> HeldOut:
-    score = Accuracy.of(result).model_dump(include=set(HeldOut.model_fields))
+    score: dict[str, Any] = Accuracy.of(result).model_dump(include=set(HeldOut.model_fields))
     score.update(balanced_accuracy=result.balanced_accuracy, confound=result.design.flaw)
     return HeldOut(**score)
 

@@ -66,8 +66,7 @@ def _on_clock(study: Study, rate: float, window: int) -> Study:
     at = np.clip(onsets[owners] + from_onset * step, 0, study.lengths[owners] - 1)
     low, high = (study.offsets[owners] + end(at).astype(np.int64) for end in (np.floor, np.ceil))
     channels = {name: each[low] + at % 1 * (each[high] - each[low]) for name, each in study.channels.items()}
-    trials = study.trials.assign(onset=np.minimum(before, frames), frames=frames)
-    return replace(study, rate=rate, trials=trials, channels=channels)
+    return replace(study.with_frames(frames, np.minimum(before, frames), channels), rate=rate)
 
 
 def _check_units(description: Description, study: Study, cleaned: Study) -> None:

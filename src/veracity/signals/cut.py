@@ -1,6 +1,5 @@
 """The strict protocol's cut: every trial to the same frames around its onset."""
 
-from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -34,7 +33,7 @@ def frames_to_keep(study: Study, params: StrictParams) -> int:
     if params.frames != "auto":
         return params.frames
     lengths = lengths_from_onset(study)
-    labels, lengths = study.trials["label"].to_numpy()[lengths >= _SHORTEST], lengths[lengths >= _SHORTEST]
+    labels, lengths = study.design.labels[lengths >= _SHORTEST], lengths[lengths >= _SHORTEST]
     if not len(lengths):
         return _SHORTEST
     most = min(_most_for_class(np.sort(lengths[labels == label])) for label in set(labels))
@@ -50,7 +49,7 @@ def cut(study: Study, params: StrictParams) -> Study:
     at = np.arange(frames.sum()) + np.repeat(study.offsets[:-1] + onsets - before - np.cumsum(frames) + frames, frames)
     absent = (at < np.repeat(study.offsets[:-1], frames)) | (at >= np.repeat(study.offsets[1:], frames))
     channels = {name: np.where(absent, np.nan, values.take(at, mode="clip")) for name, values in study.channels.items()}
-    return replace(study, trials=study.trials.assign(onset=before, frames=frames), channels=channels)
+    return study.with_frames(frames, before, channels)
 
 
 def _most_for_class(ordered: np.ndarray) -> int:

@@ -92,7 +92,7 @@ def _by_observer(study: Study) -> list[np.ndarray]:
     for eye, own in zip(EYES, used, strict=True):
         never = np.bincount(observers, own & reference, len(names)) == 0
         values, weights = study.channels[eye], np.repeat((own | never[observers]) & reference, study.lengths)
-        counts = np.bincount(owners, weights, len(names))
+        counts = np.bincount(owners, weights, len(names)).clip(1)
         means = np.bincount(owners, values * weights, len(names)) / counts
         centred = values - means[owners]
         deviations = np.sqrt(np.bincount(owners, np.square(centred) * weights, len(names)) / counts)

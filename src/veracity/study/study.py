@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,8 @@ class Study:
 
     observer, trial       text; together they name the trial
     stimulus, label       text; empty where the study has none
-    frames                how many frames of each channel are the trial's
-    onset                 how many of them come before time zero
+    first_frame, frames   where the trial lies in each channel
+    onset                 how many of its frames come before time zero
     has_left, has_right   whether the eye was recorded
 
     Each channel is one flat array with NaN for missing: `left` and `right`, gaze as `x` and `y`, and whatever a later
@@ -49,8 +49,14 @@ class Study:
     notes: tuple[str, ...] = ()  # what was odd about the files. They may name observers, so they stay out of git
 
     def __post_init__(self) -> None:
-        if any(len(channel) != self.offsets[-1] for channel in self.channels.values()):
-            raise VeracityError("a study's table of trials must match its channels: select trials with study[rows]")
+        """A table that was filtered or sorted takes its own frames along. Without `first_frame`, they are in order."""
+        frames = self.trials["frames"].to_numpy(np.int64)
+        packed = np.cumsum(frames) - frames
+        starts = self.trials["first_frame"].to_numpy(np.int64) if "first_frame" in self.trials else packed
+        if (starts != packed).any() or any(len(values) != frames.sum() for values in self.channels.values()):
+            taken = np.repeat(starts - packed, frames) + np.arange(frames.sum())
+            object.__setattr__(self, "channels", {name: values[taken] for name, values in self.channels.items()})
+        object.__setattr__(self, "trials", self.trials.assign(first_frame=packed))
 
     @classmethod
     def of_traces(
@@ -60,14 +66,21 @@ class Study:
         arrays = {channel: list(each) for channel, each in traces.items()}
         frames = np.array([len(trace) for trace in next(iter(arrays.values()))], np.int64)
         usual = dict.fromkeys(NAMES, "") | {"onset": 0} | {f"has_{eye}": eye in arrays for eye in EYES}
-        table = trials.assign(frames=frames, **{key: value for key, value in usual.items() if key not in trials})
+        table = trials.drop(columns="first_frame", errors="ignore").assign(
+            frames=frames, **{key: value for key, value in usual.items() if key not in trials}
+        )
         channels = {channel: np.concatenate(each, dtype=float) for channel, each in arrays.items()}
         return cls(name, rate, table, {eye: np.full(frames.sum(), np.nan) for eye in EYES} | channels, **rest)
 
-    @cached_property
+    @property
     def offsets(self) -> np.ndarray:
         """(trials + 1,) where each trial starts in a channel."""
-        return np.concatenate([[0], np.cumsum(self.trials["frames"].to_numpy(np.int64))])
+        offsets = np.concatenate([[0], np.cumsum(self.trials["frames"].to_numpy(np.int64))])
+        if (offsets[:-1] != self.trials["first_frame"].to_numpy()).any() or any(
+            len(values) != offsets[-1] for values in self.channels.values()
+        ):
+            raise VeracityError(f"{self.name}: its table of trials was sorted or filtered in place. Use study[rows]")
+        return offsets
 
     @property
     def lengths(self) -> np.ndarray:
@@ -90,8 +103,7 @@ class Study:
 
     def traces(self, channel: str) -> list[np.ndarray]:
         """A view of the channel for each trial."""
-        values = self.channels[channel]
-        return [values[start:stop] for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True)]
+        return [self.channels[channel][start:stop] for start, stop in pairwise(self.offsets)]
 
     def samples(self) -> pd.DataFrame:
         """A row a frame: `observer`, `trial`, `time_ms` (0 is the onset) and each channel.
@@ -107,7 +119,20 @@ class Study:
         onsets = self.trials["onset"].to_numpy()
         kept = onsets if before is None else np.minimum(onsets, before)
         frames = kept + np.minimum(self.lengths - onsets, self.offsets[-1] if after is None else after)
-        return self._gather(self.trials.assign(onset=kept, frames=frames), self.offsets[:-1] + onsets - kept)
+        starts = self.offsets[:-1] + onsets - kept
+        return replace(self, trials=self.trials.assign(onset=kept, frames=frames, first_frame=starts))
+
+    def with_frames(self, frames: np.ndarray, onset: Any, channels: Mapping[str, np.ndarray]) -> "Study":
+        """The same trials with other frames, which lie end to end in `channels`."""
+        trials = self.trials.drop(columns="first_frame").assign(onset=onset, frames=frames)
+        return replace(self, trials=trials, channels=channels)
+
+    def check_labels(self) -> None:
+        """Refuse a study whose labels cannot be learnt or tested."""
+        if unlabelled := (self.trials["label"].isna() | (self.trials["label"] == "")).sum():
+            raise VeracityError(f"{self.name}: {unlabelled:,} trials have no label. Label them, or leave them out")
+        if len(self):
+            self.design.check_labels()
 
     def drop(self, which: np.ndarray, reason: str | np.ndarray) -> "Study":
         """Without the trials where `which` is true. Their rows move to `dropped`, with the `reason`."""
@@ -125,15 +150,11 @@ class Study:
         return len(self.trials)
 
     def __getitem__(self, rows: Any) -> "Study":
-        positions = np.atleast_1d(np.arange(len(self))[rows])
-        return self._gather(self.trials.iloc[positions], self.offsets[positions])
+        """By position or by a mask; as in pandas, an index or a series of flags goes by the table's index."""
+        by_index = isinstance(rows, pd.Index) or (isinstance(rows, pd.Series) and rows.dtype == bool)
+        trials = self.trials.loc[rows] if by_index else self.trials.iloc[np.atleast_1d(np.arange(len(self))[rows])]
+        return replace(self, trials=trials)
 
     def __repr__(self) -> str:
         counts = f"{len(self):,} trials of {self.trials['observer'].nunique():,} observers at {self.rate:g} Hz"
         return f"<Study {self.name!r}: {counts}{', simulated' * self.simulated}>"
-
-    def _gather(self, trials: pd.DataFrame, starts: np.ndarray) -> "Study":
-        """These `trials`, whose frames begin at `starts` in the present channels."""
-        frames = trials["frames"].to_numpy(np.int64)
-        taken = np.repeat(starts - np.cumsum(frames) + frames, frames) + np.arange(frames.sum())
-        return replace(self, trials=trials, channels={name: values[taken] for name, values in self.channels.items()})
