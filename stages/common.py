@@ -23,6 +23,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (VeracityError, OSError) as error:
+        sys.unraisablehook = lambda _: None  # on a full disk, closing what was half written fails too
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         print("Interrupted. The next run starts this stage again.", file=sys.stderr)

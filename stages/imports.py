@@ -17,12 +17,14 @@ def hash_imports(*modules: str) -> dict[str, str]:
         if (module := waiting.pop()) not in found and (path := source_of(module)):
             found[module] = path
             waiting += _imports_of(path, module)
-    return {module: hash_files({module: found[module].read_bytes()}) for module in sorted(found)}
+    # Our packages' own files hold only names, and a new model's name should retrain no other.
+    wanted = [name for name in sorted(found) if not (name.startswith("veracity") and found[name].stem == "__init__")]
+    return {module: hash_files({module: found[module].read_bytes()}) for module in wanted}
 
 
 @cache
 def source_of(module: str) -> Path | None:
-    roots = [LIBRARY.parent] if module.partition(".")[0] == "veracity" else [Path(), PIPELINE]
+    roots = [LIBRARY.parent] if module.partition(".")[0] == "veracity" else [Path("src"), Path(), PIPELINE]
     stem = module.replace(".", "/")
     paths = (root / name for root in roots for name in (f"{stem}.py", f"{stem}/__init__.py"))
     return next((path for path in paths if path.is_file()), None)

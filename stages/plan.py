@@ -4,9 +4,11 @@ DVC cannot follow imports or linked folders, nor see that the installed library 
 runs. The others depend on their files in data/plan, and rerun when those change.
 """
 
+import shutil
+
 from stages.common import plain_errors
 from stages.links import hash_linked_files
-from stages.paths import DATA, PARAMS, PLAN, output_folder, read_json, write_json
+from stages.paths import DATA, PARAMS, PLAN, RESULTS, output_folder, read_json, write_json
 from veracity.errors import VeracityError
 from veracity.provenance import hash_files, installed_code
 
@@ -28,6 +30,10 @@ def main() -> None:
         advice = "" if folder.is_absolute() else ". Give an absolute path, which --temp and --queue can find too"
         raise VeracityError(f"params.yaml: data.dir is {folder}, but there is no such folder{advice}")
     linked, memo["links"] = hash_linked_files(folder, memo["links"])
+    # The report depends on all the results, so those of models that are no longer listed would get into dvc.lock.
+    for results in (RESULTS / "train_cv").glob("*"):
+        if f"train_cv@{results.name}" not in memo["stages"]:
+            shutil.rmtree(results, ignore_errors=True)
     with output_folder(PLAN) as out:
         for name, needs in memo["stages"].items():
             write_json(out / f"{name}.json", needs | ({"linked": linked} if name == "ingest" else {}))

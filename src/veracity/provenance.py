@@ -53,12 +53,16 @@ def hash_params(tree: Mapping[str, Any]) -> str:
 
 def dvc_hash(files: Mapping[str, bytes], path: str) -> str | None:
     """As dvc.lock has it for a file or a folder; None if `files` has neither."""
-
-    def md5(content: bytes) -> str:
-        return hashlib.md5(content, usedforsecurity=False).hexdigest()
-
     if path in files:
-        return md5(files[path])
-    inside = sorted(name for name in files if name.startswith(f"{path}/"))
-    listing = [{"md5": md5(files[name]), "relpath": name.removeprefix(f"{path}/")} for name in inside]
-    return md5(json.dumps(listing).encode()) + ".dir" if inside else None
+        return _md5(files[path])
+    return dvc_folder_hash({name: _md5(files[name]) for name in files if name.startswith(f"{path}/")}, path)
+
+
+def dvc_folder_hash(hashes: Mapping[str, str], folder: str) -> str | None:
+    """From the hashes of its files."""
+    listing = [{"md5": hashes[name], "relpath": name.removeprefix(f"{folder}/")} for name in sorted(hashes)]
+    return _md5(json.dumps(listing).encode()) + ".dir" if listing else None
+
+
+def _md5(content: bytes) -> str:
+    return hashlib.md5(content, usedforsecurity=False).hexdigest()

@@ -20,6 +20,7 @@ def replanned(project, finished):
         ("models/fcnn.py", {"train_cv@fcnn", "prune_sweep"}),
         ("models/linear.py", {"train_cv@linear", "audit"}),
         ("models/deep_lstm.py", set()),
+        ("models/__init__.py", set()),
         ("report/style.py", set()),
         ("study/read.py", {"ingest"}),
     ],

@@ -123,6 +123,9 @@ def test_a_users_own_classifier_goes_through_the_folds_the_audit_and_the_report(
     assert "GaussianNB" in project.read("metrics/report.md")
     project.append("mine.py", "# edited\n")
     assert project.stages_run_by("dvc", "repro") == {"train_cv@bayes", "audit", "report"}
+    project.run("git", "restore", ".")
+    project.run("dvc", "repro")
+    assert project.run("git", "status", "--porcelain").stdout == "?? mine.py\n"
 
 
 def test_pushing_uploads_the_saved_model_and_nothing_else(project, tmp_path):

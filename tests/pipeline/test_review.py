@@ -31,13 +31,20 @@ def plan_only(project):
     project.run("dvc", "repro", "plan")
 
 
+def skip_the_training(project):
+    project.set(linear={"bins": 1})
+    project.run("dvc", "repro", "--single-item", "plan", "report")
+
+
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [
         (edit_a_score, "metrics/ is not as the pipeline wrote it"),
         (lambda project: project.set(bdr={"alpha": 0.5}), "the metrics are older than bdr.alpha."),
         (lambda project: project.append("src/veracity/nn/loop.py", "# edited\n"), "older than the code"),
+        (lambda project: project.append("plots/effect.csv", "0\n"), "plots/ is not as"),
         (run_one_stage, "older than data/clean"),
+        (skip_the_training, "a stage has not run since"),
         (plan_only, "older than params.yaml"),
     ],
 )

@@ -24,4 +24,7 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
           HEAD: ${{ github.event.pull_request.head.sha }}
-        run: veracity compare "$BASE" "$HEAD" >> "$GITHUB_STEP_SUMMARY"
+        run: |
+          veracity compare "$BASE" "$HEAD" >> "$GITHUB_STEP_SUMMARY"
+          # Fail if the pull request's results are not those of its own parameters and code.
+          ! grep "No verdict.* in $HEAD" "$GITHUB_STEP_SUMMARY"

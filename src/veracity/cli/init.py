@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -49,9 +50,13 @@ def run(options: argparse.Namespace) -> None:
         raise VeracityError(f"{folder} already has {', '.join(taken)}. Nothing was changed: choose another folder")
     if not shutil.which("git"):
         raise VeracityError("git is not installed, and DVC needs it")
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as draft:  # so that a full disk leaves no half of a project
+        for number, content in enumerate(files.values()):
+            Path(draft, str(number)).write_bytes(content)
+        for number, name in enumerate(files):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(draft, str(number)).rename(folder / name)
     fresh = not (folder / ".git").exists()
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True, stderr=subprocess.DEVNULL)
     if not (fresh and _commit(folder, files)):

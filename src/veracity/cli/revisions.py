@@ -57,7 +57,10 @@ def _assemble(files: Mapping[str, bytes], revision: str) -> Run:
 
 def _workspace_files(root: Path) -> dict[str, bytes]:
     listing = _git("-C", str(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *_READ) or b""
-    paths = {*listing.decode().split("\0"), *(path.relative_to(root).as_posix() for path in root.glob("metrics/*"))}
+    results = (
+        path.relative_to(root).as_posix() for folder in ("metrics", "plots") for path in root.glob(f"{folder}/*")
+    )
+    paths = {*listing.decode().split("\0"), *results}
     return {path: (root / path).read_bytes() for path in paths if _is_read(path) and (root / path).is_file()}
 
 

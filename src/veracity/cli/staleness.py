@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from veracity.provenance import WHERE_TO_RUN, dvc_hash, flatten_params, hash_files, hash_params, is_code
+from veracity.provenance import (
+    WHERE_TO_RUN,
+    dvc_folder_hash,
+    dvc_hash,
+    flatten_params,
+    hash_files,
+    hash_params,
+    is_code,
+)
 
 Files = Mapping[str, bytes]
 
@@ -21,11 +29,14 @@ def why_stale(
         older += ["params.yaml"] * (not older and hash_params(params) != made_from["params"])
         older += _edited_code(files, made_from)
     reasons = [f"the metrics are older than {', '.join(dict.fromkeys(older))}"] * bool(older)
-    written = next(out for out in stages["report"]["outs"] if out["path"] == "metrics")
-    # Format 1 never said that every file must be committed, and a folder's hash tells nothing of a part.
-    whole = "plan" in stages or written["nfiles"] == sum(path.startswith("metrics/") for path in files)
-    if whole and dvc_hash(files, "metrics") != written["md5"]:
-        reasons.append("metrics/ is not as the pipeline wrote it")
+    if not older and _skipped_a_stage(stages):
+        reasons.append("a stage has not run since its settings or its code changed")
+    written = {out["path"]: out for out in stages["report"]["outs"]}
+    for folder in ("metrics", "plots"):
+        # Format 1 never said that every file must be committed, and a folder's hash tells nothing of a part.
+        whole = "plan" in stages or written[folder]["nfiles"] == sum(path.startswith(f"{folder}/") for path in files)
+        if whole and dvc_hash(files, folder) != written[folder]["md5"]:
+            reasons.append(f"{folder}/ is not as the pipeline wrote it")
     return tuple(reasons)
 
 
@@ -46,6 +57,15 @@ def _edited_dependencies(files: Files, stages: Mapping[str, Any]) -> Iterator[st
             path = _path(dependency)
             if (made.get(path) or dvc_hash(files, path)) not in (None, dependency["md5"]):
                 yield path
+
+
+def _skipped_a_stage(stages: Mapping[str, Any]) -> bool:
+    """The files that the stages ran from should add up to the folder that `plan` last wrote."""
+    if "plan" not in stages:
+        return False
+    (plan,), read = stages["plan"]["outs"], (each for stage in stages.values() for each in stage.get("deps", ()))
+    hashes = {each["path"]: each["md5"] for each in read if each["path"].startswith(f"{plan['path']}/")}
+    return bool(dvc_folder_hash(hashes, plan["path"]) != plan["md5"])
 
 
 def _edited_code(files: Files, made_from: Mapping[str, Any]) -> Iterator[str]:
