@@ -92,5 +92,10 @@ def _score_deals(
 
 
 def _auc(result: CrossValidation) -> float:
-    """Rounded, so that a deal which only renames the classes ties with the real labels."""
-    return 0.5 if (auc := result.auc) is None else round(auc, 9)
+    """`result.auc`, several times as fast as scikit-learn gives it; rounded, so that renaming the classes is a tie."""
+    areas = []
+    for is_own, scores in result.against_the_rest():
+        own, rest = np.sort(scores.compress(is_own)), np.sort(scores.compress(~is_own))
+        beaten = sum(np.searchsorted(rest, own, side).sum() for side in ("left", "right"))
+        areas.append(beaten / (2 * len(own) * len(rest)))
+    return round(float(np.mean(areas or 0.5)), 9)

@@ -90,12 +90,18 @@ class CrossValidation:
         """Each class against the rest, averaged; None if only one was tested."""
         from sklearn.metrics import roc_auc_score
 
-        tested = np.unique(self.labels)
+        areas = [roc_auc_score(*each) for each in self.against_the_rest()]
+        return float(np.mean(areas)) if areas else None
+
+    def against_the_rest(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each class that can be told from others: which predictions are of its trials, and their scores for it."""
+        labels = self.labels
+        tested = np.flatnonzero(np.bincount(labels))
         if len(tested) < 2:
-            return None
+            return []
         if len(self.design.classes) == 2:  # the two classes' areas are one and the same
-            return float(roc_auc_score(self.labels, np.diff(self.probabilities.astype(float))[:, 0]))
-        return float(roc_auc_score(self.labels[:, None] == tested, self.probabilities[:, tested]))
+            return [(labels == 1, np.subtract(*self.probabilities.T[::-1], dtype=float))]
+        return [(labels == label, self.probabilities[:, label]) for label in tested]
 
     @cached_property
     def estimate(self) -> Estimate:

@@ -189,5 +189,7 @@ class Model(ABC):
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    """(rows, classes). NumPy is slow along so short an axis, so the classes are put first."""
+    by_class = np.ascontiguousarray(scores.T)
+    odds = np.exp(by_class - by_class.max(axis=0))
+    return (odds / odds.sum(axis=0)).T

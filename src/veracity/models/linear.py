@@ -36,30 +36,45 @@ class Linear(Model):
 
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
         """Each fit needs only sums over its rows, and all the fits' equations are then solved at once."""
-        bins, classes = inputs.channels, len(tasks[0].design.classes)
-        origin = inputs.values[0].astype(float)  # sums of squares about zero would lose digits
-        table = np.hstack([inputs.values - origin, np.zeros((len(inputs), classes))])
-        sums, targets = np.empty((len(tasks), bins + classes, bins + classes)), np.eye(classes)
-        for task, products in zip(tasks, sums, strict=True):
-            rows = table.take(task.rows, axis=0)
-            rows[:, bins:] = targets.take(task.design.labels, axis=0)
-            np.dot(rows.T, rows, products)
-        totals = sums[:, bins:].sum(axis=1)  # of every column, as the targets add up to one
-        counts = totals[:, bins:].sum(axis=1)[:, None, None]
-        means = totals[:, None] / counts
-        scatter = sums - counts * means.mT * means
+        bins, origin = inputs.channels, inputs.values[0].astype(float)  # squares about zero would lose digits
+        squares, sums = _sums(inputs.values - origin, tasks)
+        sizes, totals = sums[:, None, -1], sums[:, :-1].sum(axis=2, keepdims=True)
+        counts = sizes.sum(axis=2, keepdims=True)
+        priors, means = sizes / counts, totals.mT / counts
+        spread, shared = squares - totals * means, sums[:, :-1] - totals * priors
         # Penalising each bin by its variance is ridge on standardised bins, so the unit does not matter.
-        spread, shared = scatter[:, :bins, :bins], scatter[:, :bins, bins:]
-        variances = spread * np.eye(bins) / counts
-        varies = variances > 1e-12 * sums[:, :bins, :bins].diagonal(0, 1, 2)[:, None] / counts
-        slopes = np.linalg.solve(spread + self.linear.penalty * np.where(varies, variances, 1) * np.eye(bins), shared)
+        variances = np.where(
+            spread > 1e-12 * np.square(inputs.values - origin).sum(axis=0), spread / counts, 1
+        ) * np.eye(bins)
+        slopes = np.linalg.solve(spread + self.linear.penalty * variances, shared)
         # Over the residual variance, the scores are the logits of linear discriminant analysis.
-        explained = (slopes * (2 * shared - spread @ slopes)).sum(axis=(1, 2))
-        residuals = ((scatter[:, bins:, bins:].trace(0, 1, 2) - explained)[:, None, None] / counts).clip(1e-9)
-        intercepts = means[..., bins:] - (means[..., :bins] + origin) @ slopes
+        explained = (slopes * (2 * shared - spread @ slopes)).sum(axis=(1, 2), keepdims=True) / counts
+        residuals = ((priors * (1 - priors)).sum(axis=2, keepdims=True) - explained).clip(1e-9)
+        intercepts = priors - (means + origin) @ slopes
         # Single precision hides the last digits, in which one BLAS differs from another.
         rounded = (slopes / residuals).astype(np.float32), (intercepts / residuals)[:, 0].astype(np.float32)
         return [Fit({"slopes": a, "intercepts": b}) for a, b in zip(*rounded, strict=True)]
 
     def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
-        return softmax(inputs.values[rows].astype(float) @ weights["slopes"] + weights["intercepts"])
+        return softmax(self._scores(weights, inputs, rows))
+
+    def apply_each(self, fits: Sequence[Fit], inputs: Sequences, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+        scores = [self._scores(fit.weights, inputs, each) for fit, each in zip(fits, rows, strict=True)]
+        return np.split(softmax(np.concatenate(scores)), np.cumsum([len(each) for each in rows[:-1]], dtype=int))
+
+    def _scores(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
+        return inputs.values.take(rows, axis=0).astype(float) @ weights["slopes"] + weights["intercepts"]
+
+
+def _sums(values: np.ndarray, tasks: Sequence[Task]) -> tuple[np.ndarray, np.ndarray]:
+    """Over each task's rows: (tasks, bins, bins) products, and (tasks, bins + 1, classes) sums and then counts."""
+    everything, with_ones = values.T @ values, np.vstack([values.T, np.ones(len(values))])
+    members, squares, sums = np.empty((len(tasks[0].design.classes), len(values))), [], []
+    for task in tasks:
+        classes = np.full(len(values), -1, np.int16)
+        classes[task.rows] = task.design.labels
+        np.equal(classes, np.arange(len(members), dtype=np.int16)[:, None], out=members)
+        rest = values.compress(classes < 0, axis=0)  # far fewer than the training rows
+        squares.append(everything - rest.T @ rest)
+        sums.append(with_ones @ members.T)
+    return np.array(squares), np.array(sums)
