@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from veracity.errors import VeracityError
 from veracity.io.bids import read_bids
-from veracity.io.bids_files import companions, first_eyes
+from veracity.io.bids_files import first_eyes
 
 RUN = "sub-01/beh/sub-01_task-look_run-1"
 EYE1, EYE2 = (f"{RUN}_recording-eye{number}_physio" for number in (1, 2))
@@ -84,15 +84,13 @@ def test_the_trackers_events_are_timestamps_or_rows(write, read, source, onsets)
     assert_array_equal(recording.channels["right"], [500, np.nan, np.nan, 503, 504, 505])
 
 
-def test_task_events_carry_their_columns_and_the_subjects(tmp_path, write, read):
+def test_task_events_carry_their_columns_and_the_subjects(write, read):
     write("participants.tsv", [("participant_id", "group"), ("sub-02", "old"), ("sub-01", "young")])
     write("task-look_events.tsv", [("onset", "duration"), (5, 5)])
     rows = [("onset", "duration", "trial_type", "stim_file"), (-1.98, 1, "n/a", "007"), (-1.99, 0, "go", "n/a")]
     write(f"{RUN}_events.tsv", rows)
     messages = read().messages[["time", "text", "stim_file", "group"]]
     assert messages.to_numpy().tolist() == [[-1.99, "go", "", "young"], [-1.98, "event", "007", "young"]]
-    used = {"participants.tsv", "task-look_physio.json", f"{RUN}_events.tsv", f"{EYE1}.json", f"{EYE1}.tsv.gz"}
-    assert set(companions(tmp_path / f"{EYE1}.tsv.gz")) == {tmp_path / name for name in used}
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ class Folder:
 
     def refusal(self, rate=60, **options):
         with pytest.raises(VeracityError) as caught:
-            read_study(self.path, rate, **options)
+            read_study(self.path, rate, **{"labelled": True} | options)
         return str(caught.value)
 
 

@@ -16,7 +16,7 @@ CASES = Path(__file__).parent / "cases"
 
 
 def read(case, rate=None):
-    return read_study(CASES / case, rate, labelled=False)
+    return read_study(CASES / case, rate)
 
 
 def missing(study):
@@ -31,7 +31,7 @@ def rewritten(tmp_path):
         old = yaml.safe_load((folder / "study.yaml").read_bytes())
         new = old | settings | {"columns": old["columns"] | (columns or {})}
         (folder / "study.yaml").write_text(yaml.safe_dump(new))
-        return read_study(folder, None, labelled=False)
+        return read_study(folder, None)
 
     return read_with
 

@@ -269,3 +269,15 @@ def test_a_mark_that_a_filter_blended_with_sizes_does_not_make_them_signed(folde
 def test_a_trial_that_a_column_excludes_is_counted_once(folder, samples):
     study = folder.table(samples.assign(Bad=samples.index // 30 == 0), exclude={"Bad": "true", "trial": []}).read()
     assert (len(study), len(study.dropped), study.notes) == (3, 1, ())
+
+
+@pytest.mark.parametrize(("header", "other"), [("L [mm]", "7"), ("L", "0,4211"), ("L", "-12,5")])
+def test_three_decimals_after_a_comma_are_told_by_the_rest_of_the_file(folder, header, other):
+    rows = "".join(f"a\t1\t{at * 10}\t3,{125 + at}\t{other}\n" for at in range(20))
+    folder.text("samples.csv", f"ID\tTrial\tTime\t{header}\tZ\n{rows}").table(None, {"label": None, "right": None})
+    assert_allclose(folder.read(None).channels["left"], 3.125 + np.arange(20) / 1000)
+
+
+def test_a_study_of_one_class_is_read_but_not_for_training(folder, samples):
+    assert folder.table(samples.assign(Type="easy")).trials()["label"].tolist() == ["easy"] * 4
+    assert "needs two classes" in folder.refusal(labelled=True)

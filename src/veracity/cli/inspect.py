@@ -22,15 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from veracity.signals.prepare import Preprocessing
     from veracity.study.labels import LabelError
-    from veracity.study.layout import Bids, read_layout
+    from veracity.study.layout import is_described, read_layout
     from veracity.study.read import read_study
-    from veracity.study.suggest import is_described, suggest
     from veracity.study.summary import describe, figures
 
     folder, params = options.folder.expanduser(), _params()
     if folder.is_dir() and not is_described(folder):
         if options.json:
             raise VeracityError(f"{folder} has no study.yaml. Without --json, this command suggests one")
+        from veracity.study.suggest import suggest
+
         print(suggest(folder), end="")
         return
     rate = params.typed("ingest.rate", float) if options.rate is None and not options.json else options.rate
@@ -39,9 +40,7 @@ def run(options: argparse.Namespace) -> None:
     try:
         study = read_study(folder, rate, labelled=bool(layout and layout.has_labels))
     except LabelError as error:  # a study whose labels are wrong is shown too
-        # BIDS takes `trial_type` for the label unasked, and a dataset that has no such classes is not at fault.
-        untrainable = None if isinstance(layout, Bids) and not (layout.labels or layout.states("label")) else error
-        study = read_study(folder, rate, labelled=False)
+        untrainable, study = error, read_study(folder, rate, labelled=False)
     if options.json:
         print(json.dumps(figures(study), indent=2))
     else:

@@ -21,14 +21,6 @@ def first_eyes(paths: Iterable[Path]) -> list[Path]:
     return list(runs.values())
 
 
-def companions(path: Path) -> list[Path]:
-    """Every file that `read_bids` opens for this one."""
-    eyes = eye_files(path)
-    tables = [*eyes, *(events for eye in eyes if (events := tracker_events(eye)).is_file())]
-    sidecars = [file for table in tables for file in _sidecars(table)]
-    return sorted({*tables, *sidecars, *inherited(path, "events.tsv")[-1:], *inherited(path, "participants.tsv")[-1:]})
-
-
 def entities(path: Path) -> dict[str, str]:
     """The pairs in a name, such as `sub-01` and `run-2`."""
     return dict(part.split("-", 1) for part in path.name.split("_")[:-1] if "-" in part)

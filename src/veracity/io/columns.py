@@ -152,8 +152,10 @@ class Rows:
 
     @classmethod
     def of(
-        cls, columns: Mapping[str, pa.Array], lines: np.ndarray, wanted: Wanted, place: Place, semicolons: bool = False
+        cls, columns: Mapping[str, pa.Array], lines: np.ndarray, wanted: Wanted, place: Place, commas: bool = False
     ) -> "Rows":
+        """`commas`: the file shows that a comma in a number is decimal."""
+
         def cell(name: str, row: int) -> str:
             return place(int(lines[row]), name)
 
@@ -163,7 +165,7 @@ class Rows:
             is_number = are_numbers(texts := measured[name].cast(pa.string()))
             measured[name], named[name] = pc.if_else(is_number, texts, None), pc.if_else(is_number, None, texts)
         written = [column for column in measured.values() if pa.types.is_string(column.type)]
-        decimal = wanted.decimal or ("," if shows_decimal_commas(written, semicolons=semicolons) else None)
+        decimal = wanted.decimal or ("," if shows_decimal_commas(written, known=commas) else None)
         numbers = {}
         for name, column in measured.items():
             read = partial(_seconds, unit=wanted.time_unit) if name in wanted.clocks else _numbers

@@ -73,7 +73,8 @@ class _Parser:
             skipped[-1], uneven[last] = True, block.text.splitlines()[-1].decode(errors="replace")
         if skipped.any():
             columns, lines = {name: column.filter(~skipped) for name, column in columns.items()}, lines[~skipped]
-        rows = Rows.of(columns, lines, wanted, self.place, self.delimiter == ";")
+        written = any(columns[name].type == pa.string() for name in wanted.measured)
+        rows = Rows.of(columns, lines, wanted, self.place, written and self._has_decimal_commas(block.text))
         cut = None if block.is_whole else last
         messages = {line: found for line, text in uneven.items() if line != cut and (found := self._message(text))}
         if messages and wanted.messages is not None:
@@ -106,6 +107,14 @@ class _Parser:
             pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=_NULLS),
         )
         return table, uneven
+
+    def _has_decimal_commas(self, text: bytes) -> bool:
+        """Whether `3,125` is no thousands: among semicolons, in millimetres, or beside a number such as `0,42`."""
+        if self.delimiter != "\t":
+            return self.delimiter == ";"
+        in_mm = any(re.search(r"[\[(]mm[])]", self.header[self.positions[name]]) for name in self.wanted.numbers)
+        found = re.search(rb"\t-?\d+,\d+\s" if in_mm else rb"\t-?(0,\d+|\d+,(\d\d?|\d{4,}))\s", text)
+        return found is not None and not re.search(rb"\t-?\d+\.\d+\s", text[found.start() : found.end() + 10_000])
 
     def _message(self, line: str) -> tuple[str, str] | None:
         """The time and text of a short row that has both, as in `50199890  MSG  1  # Message: Fixation`."""

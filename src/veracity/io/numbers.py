@@ -78,13 +78,13 @@ def require_finite(numbers: np.ndarray, place: Place) -> np.ndarray:
     return numbers
 
 
-def shows_decimal_commas(columns: Iterable[Texts], *, semicolons: bool) -> bool:
-    """Whether some number's comma cannot be a thousands separator. Among semicolons, none is."""
+def shows_decimal_commas(columns: Iterable[Texts], *, known: bool = False) -> bool:
+    """Whether some number's comma cannot be a thousands separator. If that is `known`, any comma will do."""
     for texts in columns:
         commas = pc.utf8_trim_whitespace(texts.filter(pc.match_substring(texts, ",")))
         decimals = commas.filter(pc.match_substring_regex(commas, rf"^[+-]?[\d.{SPACES}]*,\d+([eE][+-]?\d+)?$"))
         grouped = pc.match_substring_regex(decimals, r"^[+-]?[1-9]\d{0,2},\d{3}$")
-        if len(decimals) and (semicolons or not pc.all(grouped).as_py()):
+        if len(decimals) and (known or not pc.all(grouped).as_py()):
             return True
     return False
 
@@ -95,7 +95,7 @@ def _without_missing(texts: Texts) -> Texts:
 
 
 def _decimal_mark(texts: Texts, place: Place) -> str:
-    if shows_decimal_commas([texts], semicolons=False):
+    if shows_decimal_commas([texts]):
         return ","
     index = _first(pc.match_substring_regex(texts, r"^[+-]?\d+,\d{3}$"))
     if index < 0 or _first(pc.match_substring_regex(texts, r",\d{3}[.,]\d")) >= 0:

@@ -14,7 +14,6 @@ from veracity.io.columns import SHORT_ROWS, Coded, Rows, Table, Wanted
 from veracity.io.delimited import open_delimited
 from veracity.io.jitter import steadied
 from veracity.io.names import key, listed, matches
-from veracity.io.parquet import open_parquet
 from veracity.io.recording import Recording
 from veracity.io.spreadsheet import open_spreadsheet
 
@@ -47,6 +46,8 @@ class Roles:
 
 def open_table(path: Path, wanted: Wanted, threads: int = 1) -> Table:
     if path.suffix.lower() in PARQUET:
+        from veracity.io.parquet import open_parquet  # slow to import
+
         return open_parquet(path, wanted)
     if path.suffix.lower() in SPREADSHEETS:
         return open_spreadsheet(path, wanted)

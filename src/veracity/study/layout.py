@@ -18,6 +18,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(lambda one: [one] if isinstance(one, str) else one), Field(min_length=1)]
 TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]
 
+_MISNAMED, _ANGER_EYES = ("study.yml", f"{SETTINGS}.txt"), ("PDleft.xlsx", "PDright.xlsx")
 _TAKEN = (*ROLES, *EYES, "order", "source", "frames", "onset", "has_left", "has_right", "reason", "row", "x", "y")
 
 
@@ -176,6 +177,10 @@ class Recordings(Layout):
         return bool(self.labels) or self.states("label")
 
     @property
+    def can_label(self) -> bool:
+        return self.has_labels or isinstance(self, Bids)
+
+    @property
     def values(self) -> list[str]:
         """The columns, or the variables, whose value for each trial is needed."""
         named = self.columns.of_trials
@@ -185,9 +190,7 @@ class Recordings(Layout):
 
     def is_role(self, name: str) -> bool:
         return (
-            name in ("observer", "trial", "observer/trial")
-            or self.states(name)
-            or (name == "label" and self.has_labels)
+            name in ("observer", "trial", "observer/trial") or self.states(name) or (name == "label" and self.can_label)
         )
 
     def states(self, role: str) -> bool:
@@ -217,11 +220,9 @@ class EyeLink(Recordings):
 
 
 class Bids(Recordings):
-    files: Texts = Field(default=["**/sub-*_physio.tsv.gz"])
+    """Unless something else is named, a trial's label is its event's trial_type."""
 
-    @property
-    def has_labels(self) -> bool:
-        return True  # an event's trial_type, unless something else is named
+    files: Texts = Field(default=["**/sub-*_physio.tsv.gz"])
 
 
 class Tables(Recordings):
@@ -254,6 +255,13 @@ _LAYOUTS: dict[str, type[Workbooks | Recordings]] = {
     "eyelink": EyeLink,
     "bids": Bids,
 }
+
+
+def is_described(folder: Path) -> bool:
+    """Whether the folder says how to read it. An empty study.yaml does not: `> study.yaml` makes one in advance."""
+    if settings := look_up(folder, SETTINGS):
+        return settings.stat().st_size > 0
+    return any(look_up(folder, name) for name in (*_MISNAMED, *_ANGER_EYES))
 
 
 def read_layout(folder: Path) -> Workbooks | Recordings:
@@ -298,10 +306,10 @@ def _load(path: Path) -> Any:
 
 
 def _anger_layout(folder: Path) -> Workbooks:
-    for misnamed in ("study.yml", f"{SETTINGS}.txt"):
+    for misnamed in _MISNAMED:
         if look_up(folder, misnamed):
             raise VeracityError(f"{folder / misnamed}: rename it to {SETTINGS}")
-    left, right, features = "PDleft.xlsx", "PDright.xlsx", "Anger.xlsx"
+    (left, right), features = _ANGER_EYES, "Anger.xlsx"
     if absent := [name for name in (left, right) if not look_up(folder, name)]:
         raise VeracityError(
             f"{folder} has no {' and no '.join(absent)}. "

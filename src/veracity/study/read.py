@@ -11,17 +11,17 @@ from veracity.study.features import read_features
 from veracity.study.gather import gather, usual_rate
 from veracity.study.labels import require_classes
 from veracity.study.layout import Recordings, Workbooks, read_layout
-from veracity.study.recordings import read_recordings
 from veracity.study.study import SIMULATED_MARKER, Study
 from veracity.study.workbooks import read_workbooks
 
 RATE: float = Params.of().typed("ingest.rate", float)
 
 
-def read_study(folder: str | Path, rate: float | None = RATE, *, labelled: bool = True) -> Study:
+def read_study(folder: str | Path, rate: float | None = RATE, *, labelled: bool | None = None) -> Study:
     """Read the study that the folder's `study.yaml` describes, at `rate` frames a second or, if None, at its own.
 
-    Unless `labelled`, trials need no label and the study needs no second class. Nothing is cleaned.
+    Nothing is cleaned. Trials have the labels that `study.yaml` gives, if any. `labelled=True` insists on what training
+    needs, which is a label for each trial and two classes; with `labelled=False`, any trial may lack its label.
 
     >>> study = vr.read_study("/my/study")  # doctest: +SKIP
     >>> study.trials[["observer", "trial", "label"]]  # doctest: +SKIP
@@ -37,12 +37,15 @@ def read_study(folder: str | Path, rate: float | None = RATE, *, labelled: bool 
         raise type(error)(printable(str(error))) from None
 
 
-def _read(folder: Path, rate: float | None, labelled: bool) -> Study:
+def _read(folder: Path, rate: float | None, needs_classes: bool | None) -> Study:
     if not folder.is_dir():
         problem = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
         raise VeracityError(f"{folder}: {problem}")
     layout = read_layout(folder)
+    labelled = layout.has_labels if needs_classes is None else needs_classes
     if isinstance(layout, Recordings):
+        from veracity.study.recordings import read_recordings  # a study of workbooks starts sooner without it
+
         parts = read_recordings(folder, layout, rate, labelled=labelled)
     else:
         parts = [read_workbooks(folder, layout, labelled=labelled)]
@@ -50,8 +53,9 @@ def _read(folder: Path, rate: float | None, labelled: bool) -> Study:
     for at, part in enumerate(parts):
         parts[at] = part.as_frames(rate, folder) if part.samples else part
     study = gather(parts, layout, folder, rate)
-    if labelled:
-        require_classes(study.trials["label"].unique(), folder, named=bool(layout.labels))
+    classes = study.trials["label"].unique()
+    if needs_classes or (labelled and len(classes) > 1):
+        require_classes(classes, folder, named=bool(layout.labels))
     if isinstance(layout, Workbooks):
         features = read_features(folder, layout, study.trials, labelled=labelled) if layout.features else None
         study = replace(study, features=features, recorded_rate=layout.rate)

@@ -29,7 +29,7 @@ MOST_THREADS = 8  # each holds an observer's samples, and more only wait for the
 
 def read_recordings(folder: Path, layout: Recordings, rate: float | None, *, labelled: bool) -> list[Part]:
     """The parts hold frames at `rate`, or their samples if that is None."""
-    if labelled and not layout.has_labels:
+    if labelled and not layout.can_label:
         raise LabelError(f"{folder / SETTINGS}: training needs a `label` under `columns`, or `labels`")
     files = find_files(folder, layout.files)
     if isinstance(layout, Bids):

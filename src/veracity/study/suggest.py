@@ -8,22 +8,15 @@ from pathlib import Path
 from veracity.errors import VeracityError
 from veracity.io import limits, recognise
 from veracity.io.names import listed, matches, natural, printable
-from veracity.study.files import SETTINGS, look_up
+from veracity.study.files import SETTINGS
+from veracity.study.layout import is_described as is_described
 from veracity.study.suggest_layouts import Draft, Found, for_bids, for_eyelink
 from veracity.study.suggest_tables import for_table
 from veracity.study.suggest_text import as_yaml, quoted
 from veracity.study.suggest_trackers import TRACKERS, tracker_of
 
-_OTHER_DESCRIPTIONS = ("study.yml", f"{SETTINGS}.txt", "PDleft.xlsx", "PDright.xlsx")
 _MOST_FILES = 20 * limits.FILES
 _BY_HAND = f"docs/your-data.md shows how to describe a table or workbooks in a {SETTINGS}"
-
-
-def is_described(folder: Path) -> bool:
-    """Whether the folder says how to read it. An empty study.yaml does not: `> study.yaml` makes one in advance."""
-    if settings := look_up(folder, SETTINGS):
-        return settings.stat().st_size > 0
-    return any(look_up(folder, name) for name in _OTHER_DESCRIPTIONS)
 
 
 def suggest(folder: Path) -> str:
