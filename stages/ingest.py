@@ -27,7 +27,7 @@ def refuse_if_git_sees(folder: Path) -> None:
 def main(params: Params) -> None:
     folder = params.typed("data", DataParams).dir
     refuse_if_git_sees(folder)
-    study = read_study(folder, params.typed("ingest", IngestParams).rate)
+    study = read_study(folder, params.typed("ingest", IngestParams).rate, labelled=True)
     print(f"Read {len(study):,} trials of {study.trials.observer.nunique():,} observers.")
     if study.notes:
         print("The files have oddities, which `veracity inspect` lists.", file=sys.stderr)
