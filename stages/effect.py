@@ -2,7 +2,7 @@
 
 from stages.common import run_stage, write_result
 from stages.paths import RESULTS, output_folder, trials_after
-from veracity.evaluation.effect import find_effect
+from veracity.evaluation.effect.verdict import find_effect
 from veracity.params import Params
 from veracity.study.store import load_study
 

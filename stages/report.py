@@ -12,7 +12,7 @@ from stages.common import run_stage
 from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
 from veracity.evaluation.audit import Audit
 from veracity.evaluation.crossval import CvParams
-from veracity.evaluation.effect_result import Effect
+from veracity.evaluation.effect.result import Effect
 from veracity.evaluation.results import CrossValidation
 from veracity.evaluation.sweep import Sweep
 from veracity.evaluation.training import Training

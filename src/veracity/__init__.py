@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from veracity.api import clean, simulate
     from veracity.errors import VeracityError
     from veracity.evaluation.crossval import cross_validate
-    from veracity.evaluation.effect import find_effect
+    from veracity.evaluation.effect.verdict import find_effect
     from veracity.evaluation.splitters import PaperFolds, StrictFolds
     from veracity.saved.file import load_model
     from veracity.study.read import read_study
@@ -38,7 +38,7 @@ _HOMES = {
     "read_study": "study.read",
     "simulate": "api",
     "clean": "api",
-    "find_effect": "evaluation.effect",
+    "find_effect": "evaluation.effect.verdict",
     "cross_validate": "evaluation.crossval",
     "load_model": "saved.file",
     "Study": "study.study",

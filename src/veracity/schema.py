@@ -22,7 +22,7 @@ SECTIONS: dict[str, Any] = {
     "strict": "veracity.signals.cut:StrictParams",
     "clean": "veracity.signals.repair:CleanParams",
     "normalize": "veracity.signals.normalize:NormalizeParams",
-    "effect": "veracity.evaluation.responses:EffectParams",
+    "effect": "veracity.evaluation.effect.responses:EffectParams",
     "cv": "veracity.evaluation.crossval:CvParams",
     "prune": "veracity.nn.pruning.curves:PruneParams",
     "audit": "veracity.evaluation.audit:AuditParams",

@@ -6,8 +6,8 @@ import pytest
 import veracity as vr
 from tests.helpers import simulated
 from veracity.evaluation.audit import audit, run_controls
-from veracity.evaluation.controls import lengths_differ
 from veracity.evaluation.crossval import Evaluator
+from veracity.evaluation.effect.controls import lengths_differ
 from veracity.evaluation.permutation import permutation_test
 from veracity.evaluation.scores import Accuracy
 from veracity.models.inputs import prepared

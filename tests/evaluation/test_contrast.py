@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from tests.helpers import crossed
-from veracity.evaluation.contrast import Contrast
-from veracity.evaluation.curves import class_curves
-from veracity.evaluation.scan import Windows, scan
+from veracity.evaluation.effect.contrast import Contrast
+from veracity.evaluation.effect.curves import class_curves
+from veracity.evaluation.effect.scan import Windows, scan
 from veracity.study.design import Design
 
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 import veracity as vr
 from tests.helpers import simulated
-from veracity.evaluation.controls import lengths_differ
-from veracity.evaluation.effect_result import Effect
+from veracity.evaluation.effect.controls import lengths_differ
+from veracity.evaluation.effect.result import Effect
 from veracity.study.kinds import Kind
 
 QUICK = {"effect.permutations": 499}
@@ -215,7 +215,7 @@ def test_flat_traces_show_nothing():
     ("labels", "params", "message"),
     [
         (lambda trials: trials.index / 7, {}, "is a number with"),
-        (lambda trials: "", {}, "needs a label"),
+        (lambda trials: "", {}, "have no label"),
         (lambda trials: trials["label"], {"effect.window_ms": [5000, 6000]}, "effect.window_ms holds no frame"),
         (lambda trials: trials["label"], {"effect.window_ms": [600, 300]}, "a later end"),
     ],

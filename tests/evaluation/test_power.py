@@ -7,7 +7,7 @@ from scipy import stats
 import veracity as vr
 from tests.helpers import simulated
 from veracity.cli import power as command
-from veracity.evaluation.power import Pilot
+from veracity.evaluation.effect.power import Pilot
 from veracity.study.kinds import Kind
 
 

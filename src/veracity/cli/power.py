@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     import veracity as vr
-    from veracity.evaluation.power import LARGEST, SMALLEST, Pilot
+    from veracity.evaluation.effect.power import LARGEST, SMALLEST, Pilot
     from veracity.study.kinds import Kind
     from veracity.text import markdown_table
 
@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> None:
     if options.folder and options.labels:
         raise VeracityError("--labels is for the simulator: a pilot study has its own design")
     if options.folder:
-        study = vr.read_study(options.folder.expanduser())
+        study = vr.read_study(options.folder.expanduser(), labelled=True)
     elif abs(options.effect) > 1:
         raise VeracityError("the simulator's --effect is in mm, and at most 1. For another unit, give a pilot study")
     else:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from veracity.evaluation.controls import lengths_differ
 from veracity.evaluation.crossval import Evaluator, cross_validate
+from veracity.evaluation.effect.controls import lengths_differ
 from veracity.evaluation.permutation import SIGNIFICANCE, PermutationTest, permutation_test
 from veracity.evaluation.scores import Accuracy, Scores
 from veracity.evaluation.splitters import TooFewGroups

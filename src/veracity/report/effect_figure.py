@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from veracity.evaluation.effect_result import Curves, Effect
+from veracity.evaluation.effect.result import Curves, Effect
 from veracity.report.style import COLOURS, GREY, LINES, ORANGE, legend_below, legend_text, panels, styled
 
 _LONG_MS = 5000  # longer trials are drawn in seconds

@@ -6,8 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veracity import __version__
 from veracity.evaluation.audit import CONTROLS
-from veracity.evaluation.controls import DIFFERS
-from veracity.evaluation.effect_words import named
+from veracity.evaluation.effect.controls import DIFFERS
+from veracity.evaluation.effect.words import named
 from veracity.evaluation.permutation import SIGNIFICANCE
 from veracity.evaluation.scores import FEWEST_OBSERVERS
 from veracity.provenance import flatten_params

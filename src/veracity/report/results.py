@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from veracity.evaluation.audit import Audit
-from veracity.evaluation.effect_result import Effect
+from veracity.evaluation.effect.result import Effect
 from veracity.evaluation.results import CrossValidation
 from veracity.evaluation.scores import FEWEST_OBSERVERS, Scores
 from veracity.evaluation.statistics import Estimate, corrected_paired_difference

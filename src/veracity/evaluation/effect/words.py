@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from veracity.evaluation.effect_result import Effect
+    from veracity.evaluation.effect.result import Effect
 
 BY_ROTATION = "by rotation"
 REFERENCES = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from veracity.evaluation.responses import Responses
+from veracity.evaluation.effect.responses import Responses
 from veracity.study.design import Design
 
 _MOST_KINDS = 50  # of a block or a covariate that is text; rarer ones count as one

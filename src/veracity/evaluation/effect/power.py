@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.evaluation.effect import corrected, measure, unit_of
-from veracity.evaluation.effect_result import SIGNIFICANCE
-from veracity.evaluation.pairs import MOST_CLASSES, pairs_of
-from veracity.evaluation.responses import Responses
-from veracity.evaluation.scan import Windows, strongest
+from veracity.evaluation.effect.pairs import MOST_CLASSES, pairs_of
+from veracity.evaluation.effect.responses import Responses
+from veracity.evaluation.effect.result import SIGNIFICANCE
+from veracity.evaluation.effect.scan import Windows, strongest
+from veracity.evaluation.effect.verdict import corrected, measure, unit_of
 from veracity.params import Params
 from veracity.study.design import PLURALS, Level
 from veracity.study.simulate import DILATION_RISE, rise

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from veracity.evaluation.contrast import Contrast
+from veracity.evaluation.effect.contrast import Contrast
 from veracity.study.design import FEWEST_ACROSS, FEWEST_WITHIN, PLURALS, Design, Level
 
 MOST_CLASSES = 20

@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from veracity.errors import VeracityError
-from veracity.evaluation.comparison import Comparison
-from veracity.evaluation.controls import DIFFERS, any_differences, check
-from veracity.evaluation.curves import class_curves
-from veracity.evaluation.effect_result import Control, Effect, Peak, PopulationTest, Window
-from veracity.evaluation.pairs import MOST_CLASSES, Pair, pairs_of
-from veracity.evaluation.responses import Corrected, EffectParams, Responses
-from veracity.evaluation.rivals import baseline_rival, rivals, unchecked
-from veracity.evaluation.scan import Windows
+from veracity.evaluation.effect.comparison import Comparison
+from veracity.evaluation.effect.controls import DIFFERS, any_differences, check
+from veracity.evaluation.effect.curves import class_curves
+from veracity.evaluation.effect.pairs import MOST_CLASSES, Pair, pairs_of
+from veracity.evaluation.effect.responses import Corrected, EffectParams, Responses
+from veracity.evaluation.effect.result import Control, Effect, Peak, PopulationTest, Window
+from veracity.evaluation.effect.rivals import baseline_rival, rivals, unchecked
+from veracity.evaluation.effect.scan import Windows
 from veracity.params import Params
 from veracity.signals.clean import check_classes_remain
 from veracity.signals.prepare import Preprocessing
@@ -67,10 +67,7 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
 
 def measure(study: Study, params: Params) -> Responses:
     """Check a study, and clean it unless it is clean."""
-    if len(study):
-        if (study.trials["label"] == "").any():
-            raise VeracityError(f"{study.name}: an effect needs a label for every trial")
-        study.design.check_labels()
+    study.check_labels()
     preprocessing = Preprocessing.of(params)
     study = preprocessing.cleaned(study, "strict") if len(study) else study
     if study.trials["label"].nunique() < 2:

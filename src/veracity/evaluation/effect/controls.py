@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from veracity.evaluation.comparison import Comparison
-from veracity.evaluation.contrast import Contrast, Difference
-from veracity.evaluation.effect_result import SIGNIFICANCE, Control, Outcome
-from veracity.evaluation.pairs import Pair
-from veracity.evaluation.rivals import Rival
+from veracity.evaluation.effect.comparison import Comparison
+from veracity.evaluation.effect.contrast import Contrast, Difference
+from veracity.evaluation.effect.pairs import Pair
+from veracity.evaluation.effect.result import SIGNIFICANCE, Control, Outcome
+from veracity.evaluation.effect.rivals import Rival
 from veracity.study.design import Design
 from veracity.study.study import Study
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from veracity.errors import VeracityError
-from veracity.evaluation.contrast import Means, basis_of, centred, compared_within
+from veracity.evaluation.effect.contrast import Means, basis_of, centred, compared_within
 from veracity.params import Section
 from veracity.signals.normalize import baselines
 from veracity.signals.smooth import bridge

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from veracity.evaluation.contrast import Contrast, Means, Population, floor_of
-from veracity.evaluation.effect_words import BY_ROTATION
+from veracity.evaluation.effect.contrast import Contrast, Means, Population, floor_of
+from veracity.evaluation.effect.words import BY_ROTATION
 
 _NARROWEST = 0.2  # seconds: a pupil does nothing faster
 _PLACES = 15  # of each width. The narrowest windows of a long trial therefore lie near its onset

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from veracity.evaluation import effect_words
+from veracity.evaluation.effect import words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,17 +117,17 @@ class Effect(_Part):
     @property
     def headline(self) -> str:
         """The finding and its limits, in plain text."""
-        return effect_words.headline(self)
+        return words.headline(self)
 
     @property
     def methods(self) -> str:
         """For a paper, in plain text."""
-        return effect_words.methods(self)
+        return words.methods(self)
 
     @property
     def references(self) -> list[str]:
         """What `methods` cites."""
-        return [full for short, full in effect_words.REFERENCES.items() if short in self.methods]
+        return [full for short, full in words.REFERENCES.items() if short in self.methods]
 
     def table(self) -> "pd.DataFrame":
         """What the figure shows, a row a time."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from veracity.evaluation.contrast import Means
+from veracity.evaluation.effect.contrast import Means
 from veracity.study.design import Design
 
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from veracity.evaluation.contrast import Difference
-from veracity.evaluation.effect_result import SIGNIFICANCE
-from veracity.evaluation.pairs import Pair
-from veracity.evaluation.responses import Corrected
-from veracity.evaluation.scan import Scan, Windows, scan
+from veracity.evaluation.effect.contrast import Difference
+from veracity.evaluation.effect.pairs import Pair
+from veracity.evaluation.effect.responses import Corrected
+from veracity.evaluation.effect.result import SIGNIFICANCE
+from veracity.evaluation.effect.scan import Scan, Windows, scan
 
 
 @dataclass(frozen=True)

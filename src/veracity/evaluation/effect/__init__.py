@@ -1,0 +1,1 @@
+"""The verdict, its controls and its power. Start at verdict.py."""
