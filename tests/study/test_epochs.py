@@ -244,3 +244,10 @@ def test_variables_just_before_the_trackers_own_starts_go_to_the_right_trial(fol
     messages |= {at: f"var kind {kind}" for at, kind in zip(logged, "abc", strict=False)}
     folder.table(recording(messages), COLUMNS | {"label": "kind"}, epochs={"onset": "show"})
     assert folder.trials(labelled=False)["label"].tolist() == (["a", "b", "c"] if len(shown) == 3 else ["b", ""])
+
+
+def test_a_window_reaches_into_the_rows_around_a_trial_that_a_column_names(folder):
+    table = recording({}).assign(Trial=lambda rows: np.array(["cross", "a", "cross", "", "b", "c"])[rows.index // 100])
+    epochs = {"window_ms": [-300, 1200]}
+    folder.table(table, COLUMNS | {"trial": "Trial"}, epochs=epochs, keep={"Trial": ["a", "b"]})
+    assert places(folder.read(None)) == [[0.7, 1, 2.19], [3.7, 4, 5.19]]

@@ -281,3 +281,20 @@ def test_three_decimals_after_a_comma_are_told_by_the_rest_of_the_file(folder, h
 def test_a_study_of_one_class_is_read_but_not_for_training(folder, samples):
     assert folder.table(samples.assign(Type="easy")).trials()["label"].tolist() == ["easy"] * 4
     assert "needs two classes" in folder.refusal(labelled=True)
+
+
+def test_a_line_that_is_cut_inside_quotes_takes_no_other_with_it(folder, samples):
+    lines = samples.to_csv(index=False).splitlines()
+    lines[10] = '007,2,"ea'
+    study = folder.text("samples.csv", "\n".join([*lines, ""])).table().read()
+    assert_array_equal(study.channels["left"], samples["L"].mask(samples.index == 9))
+    assert study.notes == ("samples.csv: lines that are cut short or odd are skipped: 11",)
+
+
+def test_good_values_without_a_flag_are_refused(folder, samples):
+    assert "left_valid" in folder.table(samples.assign(Good=1), {"valid": "Good"}).refusal()
+
+
+def test_a_path_and_a_column_that_agree_by_chance_both_name_the_trial(folder, samples):
+    folder.text("run2.csv", samples[:60].to_csv(index=False)).table(files="run{trial}.csv")
+    assert folder.trials()["trial"].tolist() == ["2/2", "2/10"]

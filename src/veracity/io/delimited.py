@@ -65,6 +65,10 @@ class _Parser:
                 table, uneven = self._read(block, pa.string())
             except pa.ArrowException as error:
                 raise _unreadable(self.path, wanted.encoding, error) from None
+        for text in uneven.values() if len(uneven) < 100 else ():
+            first, _, swallowed = text.encode().partition(b"\n")
+            if swallowed and text.count('"') % 2 and first + b"\n" in block.text:  # it was cut inside quotes
+                return self.parse(replace(block, text=block.text.replace(first + b"\n", b"cut\n", 1)))
         lines = np.delete(np.arange(len(table) + len(uneven)), [line - block.line for line in uneven]) + block.line
         columns = {name: table[str(position)].combine_chunks() for name, position in self.positions.items()}
         quoted, last = block.lines - len(table) - len(uneven), block.line + len(table) + len(uneven) - 1

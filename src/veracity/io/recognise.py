@@ -143,7 +143,8 @@ def _rows(path: Path, most: int) -> list[list[object]]:
 
     try:
         if suffix(path) == ".xlsx":
-            return list(map(list, CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python(nrows=most)))
+            sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+            return list(map(list, sheet.to_python(nrows=most)))
         with pq.ParquetFile(path) as file:
             batch = next(file.iter_batches(most), None)
             rows = [] if batch is None else batch.to_pandas().astype(str).fillna("").to_numpy().tolist()

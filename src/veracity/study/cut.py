@@ -8,6 +8,7 @@ from veracity.io.columns import PER_SECOND
 from veracity.io.recording import Recording
 from veracity.study import timing
 from veracity.study.clock import Samples
+from veracity.study.epochs import widened
 from veracity.study.labels import Matcher
 from veracity.study.layout import Tables
 from veracity.study.naming import Namer, title
@@ -33,6 +34,9 @@ def cut(
         rows, trial = rows[kept[trial]], (np.cumsum(kept, dtype=np.int32) - 1)[trial[kept[trial]]]
     dropped = trials.loc[~kept, list(NAMES)].assign(reason=found.reason[~kept])
     trials, notes = trials[kept].reset_index(drop=True), [*recording.notes, *found.notes]
+    onset = found.onset[kept]
+    if layout.epochs.window_ms and not layout.by_messages and len(trials):
+        rows, trial, onset = widened(recording, rows, trial, layout.epochs) or (rows, trial, onset)
     every = timing.Stream(
         rows, trial, recording.time[rows], {name: each[rows] for name, each in recording.channels.items()}
     )
@@ -52,7 +56,7 @@ def cut(
         trials[f"has_{eye}"] = eye in eyes
         clock[eye] = eye in eyes and samples[eye].any_valid(len(trials))
     first = np.append(every.channels[eyes[0]], 0)[np.searchsorted(every.trial, np.arange(len(trials), dtype=np.int32))]
-    clock = clock.assign(onset=found.onset[kept], file=recording.path, first=np.nan_to_num(first))
+    clock = clock.assign(onset=onset, file=recording.path, first=np.nan_to_num(first))
     return Part(trials, clock, samples, dropped, matcher, signs, signed, notes)
 
 

@@ -84,6 +84,27 @@ def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | Non
     return Found(rows, trial, reason, onset - added, values, captures(texts, fits, marks), _notes(recording, fits))
 
 
+def widened(
+    recording: Recording, rows: np.ndarray, trial: np.ndarray, epochs: Epochs
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The rows, their trials and the onsets of windows that reach beyond the trials which a table's columns name.
+
+    None, unless each trial has a stretch of one running clock to itself.
+    """
+    if _between_restarts(recording) is not None:
+        return None
+    line = _on_one_clock(recording, None)
+    clock, (starts, ends) = line.time[line.rows], (each[:-1] for each in _extents(line.time[rows], trial))
+    held = np.searchsorted(line.time[line.samples], ends) - np.searchsorted(line.time[line.samples], starts, "right")
+    is_shared = held > np.bincount(trial, recording.is_sample[rows], len(starts))
+    if is_shared.any() or not ((starts >= 0) | (ends < 0)).all():
+        return None
+    onset, (since, until) = starts + (epochs.onset_ms or 0) / 1000, epochs.window_ms or (0, 0)
+    firsts = np.searchsorted(clock, np.minimum(starts, onset + since / 1000 - line.step * bool(since)))
+    counts = np.searchsorted(clock, np.maximum(ends, onset + until / 1000), "right") - firsts
+    return line.rows[ranges(firsts, counts)], np.repeat(np.arange(len(counts), dtype=np.int32), counts), onset
+
+
 def _fitting(layout: Recordings, line: _Timeline) -> tuple[Epochs, dict[str, Fits]]:
     """The messages that mark trials. With no pattern to go by, they are those that the format has for it."""
     epochs, texts = layout.epochs, line.messages["text"]

@@ -244,6 +244,8 @@ class Tables(Recordings):
             raise ValueError(
                 "columns.trial is missing. Name its column, put {trial} in `files`, or give `epochs.onset`"
             )
+        if (self.valid or self.columns.valid) and not (self.columns.left_valid or self.columns.right_valid):
+            raise ValueError("`valid` lists a flag's good values. Name its column as `left_valid` and `right_valid`")
         if self.events and not self.by_messages:
             raise ValueError("`events` needs `epochs.onset`, the events that start a trial")
         return self

@@ -205,8 +205,8 @@ class Namer:
 
 
 def _joined(parts: Sequence[Sequence[str]]) -> list[str]:
-    """Each trial's parts, but once where two say the same."""
-    return ["/".join(dict.fromkeys(filter(None, each))) for each in zip(*parts, strict=True)]
+    """Each trial's parts, but once where two say the same of every trial."""
+    return ["/".join(filter(None, each)) for each in zip(*dict.fromkeys(map(tuple, parts)), strict=True)]
 
 
 def title(names: dict[str, np.ndarray] | pd.DataFrame, trial: int) -> str:
