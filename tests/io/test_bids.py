@@ -44,7 +44,7 @@ def test_the_nearest_sidecar_wins_and_the_eye_is_the_one_it_names(read):
     recording = read()
     assert_allclose(recording.time, -2 + np.arange(6) / 100)
     assert recording.channels["right"].tolist() == list(range(500, 506))
-    assert (recording.rate, set(recording.channels)) == (100, {"right", "x", "y"})
+    assert set(recording.channels) == {"right", "x", "y"}
 
 
 def test_two_eyes_are_joined_by_time_and_other_recordings_are_left(tmp_path, write, read):

@@ -43,7 +43,7 @@ def test_what_was_written_is_read(tmp_path_factory, tenths, rate, rest, end):
     samples[samples[:, 2] == 0] = np.nan
     assert_array_equal([recording.channels[name] for name in ("x", "y", "right")], samples.T)
     assert_allclose(recording.time, 5 + np.arange(len(samples)) / rate)
-    assert (recording.rate, recording.notes) == (rate, [])
+    assert recording.notes == []
 
 
 def test_the_eye_may_change_and_pauses_stay_on_the_clock(tmp_path):
@@ -142,7 +142,7 @@ def test_mne_reads_the_same_values(real_studies, tmp_path, name):
         if names := [name for name in theirs.ch_names if name.startswith(pattern)]:
             values = theirs.get_data(names).mean(axis=0)
             assert_allclose(ours.channels[channel], values[~np.isnan(values)])  # MNE pads the pauses
-    assert theirs.info["sfreq"] == ours.rate
+    assert theirs.info["sfreq"] == round(1 / np.median(np.diff(ours.time)))
 
 
 @pytest.fixture
@@ -165,7 +165,7 @@ def test_edf_agrees_with_eyelinkio_but_keeps_the_pause_and_prints_nothing(bundle
     onsets = logged["stime"][np.char.startswith(logged["msg"], b"SYNCTIME")]
     times = ours.messages["time"][ours.messages["text"].str.startswith("SYNCTIME")]
     assert len(onsets) > 1
-    assert_array_equal(np.searchsorted(ours.time, times), np.round(onsets * ours.rate))
+    assert_array_equal(np.searchsorted(ours.time, times), np.round(onsets / np.median(np.diff(ours.time))))
     assert (np.diff(ours.time) > 1).sum() == 1
 
 
@@ -173,3 +173,9 @@ def test_a_cut_edf_is_refused(bundled, tmp_path):
     (tmp_path / "é.edf").write_bytes((bundled / "test_raw.edf").read_bytes()[:500_000])
     with pytest.raises(VeracityError, match="cut short"):
         read_eyelink(tmp_path / "é.edf")
+
+
+def test_a_converter_may_write_decimal_commas(tmp_path):
+    samples = ["100\t  1,5\t  2,5\t 900,5\t...", "101\t   .\t   .\t   0,0\t...", "102\t  1,5\t  2,5\t 901,0\t..."]
+    recording = read(tmp_path, ["START\t100 \tLEFT\tSAMPLES\tEVENTS", *samples, "END\t103"])
+    assert_array_equal(recording.channels["left"], [900.5, np.nan, 901])

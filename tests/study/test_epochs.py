@@ -251,3 +251,10 @@ def test_a_window_reaches_into_the_rows_around_a_trial_that_a_column_names(folde
     epochs = {"window_ms": [-300, 1200]}
     folder.table(table, COLUMNS | {"trial": "Trial"}, epochs=epochs, keep={"Trial": ["a", "b"]})
     assert places(folder.read(None)) == [[0.7, 1, 2.19], [3.7, 4, 5.19]]
+
+
+@pytest.mark.parametrize("word", ["VAR", "TRIAL_VAR"])
+def test_other_spellings_of_a_variable(folder, word):
+    messages = {1: "show", 2: f"{word} kind a", 3: "show", 4: f"{word} kind b"}
+    folder.table(recording(messages), COLUMNS | {"label": "kind"}, epochs={"onset": "show"})
+    assert folder.trials()["label"].tolist() == ["a", "b"]

@@ -298,3 +298,11 @@ def test_good_values_without_a_flag_are_refused(folder, samples):
 def test_a_path_and_a_column_that_agree_by_chance_both_name_the_trial(folder, samples):
     folder.text("run2.csv", samples[:60].to_csv(index=False)).table(files="run{trial}.csv")
     assert folder.trials()["trial"].tolist() == ["2/2", "2/10"]
+
+
+def test_a_dilation_from_a_short_baseline_is_signed_though_little_is_negative(folder):
+    pupils = (np.maximum(np.arange(300) - 4, 0) / 300 + np.random.default_rng(0).normal(0, 0.002, (8, 300))).round(6)
+    assert (pupils < 0).mean() < 0.01
+    study = folder.table(trials_of(pupils)).read(None)
+    assert study.signed
+    assert_array_equal(study.traces("left"), pupils)

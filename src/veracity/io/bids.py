@@ -38,7 +38,7 @@ def read_bids(path: Path) -> Recording:
     time, channels = _joined(eyes, rate)
     logged = pd.concat(messages[1:]).drop_duplicates()  # each eye's file repeats the tracker's messages
     merged = pd.concat([messages[0], logged]).sort_values("time", kind="stable", ignore_index=True)
-    return Recording(path, time, channels, merged, rate, notes)
+    return Recording(path, time, channels, merged, notes)
 
 
 def _read_eye(path: Path, sidecar: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,11 @@ class Coded:
         firsts = np.cumsum([0, *(len(part.names) for part in parts)])
         codes = [merged.codes[first:].take(part.codes) for first, part in zip(firsts, parts, strict=False)]
         return cls(np.concatenate(codes), merged.names)
+
+    @staticmethod
+    def spaced(parts: Iterable["Coded"]) -> "Coded":
+        """Each row's texts as one message."""
+        return reduce(lambda a, b: a.join(b, lambda first, second: f"{first} {second}".strip()), parts)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Coded":
         return Coded(self.codes[rows], self.names)
@@ -214,7 +219,7 @@ def _coded(column: pa.Array, place: Callable[[int], str]) -> Coded:
     if pa.types.is_float32(cells.type):
         cells = cells.cast(pa.string())  # 0.1, not 0.10000000149
     codes = pc.fill_null(column.indices.cast(pa.int32()), len(cells)).to_numpy()
-    texts = Coded(codes, [*cells.to_pylist(), *[None] * bool(column.null_count)])
+    texts = Coded(codes, cells.to_pylist() + [None] * bool(column.null_count))
     return texts.rename(lambda cell: "" if (text := tidy(cell)) == "." else text)
 
 

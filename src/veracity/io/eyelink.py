@@ -34,11 +34,9 @@ def read_eyelink(path: Path, encoding: str = "utf-8") -> Recording:
     texts = [text for _, text in log.messages]
     if texts.count(BEGIN) != texts.count(END):
         log.notes.append(f"{path.name}: a recording lacks its beginning or its end, so the file may be cut or damaged")
-    rates = {block.rate for block in log.blocks}
     if len(log.pupil_measures) > 1:
         log.notes.append(f"{path.name}: the pupil was measured as an area in some recordings and a diameter in others")
-    rate = rates.pop() if len(rates) == 1 else None
-    return Recording(path, time / 1000, _channels(log, time), _messages(log, encoding), rate, log.notes)
+    return Recording(path, time / 1000, _channels(log, time), _messages(log, encoding), log.notes)
 
 
 def _channels(log: Log, time: np.ndarray) -> dict[str, np.ndarray]:

@@ -21,7 +21,6 @@ _TIME = rb"(\d+(?:\.\d+)?)"
 _MESSAGE = re.compile(rb"^MSG[ \t]+" + _TIME + rb"[ \t]?(.*)", re.MULTILINE)
 _BOUND = re.compile(rb"(START|END)\s+" + _TIME)
 _BLINK = re.compile(rb"EBLINK\s+([LR])\s+" + _TIME + rb"\s+" + _TIME)
-_RATE = re.compile(rb"RATE\s+(\d+)")
 
 
 def read_asc(path: Path) -> Log:
@@ -33,13 +32,13 @@ def read_asc(path: Path) -> Log:
         raise VeracityError(
             f"{path}: no START line, so this is not a whole EyeLink ASC file. Convert the EDF with samples and events"
         )
-    for (first, eyes, rate), (last, _, _) in pairwise([*settings, (len(lines), [], None)]):
+    for (first, eyes), (last, _) in pairwise([*settings, (len(lines), [])]):
         for start in range(first, last, _LINES_AT_ONCE):
             rows = slice(start, min(start + _LINES_AT_ONCE, last))
             if eyes and is_sample[rows].any():
                 values = _numbers(lines[rows].filter(is_sample[rows]), 1 + 3 * len(eyes))
                 by_eye = dict(zip(eyes, np.split(values[1:], len(eyes)), strict=True))
-                log.blocks.append(Block(values[0], by_eye, rate))
+                log.blocks.append(Block(values[0], by_eye))
     odd = is_sample.sum() - sum(len(block.time) for block in log.blocks)
     if odd > max(1, _ODD_SHARE * is_sample.sum()):
         raise VeracityError(
@@ -65,8 +64,8 @@ def _lines(path: Path) -> tuple[pa.Array, np.ndarray]:
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers), text[offsets[:-1]]
 
 
-def _read_events(lines: pa.Array, rows: np.ndarray, log: Log) -> list[tuple[int, list[str], float | None]]:
-    """Put the events in the log. Returns the rows at which settings are given, with the eyes and the rate."""
+def _read_events(lines: pa.Array, rows: np.ndarray, log: Log) -> list[tuple[int, list[str]]]:
+    """Put the events in the log. Returns the rows at which settings are given, with the eyes."""
     settings = []
     for row, line in zip(rows.tolist(), lines.take(rows).to_pylist(), strict=True):
         if found := _MESSAGE.match(line):
@@ -77,10 +76,9 @@ def _read_events(lines: pa.Array, rows: np.ndarray, log: Log) -> list[tuple[int,
             log.messages.append((float(found[2]), BEGIN if found[1] == b"START" else END))
         elif line.startswith(b"PUPIL\t"):
             log.pupil_measures.add(line.strip())
-        if line.startswith((b"START", b"SAMPLES")):
-            words, rate = line.split(), _RATE.search(line)
-            if eyes := [_EYES[word] for word in (b"LEFT", b"RIGHT") if word in words]:
-                settings.append((row, eyes, float(rate[1]) if rate else None))
+        words = line.split() if line.startswith((b"START", b"SAMPLES")) else []
+        if eyes := [_EYES[word] for word in (b"LEFT", b"RIGHT") if word in words]:
+            settings.append((row, eyes))
     return settings
 
 
@@ -102,10 +100,10 @@ def _numbers(lines: pa.Array, count: int) -> np.ndarray:
 
 
 def _numbers_of_sound_lines(lines: pa.Array, names: list[str]) -> np.ndarray:
-    """The slower way, for lines that are not all alike."""
+    """The slower way, for lines that are not all alike or have decimal commas."""
     from pyarrow import compute
 
-    pattern = "^" + "".join(rf"(?P<{name}>-?\d+\.?\d*(?:e[-+]?\d+)?|\.)\s+" for name in names)
+    pattern = "^" + "".join(rf"(?P<{name}>-?\d+[.,]?\d*(?:e[-+]?\d+)?|\.)\s+" for name in names)
     fields = compute.extract_regex(lines, pattern).drop_null().flatten()
     texts = [compute.replace_substring_regex(field, r"^\.$", "nan") for field in fields]
-    return np.array([text.cast(pa.float64()).to_numpy() for text in texts])
+    return np.array([compute.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy() for text in texts])

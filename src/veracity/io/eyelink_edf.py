@@ -63,14 +63,14 @@ def _walk(api: Any, edf: Any) -> Log:
     advance = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("edf_get_next_data", api.edfapi))
     address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(("edf_get_float_data", api.edfapi))
     handle, sample_at = ctypes.addressof(edf.contents), (ctypes.c_char * _SAMPLE_START.itemsize).from_address
-    log, samples, eyes, rate = Log(), bytearray(), 0, None
+    log, samples, eyes = Log(), bytearray(), 0
     while True:
         kind = advance(handle)
         if kind == _SAMPLE:
             samples += sample_at(address(handle))
             continue
         if kind in (_SETTINGS, _NOTHING_MORE) and samples:
-            log.blocks.append(_block(np.frombuffer(samples, _SAMPLE_START), eyes, rate))
+            log.blocks.append(_block(np.frombuffer(samples, _SAMPLE_START), eyes))
             samples = bytearray()
         if kind == _NOTHING_MORE:
             return log
@@ -84,16 +84,16 @@ def _walk(api: Any, edf: Any) -> Log:
         elif kind == _SETTINGS:
             log.messages.append((item.rec.time, BEGIN if item.rec.state else END))
             if item.rec.state:
-                eyes, rate = item.rec.eye, item.rec.sample_rate
+                eyes = item.rec.eye
                 log.pupil_measures.add(item.rec.pupil_type)
 
 
-def _block(samples: np.ndarray, eyes: int, rate: float | None) -> Block:
+def _block(samples: np.ndarray, eyes: int) -> Block:
     """`eyes` has a bit for each eye that was recorded."""
     values = np.array([samples["x"], samples["y"], samples["pupil"]], float)
     values[np.abs(values) >= _LOST] = np.nan
     recorded = {eye: values[..., side] for side, eye in enumerate(_EYES) if eyes >> side & 1}
-    return Block(samples["time"].astype(float), recorded, rate)
+    return Block(samples["time"].astype(float), recorded)
 
 
 @contextmanager

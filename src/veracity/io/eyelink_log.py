@@ -13,7 +13,6 @@ class Block:
 
     time: np.ndarray  # (samples,)
     eyes: dict[str, np.ndarray]  # (3, samples) for `left`, `right` or both: x, y and pupil
-    rate: float | None
 
 
 @dataclass(frozen=True)

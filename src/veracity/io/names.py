@@ -37,7 +37,8 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
         if name == pattern or fnmatchcase(name, pattern) or re.sub(r"(?<=\d)\.0+$", "", name) == pattern:
             return True
         bound = re.fullmatch(rf"([<>]=?)({_NUMBER})", pattern)
-        if bound and (number := as_number(name)) is not None and _COMPARISONS[bound[1]](number, as_number(bound[2])):
+        limit = float(bound[2].replace(",", ".")) if bound else 0
+        if bound and (number := as_number(name)) is not None and _COMPARISONS[bound[1]](number, limit):
             return True
     return False
 

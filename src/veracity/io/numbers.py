@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from veracity.errors import VeracityError
 
-MISSING = ("", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>")
+MISSING: tuple[str, ...] = ("", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>")
 MISSING += ("1.#inf", "-1.#inf", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-nan(ind)")  # as Windows prints them
 SPACES = " \u00a0\u202f"
 MARKS = {".": r"\.", ",": ","}

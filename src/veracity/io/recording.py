@@ -22,7 +22,6 @@ class Recording:
     time: np.ndarray  # (samples,) seconds on the tracker's clock, which jumps where recording paused
     channels: dict[str, np.ndarray]  # (samples,) each: any of `left`, `right`, and gaze as `x` and `y`
     messages: pd.DataFrame  # `time` on the same clock, `text`, and any values that come with a message
-    rate: float | None = None  # if the file states it
     notes: list[str] = field(default_factory=list)
     sampled: dict[str, np.ndarray] = field(default_factory=dict)  # a channel's own rows, if others are events
     columns: dict[str, Coded] = field(default_factory=dict)  # what else each row says

@@ -94,7 +94,7 @@ def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, ro
     """Empties `parts`, so that the rows are not held twice."""
     rows = Rows.concatenate(parts)
     parts.clear()
-    sampled = np.logical_or.reduce([~np.isnan(rows.numbers[name]) for name in set(roles.pupils.values())])
+    sampled: np.ndarray = np.logical_or.reduce([~np.isnan(rows.numbers[name]) for name in set(roles.pupils.values())])
     if not (used := sampled | ~np.isnan(rows.numbers[wanted.clocks[0]])).all():
         rows, sampled = rows[used], sampled[used]
     rows = replace(rows, texts={name: column.tidied() for name, column in rows.texts.items()})
@@ -114,7 +114,7 @@ def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, ro
     for axis, name in roles.gaze.items():
         channels[axis], own[axis] = rows.numbers[name], max(own.values(), key=np.count_nonzero)
     messages = _messages(rows, time, sampled, wanted.messages)
-    return Recording(path, time, channels, messages, None, [], own, rows.texts, table.absent, place)
+    return Recording(path, time, channels, messages, [], own, rows.texts, table.absent, place)
 
 
 def _past_midnight(time: np.ndarray) -> np.ndarray:
@@ -175,7 +175,7 @@ def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequen
         texts = [short] if any(name.startswith("# Message") for name in short.names) else [*texts, short]
     if not texts:
         return pd.DataFrame({"time": np.empty(0), "text": np.empty(0, object)})
-    text = reduce(lambda a, b: a.join(b, lambda first, second: f"{first} {second}".strip()), texts)
+    text = Coded.spaced(texts)
     is_new, samples = text.where(bool) & ~np.isnan(time), np.flatnonzero(sampled)
     is_new[samples[1:][(np.diff(text.codes[samples]) == 0) & (np.diff(time[samples]) >= 0)]] = False
     return pd.DataFrame({"time": time[is_new], "text": text[is_new].texts()}, np.flatnonzero(is_new))

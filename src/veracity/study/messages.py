@@ -12,7 +12,7 @@ from veracity.io.names import key, tidy
 from veracity.study.files import PLACEHOLDER
 
 TRIAL_STARTS = (["TRIALID {trial}", "TRIALID"], ["start_trial {trial}", "start_trial"], ["recording.begin"])
-_VARIABLE = re.compile(r"(?:# ?Message: ?)?(?:!V\s+TRIAL_VAR|var)\s+(\S+)\s*(.*)", re.DOTALL)
+_VARIABLE = re.compile(r"(?:# ?Message: ?)?(?:(?:!V\s+)?TRIAL_VAR|var)\s+(\S+)\s*(.*)", re.DOTALL | re.IGNORECASE)
 _PREFIX = re.compile(r"^# ?Message: ?")  # SMI's
 
 Variable = tuple[np.ndarray, np.ndarray]  # the positions of the messages that log it, and its value in each

@@ -1,7 +1,6 @@
 """Files that go with a recording: its events, its blinks, and the behavioural log that holds the labels."""
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +27,7 @@ class SideFiles:
             extra = [name for name in names if name not in recording.columns]
             wanted = Wanted([events.time], texts=[*events.message, *extra], optional=frozenset(extra))
             rows = self._timed(events, wanted, recording, in_path)
-            parts = (rows.texts[name] for name in events.message)
-            text = reduce(lambda a, b: a.join(b, lambda first, second: f"{first} {second}".strip()), parts)
+            text = Coded.spaced(rows.texts[name] for name in events.message)
             values = {name: rows.texts[name].tidied().texts() for name in extra if name in rows.texts}
             more = pd.DataFrame(values | {"time": rows.numbers[events.time], "text": text.texts()}, [-1] * len(rows))
             recording = replace(recording, messages=pd.concat([recording.messages, more.dropna(subset="time")]))

@@ -6,6 +6,7 @@ import numpy as np
 
 SIGNED_SHARE = 0.01
 _MARKS = 3  # how many different marks a tracker may use
+_CROSSING = 20  # no size passes smoothly through zero, so a step that does counts as this many negative values
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,12 @@ class Signs:
             marked = pupil == values[counts.argmax()]
             beside = (np.roll(marked, 1) | np.roll(marked, -1)) & ~marked
             negative = max(negative - int(np.count_nonzero(pupil[beside] < 0)), 0)
-        return cls(int(np.count_nonzero(pupil > 0)) + negative, negative)
+        positive = pupil[pupil > 0]
+        if negative and len(positive):
+            small = np.abs(pupil) < 0.05 * np.median(positive)
+            crossings = pupil[1:][small[1:] & small[:-1] & (pupil[1:] < 0) & (pupil[:-1] > 0)]
+            negative = max(negative, _CROSSING * (len(np.unique(crossings)) - _MARKS))
+        return cls(len(positive) + negative, negative)
 
     def __add__(self, other: "Signs") -> "Signs":
         return Signs(self.values + other.values, self.negative + other.negative)

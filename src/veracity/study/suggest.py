@@ -9,7 +9,6 @@ from veracity.errors import VeracityError
 from veracity.io import limits, recognise
 from veracity.io.names import listed, matches, natural, printable
 from veracity.study.files import SETTINGS
-from veracity.study.layout import is_described as is_described
 from veracity.study.suggest_layouts import Draft, Found, for_bids, for_eyelink
 from veracity.study.suggest_tables import for_table
 from veracity.study.suggest_text import as_yaml, quoted
