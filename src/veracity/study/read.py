@@ -23,8 +23,12 @@ def read_study(folder: str | Path, rate: float | None = RATE, *, labelled: bool 
     Nothing is cleaned. Trials have the labels that `study.yaml` gives, if any. `labelled=True` insists on what training
     needs, which is a label for each trial and two classes; with `labelled=False`, any trial may lack its label.
 
-    >>> study = vr.read_study("/my/study")  # doctest: +SKIP
-    >>> study.trials[["observer", "trial", "label"]]  # doctest: +SKIP
+    >>> _ = Path("ann.csv").write_text("Trial,Time,Pupil\\n1,0,3.1\\n1,20,3.2\\n")
+    >>> _ = Path("study.yaml").write_text(
+    ...     "{layout: table, files: '{observer}.csv', time_unit: ms, columns: {trial: Trial, time: Time, left: Pupil}}"
+    ... )
+    >>> vr.read_study(".", rate=50).samples()[["observer", "trial", "time_ms", "left"]].to_numpy().tolist()
+    [['ann', '1', 0.0, 3.1], ['ann', '1', 20.0, 3.2]]
     """
     if rate is not None and not 0 < rate <= limits.FASTEST_HZ:
         raise VeracityError(f"the rate is {rate:g} Hz, but must be above 0 and at most {limits.FASTEST_HZ:g}")
