@@ -1,5 +1,7 @@
 """What every stage does: take its settings from the plan, and report errors plainly."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -15,6 +17,10 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from veracity.params import Params, Protocol
+
+# Most of a short stage is importing and leaving, and much of that is the collector looking through the modules.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from veracity.location import LIBRARY, PIPELINE
@@ -33,6 +34,16 @@ def installed_code() -> dict[str, bytes]:
         for path in folder.rglob(pattern)
     }
     return {name: path.read_bytes() for name, path in files.items() if is_code(name)}
+
+
+@cache
+def source_fingerprint(folder: str = "", without: tuple[str, ...] = ()) -> str:
+    """A hash of the Python files under a folder of the library, as they were when a process first asked.
+
+    A long-lived worker keeps the code that it imported, whatever happens to the files.
+    """
+    paths = {path.relative_to(LIBRARY / folder).as_posix(): path for path in (LIBRARY / folder).rglob("*.py")}
+    return hash_files({name: path.read_bytes() for name, path in paths.items() if not name.startswith(without)})
 
 
 def flatten_params(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from veracity.evaluation.crossval import Evaluator, cross_validate
-from veracity.evaluation.effect.controls import lengths_differ
-from veracity.evaluation.permutation import SIGNIFICANCE, PermutationTest, permutation_test
+from veracity.evaluation.effect.controls import DIFFERS, lengths_differ
+from veracity.evaluation.permutation import PermutationTest, permutation_test
 from veracity.evaluation.scores import Accuracy, Scores
 from veracity.evaluation.splitters import TooFewGroups
 from veracity.models.lstm import Lstm
@@ -99,7 +99,7 @@ def _length_leaks(study: Study, params: Params) -> bool:
     """One class is longer; or neither is, but length tells which stimulus it was."""
     from veracity.models.length_only import LengthOnly
 
-    if lengths_differ(study) < SIGNIFICANCE:
+    if lengths_differ(study) < DIFFERS:
         return True
     lengths = replace(study, channels={}).crop(0, None)
     varied = np.ptp(lengths.lengths) > 0 and np.bincount(lengths.design.labels).min() > 1

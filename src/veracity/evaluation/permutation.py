@@ -8,6 +8,7 @@ import numpy as np
 from veracity.evaluation.crossval import Evaluator
 from veracity.evaluation.results import CrossValidation
 from veracity.evaluation.scores import Accuracy
+from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.models.base import Model
 from veracity.parallel import run_all
 from veracity.params import Section
@@ -15,7 +16,6 @@ from veracity.sequences import Sequences
 from veracity.study.exchanges import Exchange
 from veracity.study.study import Study
 
-SIGNIFICANCE = 0.05
 _ENOUGH = 50  # deals as good as the real labels, after which more would not change the answer
 _FIRST_BATCH = 120
 _STACKED_FITS = 2000  # enough to fill a GPU

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+SIGNIFICANCE = 0.05
 # Held-out groups' accuracies are correlated, since their models share most of their training trials.
 # Doubling the variance restores an interval's coverage; benchmarks/calibration.py measures it.
 _OVERLAP = 2

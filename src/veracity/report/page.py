@@ -8,8 +8,8 @@ from veracity import __version__
 from veracity.evaluation.audit import CONTROLS
 from veracity.evaluation.effect.controls import DIFFERS
 from veracity.evaluation.effect.words import named
-from veracity.evaluation.permutation import SIGNIFICANCE
 from veracity.evaluation.scores import FEWEST_OBSERVERS
+from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.provenance import flatten_params
 from veracity.report.quality import count_notes
 from veracity.report.results import METHOD_TITLES, Results

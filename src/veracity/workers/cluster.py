@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from veracity.errors import VeracityError
-from veracity.fingerprint import source_fingerprint
+from veracity.provenance import source_fingerprint
 
 _PATIENCE = 10  # seconds to wait for a scheduler, and then for its first worker
 _PATIENCE_MID_RUN = 120  # for a worker to come back, when all have gone

@@ -8,8 +8,8 @@ import numpy as np
 from veracity.evaluation.effect.contrast import Difference
 from veracity.evaluation.effect.pairs import Pair
 from veracity.evaluation.effect.responses import Corrected
-from veracity.evaluation.effect.result import SIGNIFICANCE
 from veracity.evaluation.effect.scan import Scan, Windows, scan
+from veracity.evaluation.statistics import SIGNIFICANCE
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from scipy.special import chdtrc
 from veracity.evaluation.effect.comparison import Comparison
 from veracity.evaluation.effect.contrast import Contrast, Difference
 from veracity.evaluation.effect.pairs import Pair
-from veracity.evaluation.effect.result import SIGNIFICANCE, Control, Outcome
+from veracity.evaluation.effect.result import Control, Outcome
 from veracity.evaluation.effect.rivals import Rival
+from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.study.design import Design
 from veracity.study.study import Study
 

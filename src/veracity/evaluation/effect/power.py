@@ -9,9 +9,9 @@ import numpy as np
 from veracity.errors import VeracityError
 from veracity.evaluation.effect.pairs import MOST_CLASSES, pairs_of
 from veracity.evaluation.effect.responses import Responses
-from veracity.evaluation.effect.result import SIGNIFICANCE
 from veracity.evaluation.effect.scan import Windows, strongest
 from veracity.evaluation.effect.verdict import corrected, measure, unit_of
+from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.params import Params
 from veracity.study.design import PLURALS, Level
 from veracity.study.simulate import DILATION_RISE, rise

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-SIGNIFICANCE = 0.05
 
 Number = Annotated[float, AfterValidator(lambda value: float(f"{value:.4g}"))]
 Ms = Annotated[float, AfterValidator(lambda value: float(round(value)))]

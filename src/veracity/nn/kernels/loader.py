@@ -25,8 +25,8 @@ import numpy as np
 from llvmlite import binding
 from platformdirs import user_cache_path
 
-from veracity.fingerprint import source_fingerprint
 from veracity.nn.kernels.target import CPU, FEATURES, TRIPLE, X86
+from veracity.provenance import source_fingerprint
 
 ENTRY = "veracity_run_epochs"
 _SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 4)
