@@ -2,45 +2,42 @@
 
 import pytest
 
-from benchmarks.common import PARAMS, prepared, procedure
+import veracity as vr
 from replication import fetch
-from veracity.evaluation.audit import length_leaks
-from veracity.evaluation.permutation import permutation_test
-from veracity.evaluation.scores import headline
+from veracity.evaluation.audit import audit
+from veracity.models.inputs import prepared
 from veracity.models.length_only import LengthOnly
-from veracity.models.registry import build_model
-from veracity.study.read import read_study
+from veracity.params import Params
+
+QUICK = Params.of({"cv.repeats": 2, "run.workers": 1})
 
 
-def scores(model, study, protocol, **changes):
-    examples = model.examples(prepared(study, protocol, **changes), protocol)
-    return headline(procedure(workers=1, repeats=2).cross_validate(model, examples, protocol))
+def audited(study, **changes):
+    params = QUICK.changed(changes)
+    return audit(study, prepared(study, "strict", params), None, params)
 
 
 def test_the_anger_study_scores_as_published_and_at_chance_under_strict(real_studies):
-    study, lstm = read_study(real_studies / "anger", 60), build_model("lstm", PARAMS)
+    study = vr.read_study(real_studies / "anger")
     paper, length, strict = (
-        scores(lstm, study, "paper"),
-        scores(LengthOnly(), study, "paper"),
-        scores(lstm, study, "strict"),
+        vr.cross_validate(study, model, protocol, QUICK)
+        for model, protocol in [("lstm", "paper"), (LengthOnly(), "paper"), ("lstm", "strict")]
     )
-    assert paper["groups"] == 390
-    assert 0.9 < paper["accuracy"] < 0.97
-    assert length["accuracy"] > 0.9
-    assert length_leaks(length)
-    assert strict["accuracy"] == pytest.approx(0.5, abs=0.07)
+    assert len(paper.design) == 390
+    assert 0.9 < paper.accuracy < 0.97
+    assert length.accuracy > 0.9
+    assert audited(study, audit={"deals": 1}).leak
+    assert strict.accuracy == pytest.approx(0.5, abs=0.07)
 
 
 def test_the_smiles_study_has_no_leak(real_studies):
-    assert not length_leaks(scores(LengthOnly(), read_study(real_studies / "smiles", 60), "paper"))
+    assert not audited(vr.read_study(real_studies / "smiles"), audit={"deals": 1}).leak
 
 
 def test_the_arithmetic_study_has_an_effect(real_studies):
-    linear, study = build_model("linear", PARAMS), read_study(real_studies / "arithmetic", 60)
-    examples = linear.examples(prepared(study, "strict", normalize={"method": "observer"}), "strict")
-    test = permutation_test(procedure(workers=1, repeats=1), linear, examples, 199)
-    assert test["real"]["accuracy"] >= 0.7
-    assert test["p_value"] < 0.05
+    test = audited(vr.read_study(real_studies / "arithmetic"), normalize={"method": "observer"}).permutation
+    assert test.real.accuracy >= 0.7
+    assert test.p_value < 0.05
 
 
 def test_the_replication_takes_only_the_papers_own_files(real_studies, tmp_path, monkeypatch):

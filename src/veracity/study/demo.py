@@ -38,4 +38,4 @@ def _save_undated(workbook: Workbook, path: Path) -> None:
         for name in dated.namelist():
             part = zipfile.ZipInfo(name)
             part.create_system = 0
-            undated.writestr(part, dated.read(name), zipfile.ZIP_DEFLATED)
+            undated.writestr(part, dated.read(name))  # not compressed, as builds of zlib differ

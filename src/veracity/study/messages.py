@@ -74,7 +74,8 @@ def _fit(text: str, expressions: list[re.Pattern[str]]) -> dict[str, str] | None
 
 def mark_trials(texts: pd.Series, fits: dict[str, Fits], span_limits: np.ndarray) -> Marks:
     """A trial for each onset, and one for each start or span that has none. A span's messages end at its limit."""
-    onsets, starts, ends = (fits[kind][0].tolist() if kind in fits else [] for kind in ("onset", "start", "end"))
+    places: dict[str, list[int]] = {kind: found[0].tolist() for kind, found in fits.items()}
+    onsets, starts, ends = (places.get(kind, []) for kind in ("onset", "start", "end"))
     spans, usual = span_limits.tolist(), []
     if "start" not in fits and not spans:
         usual = _usual_starts(texts, onsets)

@@ -97,8 +97,8 @@ class Namer:
             return False
         column = self.recording.columns[name][is_sample]
         if self.layout.by_messages:
-            return RUN * np.count_nonzero(np.diff(column.codes)) > len(column.codes)
-        return np.count_nonzero(column.where(bool)) > trials
+            return RUN * int(np.count_nonzero(np.diff(column.codes))) > len(column.codes)
+        return int(np.count_nonzero(column.where(bool))) > trials
 
     def _read_columns(self, found: Found, everything: tuple[np.ndarray, np.ndarray]) -> None:
         """From the rows that are read; for a trial to which those give no value, from any of its rows."""
@@ -148,7 +148,7 @@ class Namer:
         for role in (*NAMES, "block", "source"):
             values = [found.values.get(name, blank) for name in getattr(self.layout.columns, role) or ()]
             parts = [["/".join(each) if all(each) else "" for each in zip(*values, strict=True)]] if values else []
-            parts += [found.captured[role]] if role in found.captured else []
+            parts += [list(found.captured[role])] if role in found.captured else []
             if role == "trial" and (parts or count > 1 or role not in self.in_path):
                 parts = [[name or str(number) for number, name in enumerate(_joined(parts or [blank]), 1)]]
             if role == "observer" and not parts and role not in self.in_path:

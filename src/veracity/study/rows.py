@@ -88,7 +88,8 @@ def _each_showing(names: np.ndarray, time: np.ndarray, counts: np.ndarray, *, in
         starts = np.flatnonzero(np.diff(names[order], prepend=-2))
         if RUN * len(starts) > len(order):
             continue  # trials are woven together in this order, as they are by time on a clock that restarts
-        trial, latest, count = names.copy(), {}, names.max() + 1
+        trial, count = names.copy(), names.max() + 1
+        latest: dict[int, tuple[int, float]] = {}
         for run in np.split(order, starts[1:]):
             if (name := names[run[0]]) < 0:
                 continue
