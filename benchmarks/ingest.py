@@ -29,11 +29,14 @@ columns: {{observer: observer, trial: trial, label: label, time: time, left: lef
 
 
 def observer_samples(observer: int) -> pa.Table:
-    """Trials of four seconds at 1,000 Hz, each with a blink."""
+    """Trials of four seconds at 1,000 Hz, each with a blink. The hard ones dilate."""
     rng = np.random.default_rng(observer)
     trial, sample = np.divmod(np.arange(TRIALS * SAMPLES), SAMPLES)
     blink = np.abs(sample - rng.integers(SAMPLES, size=TRIALS)[trial]) < 100
-    eyes = {eye: np.where(blink, 0, rng.normal(3.5, 0.2, len(trial)).round(4)) for eye in ("left", "right")}
+    size = (
+        rng.normal(3.5, 0.1, TRIALS)[trial] + rng.normal(0.1 * (np.arange(TRIALS) % 2), 0.2)[trial] * sample / SAMPLES
+    )
+    eyes = {eye: np.where(blink, 0, rng.normal(size, 0.02).round(4)) for eye in ("left", "right")}
     names = {"observer": pa.repeat(f"P{observer}", len(trial)), "label": pa.array(["easy", "hard"]).take(trial % 2)}
     return pa.table(names | {"trial": trial, "time": trial * 5000 + sample} | eyes)
 
