@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,12 @@ def real(name: str) -> Study:
     if "VERACITY_DATA" not in os.environ:
         raise SystemExit("error: set VERACITY_DATA to the folder that holds the real studies; see docs/real-data.md")
     return vr.read_study(Path(os.environ["VERACITY_DATA"]) / name)
+
+
+@cache
+def cleaned_real(name: str) -> Study:
+    """Kept here, as a worker cannot be sent a cached function of the script that is run."""
+    return vr.clean(real(name))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -3,7 +3,7 @@
 import argparse
 import time
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 
 import mne
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 import veracity as vr
-from benchmarks.common import print_table, real
+from benchmarks.common import cleaned_real, print_table, real
 from veracity.parallel import RunParams, run_all
 from veracity.params import Params
 from veracity.study.simulate import RATE, DemoParams, Kind, simulate, true_difference
@@ -74,19 +74,14 @@ EFFECT = [
 ]
 
 
-@cache
-def _cueing():
-    return vr.clean(real("cueing"))
-
-
 def study_of(row, seed):
     if row != REAL_BLOCKS:
         return vr.clean(simulate(row.demo(seed), row.kind))
-    trials = _cueing().trials
+    trials = cleaned_real("cueing").trials
     blocks = trials.groupby("observer").cumcount() // 16
     labels = np.random.default_rng(seed).choice(["a", "b"], (row.observers, blocks.max() + 1))
     named = trials.assign(block=blocks.astype(str), label=labels[pd.factorize(trials["observer"])[0], blocks])
-    return replace(_cueing(), trials=named)
+    return replace(cleaned_real("cueing"), trials=named)
 
 
 def peers_input(study, kind):
@@ -159,7 +154,11 @@ def real_studies():
 
 def timings():
     permutations, rows = Params.of()["effect"]["permutations"], []
-    for name, study in (("Demo", vr.clean(vr.simulate())), ("`cueing`", _cueing()), ("`sums`", vr.clean(real("sums")))):
+    for name, study in (
+        ("Demo", vr.clean(vr.simulate())),
+        ("`cueing`", cleaned_real("cueing")),
+        ("`sums`", vr.clean(real("sums"))),
+    ):
         samples = peers_input(study, Kind())
         ours, theirs = (
             min(_seconds(work) for _ in range(3))
