@@ -8,6 +8,11 @@ settings.register_profile("seeded", max_examples=40, deadline=None, derandomize=
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    # The workers must name their tests alike, and a file's bytes can hold the time, as gzip's do.
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def real_studies():
     if not os.environ.get("VERACITY_DATA"):
