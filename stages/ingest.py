@@ -8,7 +8,7 @@ from stages.common import run_stage
 from stages.paths import STUDY, output_folder
 from veracity.errors import VeracityError
 from veracity.params import DataParams, IngestParams, Params
-from veracity.study.read import read_study
+from veracity.study.read import open_study
 from veracity.study.store import save_study
 
 
@@ -27,12 +27,12 @@ def refuse_if_git_sees(folder: Path) -> None:
 def main(params: Params) -> None:
     folder = params.typed("data", DataParams).dir
     refuse_if_git_sees(folder)
-    study = read_study(folder, params.typed("ingest", IngestParams).rate, labelled=True)
+    rate = params.typed("ingest", IngestParams).rate
+    with output_folder(STUDY.parent) as out, open_study(folder, rate, labelled=True, scratch=out) as (study, channels):
+        save_study(study, out / STUDY.name, channels)
     print(f"Read {len(study):,} trials of {study.trials.observer.nunique():,} observers.")
     if study.notes:
         print("The files have oddities, which `veracity inspect` lists.", file=sys.stderr)
-    with output_folder(STUDY.parent) as out:
-        save_study(study, out / STUDY.name)
 
 
 if __name__ == "__main__":

@@ -9,16 +9,16 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.names import as_number, key, listed, natural, unify
 from veracity.io.table import BLANK
-from veracity.study.clock import ranges
 from veracity.study.files import stem
 from veracity.study.labels import Matcher
 from veracity.study.layout import Layout, Recordings
 from veracity.study.part import Part, counts_from_zero
+from veracity.study.spool import SpooledChannel
 from veracity.study.study import EYES, NAMES, Study
 
 
-def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> Study:
-    """Takes the frames out of `parts`, so that they are not held twice."""
+def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tuple[Study, dict[str, SpooledChannel]]:
+    """The study without its channels, and those."""
     matcher = Matcher(layout)
     for part in parts:
         matcher.absorb(part.matcher)
@@ -58,26 +58,20 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> Stud
         trials[role].map({name: at for at, name in enumerate(sorted(set(trials[role]), key=natural))})
         for role in ("trial", "observer")
     ]
-    order = np.lexsort(ranks)
-    starts = np.empty(len(trials), np.int64)
-    starts[order] = np.cumsum(frames := trials["frames"].to_numpy()[order]) - frames
+    order, frames = np.lexsort(ranks), trials["frames"].to_numpy()
     limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", folder)
-    channels = _channels(filled, starts, trials["frames"].to_numpy(), gaps)
-    table = trials.iloc[order].reset_index(drop=True)
-    signed = any(part.signed for part in filled)
-    return Study(
+    study = Study(
         folder.resolve().name,
         rate,
-        table,
-        channels,
-        dropped,
-        covariates,
-        None,
-        recorded_rate,
-        signed,
-        False,
-        tuple(notes),
+        trials.iloc[order].reset_index(drop=True),
+        channels={},
+        dropped=dropped,
+        covariates=covariates,
+        recorded_rate=recorded_rate,
+        signed=any(part.signed for part in filled),
+        notes=tuple(notes),
     )
+    return study, _channels(filled, order, frames, gaps)
 
 
 def usual_rate(parts: list[Part], notes: list[str]) -> float:
@@ -227,14 +221,16 @@ def _leading_gaps(clock: pd.DataFrame, before: np.ndarray, rate: float) -> np.nd
     return np.maximum(np.where(is_late, max(usual, 0), 0) - before, 0).astype(np.int64)
 
 
-def _channels(parts: list[Part], starts: np.ndarray, frames: np.ndarray, gaps: np.ndarray) -> dict[str, np.ndarray]:
-    """Filled a part at a time, so that the memory which one gives up is what the next takes."""
+def _channels(parts: list[Part], order: np.ndarray, frames: np.ndarray, gaps: np.ndarray) -> dict[str, SpooledChannel]:
+    """`frames` and `gaps` are of the parts' trials, and `order` is theirs in the study."""
+    read = [part.clock["frames"].to_numpy() for part in parts]
+    places = {
+        "part": np.repeat(np.arange(len(parts)), [len(each) for each in read])[order],
+        "start_in_part": np.concatenate([np.cumsum(each) - each for each in read])[order],
+        "start_in_study": np.cumsum(frames[order]) - (frames - gaps)[order],
+        "frames": np.concatenate(read)[order],
+    }
     names = [name for name in (*EYES, "x", "y") if name in EYES or any(name in part.channels for part in parts)]
-    channels, first = {name: np.empty(frames.sum()) for name in names}, 0
-    for part in parts:
-        own = slice(first, first := first + len(part.trials))
-        whole, read = ranges(starts[own], frames[own]), ranges(starts[own] + gaps[own], part.clock["frames"].to_numpy())
-        for name, channel in channels.items():
-            channel[whole] = np.nan
-            channel[read] = part.channels.pop(name, np.nan)
-    return channels
+    return {
+        name: SpooledChannel([part.channels.get(name) for part in parts], size=frames.sum(), **places) for name in names
+    }

@@ -1,7 +1,7 @@
 """Some of a study's trials, as a reader hands them on, and how their samples become frames."""
 
-import mmap
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from veracity.io import limits
 from veracity.study.clock import Grid, Samples, count_frames, resample
 from veracity.study.labels import Matcher
 from veracity.study.signs import Signs
+from veracity.study.spool import Spooled, spool
 
 LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
 LATE_START = 0.5  # seconds; if every trial starts later than this, the clock's zero is not their onset
@@ -34,9 +35,9 @@ class Part:
     signs: Signs
     signed: bool
     notes: list[str]
-    channels: dict[str, np.ndarray] = field(default_factory=dict)
+    channels: dict[str, Spooled] = field(default_factory=dict)
 
-    def as_frames(self, rate: float, place: object) -> "Part":
+    def as_frames(self, rate: float, place: object, scratch: Path) -> "Part":
         """With `channels` in place of `samples`. `clock` gains `frames`, and `before`: how many precede the onset."""
         epochs = self.matcher.layout.epochs
         start, stop, onset = (self.clock[name].to_numpy() for name in ("start", "stop", "onset"))
@@ -64,18 +65,9 @@ class Part:
         frames = np.maximum(last - first + 1, 1)
         limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", place, LOWER_RATE)
         grid = Grid(frames.astype(np.int64), anchor + first / rate, start, stop, period)
-        channels = {name: _returnable(resample(each, grid, rate)) for name, each in samples.items() if len(grid.frames)}
+        channels = {name: spool(resample(each, grid, rate), scratch) for name, each in samples.items() if len(frames)}
         clock = self.clock.assign(onset=onset, frames=grid.frames, before=-first.astype(np.int64))
         return replace(self, clock=clock, samples={}, channels=channels)
-
-
-def _returnable(frames: np.ndarray) -> np.ndarray:
-    """A copy whose memory goes back to the system once it is gathered. The allocator would keep it."""
-    if frames.nbytes < 100_000:
-        return frames
-    copy = np.frombuffer(mmap.mmap(-1, frames.nbytes))
-    copy[:] = frames
-    return copy
 
 
 def counts_from_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:

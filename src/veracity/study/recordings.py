@@ -27,15 +27,17 @@ SMALL_BYTES = 20_000_000
 MOST_THREADS = 8  # each holds an observer's samples, and more only wait for the interpreter
 
 
-def read_recordings(folder: Path, layout: Recordings, rate: float | None, *, labelled: bool) -> list[Part]:
-    """The parts hold frames at `rate`, or their samples if that is None."""
+def read_recordings(
+    folder: Path, layout: Recordings, rate: float | None, scratch: Path, *, labelled: bool
+) -> list[Part]:
+    """The parts have frames at `rate`, spooled in `scratch`, or their samples if that is None."""
     if labelled and not layout.can_label:
         raise LabelError(f"{folder / SETTINGS}: training needs a `label` under `columns`, or `labels`")
     files = find_files(folder, layout.files)
     if isinstance(layout, Bids):
         files = _bids_runs(folder, layout, files)
     cores = _cores() if sum(path.stat().st_size for path in files) > SMALL_BYTES else 1
-    reader = partial(_Reader, SideFiles(folder, layout), rate, labelled, max(cores // len(files), 1))
+    reader = partial(_Reader, SideFiles(folder, layout), rate, scratch, labelled, max(cores // len(files), 1))
     parts = reader(None).all(files, cores)
     signed = sum((part.signs for part in parts), Signs()).signed
     # One observer's values may all lie above a baseline, or hold enough garbage to pass for signed.
@@ -74,6 +76,7 @@ def _cores() -> int:
 class _Reader:
     side_files: SideFiles
     rate: float | None
+    scratch: Path
     labelled: bool
     threads: int  # for each file
     signed: bool | None
@@ -131,7 +134,7 @@ class _Reader:
 
     def _part(self, recording: Recording, in_path: dict[str, str]) -> Part:
         part = cut(recording, in_path, self.side_files, labelled=self.labelled, signed=self.signed)
-        return part.as_frames(self.rate, recording.path) if self.rate else part
+        return part.as_frames(self.rate, recording.path, self.scratch) if self.rate else part
 
 
 def _wanted(layout: Tables) -> Wanted:

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +18,24 @@ from veracity.study.study import EYES, NAMES, Study
 _KEY = b"veracity"
 _TABLES = ("dropped", "features")
 _ROW = "row"  # the table's index: a trial's row in the study as it was read
+_FRAMES_AT_ONCE = 500_000
 
 
-def save_study(study: Study, path: Path) -> None:
+def save_study(study: Study, path: Path, channels: Mapping[str, Any] | None = None) -> None:
+    """`channels` stand in for the study's own. They are only sliced, a few whole trials at a time."""
+    channels = channels or study.channels
     columns = {_ROW: pa.array(study.trials.index.to_numpy(np.int64))}
     columns |= {name: pa.array(column) for name, column in study.trials.items()}
-    columns |= {name: pa.LargeListArray.from_arrays(study.offsets, values) for name, values in study.channels.items()}
     about = {each.name: getattr(study, each.name) for each in fields(study) if each.name != "trials"}
     about |= {name: None if about[name] is None else about[name].to_dict("tight") for name in _TABLES}
-    metadata = {_KEY: json.dumps(about | {"channels": list(study.channels)})}
-    pq.write_table(pa.table(columns, metadata=metadata), path, use_dictionary=list(NAMES), write_statistics=False)
+    metadata, offsets = {_KEY: json.dumps(about | {"channels": list(channels)})}, study.offsets
+
+    def table(rows: slice, frames: slice) -> pa.Table:
+        starts = offsets[rows.start : rows.stop + 1] - frames.start
+        lists = {name: pa.LargeListArray.from_arrays(starts, values[frames]) for name, values in channels.items()}
+        return pa.table({name: column[rows] for name, column in columns.items()} | lists, metadata=metadata)
+
+    _write((table(*batch) for batch in _batches(offsets)), path, list(NAMES))
 
 
 def load_study(path: Path, channels: Collection[str] | None = None) -> Study:
@@ -33,10 +43,10 @@ def load_study(path: Path, channels: Collection[str] | None = None) -> Study:
     with pq.ParquetFile(path) as file:
         about = json.loads(file.schema_arrow.metadata[_KEY])
         stored = about.pop("channels")
+        table = file.read([name for name in file.schema_arrow.names if name not in stored])
+        trials = table.to_pandas().set_index(_ROW).rename_axis(None)
         names = [name for name in stored if channels is None or name in channels]
-        table = file.read([name for name in file.schema_arrow.names if name in names or name not in stored])
-    arrays = {name: table[name].combine_chunks().flatten().to_numpy() for name in names}
-    trials = table.drop_columns(names).to_pandas().set_index(_ROW).rename_axis(None)
+        arrays = {name: _read_channel(file, name, trials["frames"].sum()) for name in names}
     about |= {name: about[name] and pd.DataFrame.from_dict(about[name], "tight") for name in _TABLES}
     about |= {name: tuple(value) for name, value in about.items() if isinstance(value, list)}
     return Study(trials=trials, channels=arrays, **about)
@@ -44,11 +54,12 @@ def load_study(path: Path, channels: Collection[str] | None = None) -> Study:
 
 def hash_trials(study: Study) -> str:
     """Equal for two studies when their trials and feature tables are."""
-    digest = hashlib.sha256(json.dumps(study.trials[list(NAMES)].to_numpy().tolist()).encode())
+    digest, offsets = hashlib.sha256(json.dumps(study.trials[list(NAMES)].to_numpy().tolist()).encode()), study.offsets
     for eye in EYES:
-        # Single precision hides the last digit, in which processors may differ. A bar ends each trial.
-        samples = np.nan_to_num(study.channels[eye]).astype("<f4").view("u1")
-        digest.update(np.insert(samples, 4 * study.offsets[1:], ord("|")).tobytes())
+        for rows, frames in _batches(offsets):
+            # Single precision hides the last digit, in which processors may differ. A bar ends each trial.
+            samples = np.nan_to_num(study.channels[eye][frames]).astype("<f4").view("u1")
+            digest.update(np.insert(samples, 4 * (offsets[1:][rows] - frames.start), ord("|")).tobytes())
     if study.trials["onset"].any():
         digest.update(study.trials["onset"].to_numpy("<i8").tobytes())
     if study.features is not None:
@@ -60,11 +71,38 @@ def save_samples(study: Study, path: Path) -> None:
     """One tidy table, for R and the like: a row a frame, with all that is known of its trial."""
     described = [name for name in (*NAMES, "source", "block", "order", "baseline") if name in study.trials]
     trials = pa.Table.from_pandas(study.trials[[*described, *study.covariates]], preserve_index=False)
-    # As codes, a name is not copied for each of its frames.
-    columns = {
-        name: (column.dictionary_encode() if name in NAMES else column).take(study.owners)
-        for name, column in zip(trials.column_names, trials.columns, strict=True)
-    }
-    frames = {"time_ms": study.from_onset * 1000 / study.rate, **study.channels}
-    columns |= {name: pa.array(values, from_pandas=True) for name, values in frames.items()}
-    pq.write_table(pa.table(columns), path, use_dictionary=[*trials.column_names, "time_ms"], write_statistics=False)
+
+    def table(rows: slice, _: slice) -> pa.Table:
+        part = study[rows]
+        # As codes, a name is not copied for each of its frames.
+        columns = {
+            name: (column.dictionary_encode() if name in NAMES else column).take(part.owners)
+            for name, column in zip(trials.column_names, trials[rows].columns, strict=True)
+        }
+        frames = {"time_ms": part.from_onset * 1000 / study.rate, **part.channels}
+        return pa.table(columns | {name: pa.array(values, from_pandas=True) for name, values in frames.items()})
+
+    _write((table(*batch) for batch in _batches(study.offsets)), path, [*trials.column_names, "time_ms"])
+
+
+def _batches(offsets: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """A few whole trials at a time: their rows, and their frames."""
+    cuts = np.flatnonzero(np.diff(offsets[:-1] // _FRAMES_AT_ONCE)) + 1
+    for first, stop in pairwise([0, *cuts.tolist(), len(offsets) - 1]):
+        yield slice(first, stop), slice(offsets[first], offsets[stop])
+
+
+def _write(tables: Iterator[pa.Table], path: Path, repeating: list[str]) -> None:
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema, use_dictionary=repeating, write_statistics=False) as file:
+        for table in chain([first], tables):
+            file.write_table(table)
+
+
+def _read_channel(file: pq.ParquetFile, name: str, frames: int) -> np.ndarray:
+    """A row group at a time: Arrow would hold the whole column twice."""
+    values, start = np.empty(frames, file.schema_arrow.field(name).type.value_type.to_pandas_dtype()), 0
+    for group in range(file.num_row_groups):
+        part = file.read_row_group(group, [name])[name].combine_chunks().flatten()
+        values[start : (start := start + len(part))] = part.to_numpy()
+    return values
