@@ -9,8 +9,10 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from veracity.errors import VeracityError
+from veracity.nn import loop, stack
 from veracity.nn.bdr import Bdr, BdrParams
-from veracity.nn.engine import Job, Recipe
+from veracity.nn.engine import Job, Recipe, check_device
 from veracity.nn.loop import train
 from veracity.nn.modules import to_module, to_weights
 from veracity.nn.stack import Stack
@@ -117,12 +119,12 @@ def test_dropout_follows_every_layer_and_only_in_training(monkeypatch):
 def test_what_a_cuda_graph_holds_reads_no_value_on_the_host(layers, dropout, monkeypatch):
     """Tensors on the meta device have no values, so reading one, or mixing in another device's, raises."""
     monkeypatch.setattr(engine, "open_device", lambda name: torch.device("meta"))
-    stack = Stack(jobs_of([(6, 12), (3, 9)], layers), Recipe("adam", 0.01, 8, 1, dropout), "cuda").engine
-    stack.jitter = torch.zeros(2, 2, 60, device="meta")
-    before = dict(vars(stack))
-    stack._step()
-    stack._watch()
-    assert all(value is before[name] for name, value in vars(stack).items())  # a graph would keep the old tensor
+    fits = Stack(jobs_of([(6, 12), (3, 9)], layers), Recipe("adam", 0.01, 8, 1, dropout), "cuda").engine
+    fits.jitter = torch.zeros(2, 2, 60, device="meta")
+    before = dict(vars(fits))
+    fits._step()
+    fits._watch()
+    assert all(value is before[name] for name, value in vars(fits).items())  # a graph would keep the old tensor
 
 
 @pytest.mark.parametrize("layers", [0, 2])
@@ -139,3 +141,18 @@ def test_stacks_are_sized_to_the_free_memory(monkeypatch):
         monkeypatch.setattr(device, "free_bytes", lambda _, room=room: 2 * room * device.bytes_a_fit(jobs, recipe))
         assert device.fits_with_room(jobs, recipe, "torch-cpu") == size
         assert [history.watched for _, history in train(jobs, recipe, "torch-cpu")] == [None] * 7
+
+
+def test_drawing_orders_ahead_in_threads_changes_nothing(monkeypatch):
+    jobs, recipe = jobs_of([(6, 12), (3, 9), (4, 10)], 1), Recipe("adam", 0.01, 8, 7)
+    expected = [weights for weights, _ in train(jobs, recipe, "torch-cpu")]
+    monkeypatch.setattr(stack, "_FITS_A_THREAD", 1)
+    monkeypatch.setattr(loop, "PLANNED", 24)
+    np.testing.assert_equal([weights for weights, _ in train(jobs, recipe, "torch-cpu")], expected)
+
+
+def test_a_device_that_is_not_there_is_refused():
+    check_device(DEVICE)
+    for absent in ["cuda:99", *["mps"] * (not torch.backends.mps.is_available())]:
+        with pytest.raises(VeracityError, match=f"run.device is '{absent}', but torch .* finds no such device"):
+            check_device(absent)

@@ -88,12 +88,22 @@ def open_engine(jobs: Sequence[Job], weights: Weights, recipe: Recipe, device: s
     return TorchStack(jobs, weights, recipe, device)
 
 
+def check_device(device: str) -> None:
+    """Refuse a `run.device` that this machine lacks."""
+    if device == "cpu":
+        return
+    if not find_spec("torch"):
+        raise VeracityError(f"params.yaml: run.device is {device!r}, but torch is not installed: pip install torch")
+    from veracity.nn.stacked.device import open_device
+
+    open_device(device)
+
+
 def stack_size(jobs: Sequence[Job], recipe: Recipe, device: str) -> int:
     """How many of `jobs` one engine takes. The kernels take one, which then stays in a core's cache."""
     if device == "cpu":
         return 1
-    if not find_spec("torch"):
-        raise VeracityError(f"params.yaml: run.device is {device!r}, but torch is not installed: pip install torch")
+    check_device(device)
     from veracity.nn.stacked.device import fits_with_room
 
     return fits_with_room(jobs, recipe, device)

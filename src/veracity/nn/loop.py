@@ -88,8 +88,7 @@ def in_stacks(work: Callable[[Stack], list[T]], jobs: Sequence[Job], recipe: Rec
 def plans(stack: Stack, epochs: int, rngs: Sequence[np.random.Generator]) -> Iterator[Plan]:
     """Every row in a new order for each epoch, many epochs at a time."""
     at_once = max(PLANNED // stack.real.shape[1], 1)
-    for done in range(0, epochs, at_once):
-        yield shuffle(stack, min(at_once, epochs - done), rngs)
+    return stack.ahead(shuffle(stack, min(at_once, epochs - done), rngs) for done in range(0, epochs, at_once))
 
 
 def shuffle(stack: Stack, epochs: int, rngs: Sequence[np.random.Generator]) -> Plan:

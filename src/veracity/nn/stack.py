@@ -1,13 +1,15 @@
 """Many fits side by side: their weights on one axis, and their random draws."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from veracity.nn.engine import Job, Recipe, open_engine, pad_rows
 from veracity.nn.weights import Weights, network_only
+
+T = TypeVar("T")
 
 _FITS_A_THREAD = 64
 
@@ -31,7 +33,8 @@ class Stack:
         several = [dict(job.weights) for job in self.jobs]
         for name, arrays in stacked.items():
             for weights, padded in zip(several, arrays, strict=True):
-                weights[name] = _part(name, padded, weights[name].shape).copy().reshape(weights[name].shape)
+                shape = weights[name].shape
+                weights[name] = padded if padded.shape == shape else _part(name, padded, shape).copy().reshape(shape)
         return several
 
     def for_each(self, draw: Callable[[int], Any]) -> None:
@@ -47,22 +50,35 @@ class Stack:
         with ThreadPoolExecutor() as threads:
             list(threads.map(some, (fits[start : start + _FITS_A_THREAD] for start in fits[::_FITS_A_THREAD])))
 
+    def ahead(self, draws: Iterator[T]) -> Iterator[T]:
+        """A large stack makes its next draw while the device works on the last."""
+        if len(self) <= _FITS_A_THREAD:
+            yield from draws
+            return
+        with ThreadPoolExecutor(1) as thread:
+            coming = thread.submit(next, draws, None)
+            while (drawn := coming.result()) is not None:
+                coming = thread.submit(next, draws, None)
+                yield drawn
+
 
 def stack_weights(several: Sequence[Weights]) -> Weights:
     """Narrower networks are padded with units whose weights are all zero, and so change nothing."""
-    stacked = {}
-    for name in several[0]:
-        widest = map(max, zip(*{weights[name].shape for weights in several}, strict=True))
-        stacked[name] = np.zeros((len(several), *widest), np.float32)
-        for padded, weights in zip(stacked[name], several, strict=True):
-            part = _part(name, padded, weights[name].shape)
-            part[...] = weights[name].reshape(part.shape)
+    return {name: _stack(name, [weights[name] for weights in several]) for name in several[0]}
+
+
+def _stack(name: str, arrays: list[np.ndarray]) -> np.ndarray:
+    shapes = {array.shape for array in arrays}
+    if len(shapes) == 1:
+        return np.array(arrays, np.float32)
+    stacked = np.zeros((len(arrays), *map(max, *shapes)), np.float32)
+    for padded, array in zip(stacked, arrays, strict=True):
+        part = _part(name, padded, array.shape)
+        part[...] = array.reshape(part.shape)
     return stacked
 
 
 def _part(name: str, padded: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The view of `padded` that holds an array of `shape`. An LSTM's four gates are each padded on their own."""
-    if padded.shape == shape:
-        return padded
     gates = 4 if name.startswith("layers.") else 1
     return padded.reshape(gates, -1, *padded.shape[1:])[:, : shape[0] // gates, *map(slice, shape[1:])]

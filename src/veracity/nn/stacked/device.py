@@ -17,9 +17,11 @@ _CPU_BYTES = 2**29  # a larger stack is no quicker on a processor
 
 def open_device(name: str) -> torch.device:
     device = torch.device(name.removeprefix("torch-"))
-    present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-    if (device.index or 0) >= present[device.type]:
-        raise VeracityError(f"params.yaml: run.device is {name!r}, but torch finds no such device here")
+    backend = torch.get_device_module(device)
+    if not backend.is_available() or (device.index or 0) >= backend.device_count():
+        raise VeracityError(
+            f"params.yaml: run.device is {name!r}, but torch {torch.__version__} finds no such device. Set it to cpu"
+        )
     # Results must not depend on the number of cores, nor on cuBLAS's choice of workspace.
     if device.type == "cpu":
         torch.set_num_threads(1)

@@ -36,7 +36,13 @@ class TorchStack:
             zeros(fits, 1),
             zeros(fits, 1, dtype=whole),
         )
-        self.recur = recurrence.fastest(self.device, width) if is_lstm(weights) else None
+        self.recur: recurrence.Recurrence | None = recurrence.plain if is_lstm(weights) else None
+        optimisers = OPTIMISERS
+        if self.recur and recurrence.suits_triton(self.device, width):
+            from veracity.nn.stacked import triton_adam, triton_recurrence
+
+            self.recur, optimisers = triton_recurrence.TritonRecurrence.apply, OPTIMISERS | {"adam": triton_adam.adam}
+        self.optimise = optimisers[recipe.optimiser]
         self.dropout = networks.Dropout(recipe.dropout, self.seeds, self.steps_taken, width) if recipe.dropout else None
 
         # The epoch under way.
@@ -108,8 +114,7 @@ class TorchStack:
             errors = -log_probabilities.gather(2, labels[:, :, None])[:, :, 0] * live
             (gradient,) = torch.autograd.grad((errors / size.clamp(min=1)).sum(), matrix)
         self.steps_taken += active
-        optimise = OPTIMISERS[self.recipe.optimiser]
-        optimise(self.matrix, gradient, self.moments, self.recipe.learning_rate, self.steps_taken, active)
+        self.optimise(self.matrix, gradient, self.moments, self.recipe.learning_rate, self.steps_taken, active)
 
         errors, right = errors.detach(), (log_probabilities.argmax(2) == labels) & live
         self.totals += torch.stack([errors, right.float()], dim=2).sum(1)

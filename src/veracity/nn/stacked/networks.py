@@ -37,10 +37,7 @@ def lstm(weights: Tensors, inputs: Tensor, lengths: Tensor, recur: Recurrence, d
     layers = sum(name.endswith("weight_hh_l0") for name in weights)
     for layer in range(layers):
         from_below, recurrent, *biases = (weights[f"layers.{layer}.{part}"] for part in LSTM_PARTS)
-        # As the weight of a constant input, the bias needs no pass of its own over the sums, forward or back.
-        joined = torch.cat([from_below, (biases[0] + biases[1])[:, :, None]], dim=2)
-        sums = torch.bmm(torch.nn.functional.pad(inputs, (0, 1), value=1).flatten(1, 2), joined.mT)
-        inputs = recur(sums.unflatten(1, inputs.shape[1:3]), recurrent.mT)
+        inputs = recur(inputs, from_below, recurrent, biases[0] + biases[1])
         if layer == layers - 1:
             inputs = inputs.gather(1, (lengths - 1)[:, None, :, None].expand(-1, -1, -1, inputs.shape[3]))
         if dropout:

@@ -14,13 +14,17 @@ _ADAGRAD_EPSILON = 1e-10
 
 def adam(weights: Tensor, gradient: Tensor, moments: Tensor, rate: float, steps: Tensor, active: Tensor) -> None:
     """`steps`, which counts this one, and `active`, which is 0 or 1, are (fits, 1)."""
-    means, squares = moments
-    means.lerp_(gradient, (1 - _BETA1) * active)
-    squares.lerp_(gradient.square(), (1 - _BETA2) * active)
-    first, second = (-torch.expm1(steps.clamp(min=1) * log(beta)) for beta in (_BETA1, _BETA2))
-    # Both corrections of bias are applied to numbers of a fit, which saves passes over the matrix.
-    moves = means / squares.sqrt().add_(_ADAM_EPSILON * second.sqrt())
-    weights.addcmul_(moves, -rate * active * second.sqrt() / first)
+    (means, squares), (mean_share, square_share, epsilon, stride) = moments, adam_terms(rate, steps, active)
+    means.lerp_(gradient, mean_share)
+    squares.lerp_(gradient.square(), square_share)
+    weights.addcmul_(means / squares.sqrt().add_(epsilon), stride)
+
+
+def adam_terms(rate: float, steps: Tensor, active: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """For each fit: the gradient's shares in the two moments, epsilon and the stride, which corrects the bias."""
+    steps = steps.clamp(min=1)
+    first, second = -torch.expm1(steps * log(_BETA1)), (-torch.expm1(steps * log(_BETA2))).sqrt()
+    return (1 - _BETA1) * active, (1 - _BETA2) * active, _ADAM_EPSILON * second, -rate * active * second / first
 
 
 def adagrad(weights: Tensor, gradient: Tensor, moments: Tensor, rate: float, steps: Tensor, active: Tensor) -> None:
