@@ -8,10 +8,11 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import veracity as vr
 from tests.helpers import simulated
-from veracity.models import MODELS, Linear, LstmBdr
+from veracity.models import MODELS, Linear, LstmBdr, StackedLda
 from veracity.models.base import Task
 from veracity.models.inputs import prepared
 from veracity.models.length_only import LengthOnly
@@ -76,3 +77,14 @@ def test_a_fitted_model_predicts_a_trial_alike_in_any_company():
     model = Linear().fit(STUDY)
     chosen = (STUDY.trials.observer == "S03").to_numpy()
     np.testing.assert_allclose(model.predict_proba(STUDY[chosen]), model.predict_proba(STUDY)[chosen], atol=1e-12)
+
+
+@pytest.mark.parametrize("model", [Linear(), StackedLda()], ids=repr)
+@pytest.mark.filterwarnings("ignore:.*delay parameter validation", "ignore:.*does not inherit from")
+def test_scikit_learns_own_checks_pass(model):
+    early = "a section is checked when it is given, and is no named argument"
+    waived = dict.fromkeys(
+        ["check_no_attributes_set_in_init", "check_do_not_raise_errors_in_init_or_set_params"], early
+    )
+    results = check_estimator(model, expected_failed_checks=waived, on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 45

@@ -112,17 +112,20 @@ class Model(ABC):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` defaults to the study's labels. Trials that cleaning drops are not learnt from."""
+        from sklearn.utils.multiclass import check_classification_targets
+        from sklearn.utils.validation import check_consistent_length, column_or_1d
+
         from veracity.models.inputs import as_study, prepare_for_fit
 
         study = as_study(X)
-        labels = np.asarray(study.trials["label"] if y is None else y)
-        if labels.shape != study.shape:
-            raise ValueError(f"there are {len(study)} trials, but the labels have the shape {labels.shape}")
+        labels = column_or_1d(study.trials["label"] if y is None else y, warn=True)
+        check_consistent_length(study, labels)
+        check_classification_targets(labels)
         self.preprocessing_, prepared = prepare_for_fit(study)
-        self.frames_ = int(prepared.lengths[0]) if np.ptp(prepared.lengths) == 0 else None
+        self.n_features_in_ = int(prepared.lengths[0]) if np.ptp(prepared.lengths) == 0 else None  # frames
         self.classes_, codes = np.unique(labels[prepared.trials.index], return_inverse=True)
         if len(self.classes_) < 2:
-            raise ValueError("training needs two classes or more")
+            raise ValueError("training needs two classes or more, and these trials have one class")
         design = Design(self.classes_, codes, prepared.design.codes)
         task = Task(np.arange(len(prepared)), design, (self.seed, 0, 0))
         self.weights_ = self.train(self.encode(prepared), [task])[0].weights
@@ -138,8 +141,11 @@ class Model(ABC):
             raise NotFittedError(f"fit this {type(self).__name__} before it predicts")
         study = as_study(X)
         prepared = prepare_for_predict(study, self.preprocessing_)
-        if self.frames_ and (other := prepared.lengths[prepared.lengths != self.frames_]).size:
-            raise ValueError(f"these trials have {other[0]} frames, but the model was fitted to {self.frames_}")
+        if (frames := self.n_features_in_) and (other := prepared.lengths[prepared.lengths != frames]).size:
+            raise ValueError(
+                f"X has {other[0]} features, but {type(self).__name__} is expecting {frames} features as input: "
+                "the frames of a trial"
+            )
         probabilities = np.full((len(study), len(self.classes_)), 1 / len(self.classes_))
         if len(prepared):
             rows = np.arange(len(prepared))
