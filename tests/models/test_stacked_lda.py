@@ -15,7 +15,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 import veracity as vr
 from tests.helpers import another_processor, simulated
 from veracity.models.base import Task, softmax
+from veracity.models.inputs import prepared
 from veracity.models.stacked_lda import StackedLda, discriminant, overlap_weights, stack
+from veracity.params import Params
 from veracity.signals.measures import against_observer
 from veracity.study.kinds import Kind
 from veracity.study.study import EYES, Study
@@ -186,3 +188,22 @@ def test_the_weights_have_the_same_bytes_on_another_processor():
 @pytest.mark.parametrize(("name", "least"), [("sums", 0.85), ("cueing", 0.74), ("luminance", 0.76)])
 def test_auc_on_real_studies(real_studies, name, least):
     assert vr.cross_validate(vr.read_study(real_studies / name), MODEL, params={"cv.repeats": 2}).auc > least
+
+
+def test_the_measures_do_not_depend_on_how_many_observers_are_taken_at_once(monkeypatch):
+    study = prepared(simulated(observers=4, videos=6), "strict", Params.of())
+    study = study[np.random.default_rng(0).permutation(len(study))]
+    together = MODEL.encode(study).values
+    monkeypatch.setattr("veracity.study.study.FRAMES_AT_ONCE", 1)
+    np.testing.assert_array_equal(MODEL.encode(study).values, together)
+
+
+@pytest.mark.parametrize("alone", [0, 1])
+def test_a_fit_that_is_not_kept_predicts_its_own_inputs_as_a_kept_one_does(alone):
+    """With `alone`, one observer has a single trial, which needs the weights that the others do not."""
+    study = prepared(simulated(observers=4, videos=8), "strict", Params.of())
+    study = study[~(study.trials.duplicated("observer") & (study.trials.observer == "S01") & bool(alone))]
+    inputs, rows = MODEL.encode(study), np.arange(len(study))
+    kept, other = MODEL.train(inputs, [Task(rows, study.design, (0,), kept=kept) for kept in (True, False)])
+    assert ("alone.slopes" in other.weights) == bool(alone)
+    np.testing.assert_array_equal(MODEL.apply(other.weights, inputs, rows), MODEL.apply(kept.weights, inputs, rows))

@@ -31,7 +31,7 @@ def write_blocks(folder, observers, trials, frames):
 
 @pytest.mark.parametrize("at_once", [1, 70, 10**6])
 def test_the_stored_frames_are_the_files_however_many_are_written_at_once(folder, tmp_path, monkeypatch, at_once):
-    monkeypatch.setattr(store, "_FRAMES_AT_ONCE", at_once)
+    monkeypatch.setattr(store, "FRAMES_AT_ONCE", at_once)
     planted = write_blocks(folder, 3, 8, 30)
     with open_study(folder.path, 50, None) as (study, channels):
         store.save_study(study, tmp_path / "trials.parquet", channels)
@@ -42,7 +42,7 @@ def test_the_stored_frames_are_the_files_however_many_are_written_at_once(folder
         np.testing.assert_array_equal(frames, planted)
     assert tidy.trial.tolist() == np.tile(np.repeat(np.arange(8), 30), 3).astype(str).tolist()
     hashed = store.hash_trials(stored)
-    monkeypatch.setattr(store, "_FRAMES_AT_ONCE", 10**9)
+    monkeypatch.setattr(store, "FRAMES_AT_ONCE", 10**9)
     assert store.hash_trials(stored) == hashed
 
 
@@ -55,7 +55,7 @@ def test_no_frames_are_left_on_disk_after_reading_or_refusing(folder, tmp_path):
 
 
 def test_storing_a_study_never_holds_a_whole_channel(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "_FRAMES_AT_ONCE", 10_000)
+    monkeypatch.setattr(store, "FRAMES_AT_ONCE", 10_000)
     write_blocks(folder, 20, 4, 200)
     folder.read()  # so that no import is counted
     tracemalloc.start()

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -56,3 +57,12 @@ def test_what_would_be_ignored_is_refused():
         vr.cross_validate(vr.clean(STUDY), "linear", "paper")
     with pytest.raises(vr.VeracityError, match=r"set linear\.bins on it"):
         vr.cross_validate(STUDY, Linear(), params={"linear.bins": 1})
+
+
+@given(st.permutations(range(len(STUDY))), st.integers(1, 2000))
+def test_batches_hold_each_trial_once_and_split_no_observer(order, at_once):
+    study = STUDY[order]
+    with mock.patch("veracity.study.study.FRAMES_AT_ONCE", at_once):
+        batches = study.batches_of_observers()
+    assert sorted(np.concatenate(batches)) == list(range(len(study)))
+    assert sum(study[rows].trials.observer.nunique() for rows in batches) == 3

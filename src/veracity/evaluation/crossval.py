@@ -1,6 +1,6 @@
 """Repeated cross-validation of any model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -15,7 +15,7 @@ from veracity.evaluation.splitters import SPLITTERS
 from veracity.models.base import Fit, Model, Task
 from veracity.models.registry import as_model
 from veracity.nn.history import Diverged, History
-from veracity.parallel import RunParams, run_all
+from veracity.parallel import Result, RunParams, run_all
 from veracity.params import PROTOCOLS, Params, Protocol, Section, parse
 from veracity.sequences import Sequences
 from veracity.study.design import Design
@@ -87,11 +87,11 @@ class Evaluator:
         )
         return list(islice(splits, most))
 
-    def task(self, design: Design, split: Split, curves: bool = False) -> Task:
+    def task(self, design: Design, split: Split, curves: bool = False, kept: bool = False) -> Task:
         in_training = np.ones(len(design), bool)
         in_training[split.test] = False
-        rows = in_training.nonzero()[0]
-        task = Task(rows, design.take(rows), (self.seed, split.repeat, split.fold), split.test if curves else None)
+        rows, watched = in_training.nonzero()[0], split.test if curves else None
+        task = Task(rows, design.take(rows), (self.seed, split.repeat, split.fold), watched, kept)
         if not self.cv.flip_labels:
             return task
         rng, labels, classes = task.rng("flips"), task.design.labels.copy(), len(design.classes)
@@ -121,10 +121,16 @@ class Evaluator:
         design, inputs = examples.design, model.encode(examples)
         splits = self.splits(model, design, protocol)
         work = partial(self.test, model, inputs, design, curves=curves)
-        stacks = [splits] if model.trains_together else [[split] for split in splits]
-        folds = [fold for results in run_all(work, stacks, self.run, progress) for fold in results]
+        folds = self.run_splits(model, work, splits, progress)
         names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
         return CrossValidation(design, SPLITTERS[protocol](self.cv.folds).held_out(design), folds, *names)
+
+    def run_splits(
+        self, model: Model, work: Callable[[list[Split]], list[Result]], splits: list[Split], progress: str
+    ) -> list[Result]:
+        """A result for each split. `work` gets them singly, or all at once if that suits the model."""
+        stacks = [splits] if model.trains_together else [[split] for split in splits]
+        return [result for results in run_all(work, stacks, self.run, progress) for result in results]
 
 
 def train_or_explain(model: Model, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:

@@ -28,6 +28,7 @@ class Task:
     design: Design  # of those rows alone
     seed: tuple[int, ...]
     watched: np.ndarray | None = None  # rows that a network predicts after each epoch, for the learning curves
+    kept: bool = True  # whether the fit may be applied to other inputs than those it was trained among
 
     def rng(self, purpose: str) -> np.random.Generator:
         """The same stream for every model that asks, so that models compare pair by pair."""

@@ -60,6 +60,11 @@ class StackedLda(Model):
     stacked_lda: StackedLdaParams
 
     def encode(self, examples: Study) -> Sequences:
+        batches = examples.batches_of_observers()
+        values = np.vstack([self._measures(examples[rows]) for rows in batches])
+        return Sequences.of_vectors(values[np.argsort(np.concatenate(batches))])
+
+    def _measures(self, examples: Study) -> np.ndarray:
         """A trial's measures alone and against its observer; whether there are others; and how well it was recorded."""
         params, (pupil, baselines) = self.stacked_lda, measures.log_pupil(examples)
         course = measures.course(pupil, params.course_bins)
@@ -71,17 +76,18 @@ class StackedLda(Model):
         columns = self._columns()
         deviations = measures.observer_deviations(relative[:, columns["course"]][:, :-2], examples)
         relative[:, : columns["unrest"].start] /= deviations[:, None]
-        return Sequences.of_vectors(np.column_stack([alone, relative, references > 1, measures.quality(examples)]))
+        return np.column_stack([alone, relative, references > 1, measures.quality(examples)]).astype(np.float32)
 
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
         return [Fit(self._fit_views(inputs, task)) for task in tasks]
 
     def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
-        alone, relative, compared = _views(inputs, rows)
-        scores = self._scores(weights, "alone", alone)
-        if "relative.slopes" in weights:
-            scores[compared] = self._scores(weights, "relative", relative[compared])
-        return softmax(scores)
+        compared = _compared(inputs)[rows] & ("relative.slopes" in weights)
+        views = {
+            view: own for view, own in (("alone", ~compared), ("relative", compared)) if f"{view}.slopes" in weights
+        }
+        scores = np.vstack([self._scores(weights, view, _view(view, inputs, rows[own])) for view, own in views.items()])
+        return softmax(scores[np.argsort(np.argsort(compared, kind="stable"))])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each trial is judged alone, unless `trials` has a column `reference` that flags a mix of classes."""
@@ -100,39 +106,49 @@ class StackedLda(Model):
         bounds = (0, course), (course, size + 2), (size, size + 2), (size + 2, None)
         return {name: slice(*each) for name, each in zip(_ASPECTS, bounds, strict=True)}
 
-    def _features(self, standard: np.ndarray) -> list[np.ndarray]:
-        """Each aspect's measures, drawn in where a trial is far from the usual, as under heavy-tailed noise."""
-        parts = {name: standard[:, columns] for name, columns in self._columns().items()}
+    def _features(self, values: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> list[np.ndarray]:
+        """Each aspect's measures, drawn in where a trial is far from the usual, as under heavy-tailed noise.
+
+        `values` are standardised in place.
+        """
+        values -= centre
+        values /= spread
+        parts = {name: values[:, columns] for name, columns in self._columns().items()}
         distances = {name: 1 + np.einsum("ij,ij->i", part, part) / part.shape[1] for name, part in parts.items()}
         return [parts[name] / distances[name][:, None] ** getattr(self.stacked_lda, name).damping for name in parts]
 
     def _scores(self, weights: Weights, view: str, values: np.ndarray) -> np.ndarray:
-        features = np.hstack(self._features((values - weights[f"{view}.centre"]) / weights[f"{view}.spread"]))
+        features = np.hstack(self._features(values, weights[f"{view}.centre"], weights[f"{view}.spread"]))
         return features @ weights[f"{view}.slopes"] + weights[f"{view}.intercepts"]
 
     def _fit_views(self, inputs: Sequences, task: Task) -> Weights:
-        design, (alone, relative, compared) = task.design, _views(inputs, task.rows)
-        quality = inputs.values[task.rows, -2:].astype(float)
-        weights = self._fit_view("alone", alone, quality, design, task)
-        has_every_class = np.array_equal(np.unique(design.labels), np.unique(design.labels[compared]))
+        design, compared, weights = task.design, _compared(inputs), {}
+        among = compared[task.rows]
+        has_every_class = np.array_equal(np.unique(design.labels), np.unique(design.labels[among]))
         if has_every_class and not design.labels_follow("observer", _FOLLOWS):
-            weights |= self._fit_view("relative", relative[compared], quality[compared], design.take(compared), task)
-        return weights
+            weights = self._fit_view(
+                "relative", inputs, replace(task, rows=task.rows[among], design=design.take(among))
+            )
+        if weights and compared.all() and not task.kept:
+            return weights
+        return self._fit_view("alone", inputs, task) | weights
 
-    def _fit_view(self, view: str, values: np.ndarray, quality: np.ndarray, design: Design, task: Task) -> Weights:
+    def _fit_view(self, view: str, inputs: Sequences, task: Task) -> Weights:
+        design = task.design
         seen, labels = np.unique(design.labels, return_inverse=True)
         folds, independence = _inner_folds(design, self.stacked_lda.folds, task.rng("stacking"))
         order = np.argsort(folds, kind="stable")
-        values, labels, folds, (repaired, noise) = values[order], labels[order], folds[order], quality[order].T
+        rows, labels, folds = task.rows[order], labels[order], folds[order]
+        values, (repaired, noise) = _view(view, inputs, rows), inputs.values[rows, -2:].astype(float).T
         matched = overlap_weights(repaired, labels)
         shares = matched / (len(seen) * np.bincount(labels, matched)[labels])  # every class weighs the same
         centre = np.einsum("i,ij->j", shares, values)
-        spread = np.sqrt(np.einsum("i,ij->j", shares, np.square(values - centre)))
+        spread = np.sqrt(np.einsum("i,ij->j", shares, (values - centre) ** 2))
         spread[spread <= _NO_VARIANCE * np.abs(centre)] = 1
         centre, spread = (np.round(centre / spread, _DECIMALS) * spread).astype(np.float32), spread.astype(np.float32)
 
         shrinkages = [getattr(self.stacked_lda, name).shrinkage for name in _ASPECTS]
-        parts = zip(self._features((values - centre) / spread), shrinkages, strict=True)
+        parts = zip(self._features(values, centre, spread), shrinkages, strict=True)
         fits = [discriminant(part, labels, matched, folds, shrinkage) for part, shrinkage in parts]
         filters, offsets, held_out = zip(*fits, strict=True)
         # A tracker's noise passes for unrest, which therefore fades as the classes differ in noise.
@@ -232,7 +248,10 @@ def _inner_folds(design: Design, folds: int, rng: np.random.Generator) -> tuple[
     return (np.argsort(order) % folds)[groups], independence
 
 
-def _views(inputs: Sequences, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    values = inputs.values[rows]
-    alone, relative = np.hsplit(values[:, :-3].astype(float), 2)
-    return alone, relative, values[:, -3] > 0
+def _view(view: str, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
+    return np.hsplit(inputs.values[:, :-3], 2)[view == "relative"][rows].astype(float)
+
+
+def _compared(inputs: Sequences) -> np.ndarray:
+    """Whether each trial's observer has others to judge it against."""
+    return inputs.values[:, -3] > 0

@@ -1,6 +1,7 @@
 """Fit the chosen model to a whole study, and score the same procedure on held-out groups."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -10,13 +11,12 @@ from veracity.errors import VeracityError
 from veracity.evaluation.crossval import Evaluator, train_or_explain
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
-from veracity.models.base import Model, Task
+from veracity.models.base import Fit, Model, Task
 from veracity.models.inputs import prepared
 from veracity.models.network import Network
 from veracity.models.pruned import Pruned
 from veracity.models.registry import build_model
 from veracity.nn.pruning.curves import PruneParams
-from veracity.parallel import run_all
 from veracity.params import Params, Section
 from veracity.saved.description import FORMAT, Description, HeldOut, Scores, relative_weights, scaling
 from veracity.saved.file import SavedModel
@@ -70,15 +70,22 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
 
     progress, optional = f"scoring {save.model}", relative_weights(fit.weights)
     if optional or scaling(model, preprocessing) == "observer":
+        fits = evaluator.run_splits(model, partial(_train, evaluator, model, inputs, design), splits, progress)
+        names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
+
+        def score(inputs: Sequences, scored: np.ndarray) -> HeldOut:
+            tested = [replace(split, test=split.test[scored[split.test]]) for split in splits]
+            folds = map(FoldResult, tested, model.apply_each(fits, inputs, [split.test for split in tested]))
+            return _held_out(CrossValidation(design, design.held_out, list(folds), *names))
+
+        # One fit of each split serves every use. Calibration trials are not scored.
+        uses: dict[Use, HeldOut] = {"mixed": score(inputs, np.ones(len(design), bool))}
         references = _references(design, evaluator.seed)
         if optional:
             references["alone"] = np.zeros(len(design), bool)
-        uses = {use: encode_against(model, preprocessing, cleaned, flags) for use, flags in references.items()}
-        work = partial(_test_each_use, evaluator, model, design, {"mixed": inputs, **uses}, references)
-        folds = run_all(work, splits, evaluator.run, progress)
-        names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
-        results = {use: CrossValidation(design, design.held_out, [f[use] for f in folds], *names) for use in folds[0]}
-        scores = _choose({use: _held_out(result) for use, result in results.items()})
+        for use, flags in references.items():
+            uses[use] = score(encode_against(model, preprocessing, cleaned, flags), ~flags)
+        scores = _choose(uses)
     else:
         result = evaluator.cross_validate(model, examples, "strict", progress=progress)
         scores = Scores(comparing="never", score=_held_out(result))
@@ -118,22 +125,8 @@ def _ranks(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.argsort(np.lexsort([values, groups])) - (np.cumsum(sizes) - sizes)[groups]
 
 
-def _test_each_use(
-    evaluator: Evaluator,
-    model: Model,
-    design: Design,
-    uses: dict[Use, Sequences],
-    references: dict[Use, np.ndarray],
-    split: Split,
-) -> dict[Use, FoldResult]:
-    """One fit serves them all. Calibration trials are not scored."""
-    (fit,) = train_or_explain(model, uses["mixed"], [evaluator.task(design, split)])
-    results = {}
-    for use, inputs in uses.items():
-        scored = ~references[use][split.test] if use in references else slice(None)
-        probabilities = model.apply(fit.weights, inputs, split.test)
-        results[use] = FoldResult(Split(split.repeat, split.fold, split.test[scored]), probabilities[scored])
-    return results
+def _train(evaluator: Evaluator, model: Model, inputs: Sequences, design: Design, splits: list[Split]) -> list[Fit]:
+    return train_or_explain(model, inputs, [evaluator.task(design, split, kept=True) for split in splits])
 
 
 def _held_out(result: CrossValidation) -> HeldOut:

@@ -13,12 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from veracity.study.study import EYES, NAMES, Study
+from veracity.study.study import EYES, FRAMES_AT_ONCE, NAMES, Study
 
 _KEY = b"veracity"
 _TABLES = ("dropped", "features")
 _ROW = "row"  # the table's index: a trial's row in the study as it was read
-_FRAMES_AT_ONCE = 500_000
 
 
 def save_study(study: Study, path: Path, channels: Mapping[str, Any] | None = None) -> None:
@@ -38,15 +37,15 @@ def save_study(study: Study, path: Path, channels: Mapping[str, Any] | None = No
     _write((table(*batch) for batch in _batches(offsets)), path, list(NAMES))
 
 
-def load_study(path: Path, channels: Collection[str] | None = None) -> Study:
-    """With only the named `channels`, if any are given."""
+def load_study(path: Path, channels: Collection[str] | None = None, dtype: type | None = None) -> Study:
+    """With only the named `channels`, if any are given, and in their stored precision unless `dtype` is."""
     with pq.ParquetFile(path) as file:
         about = json.loads(file.schema_arrow.metadata[_KEY])
         stored = about.pop("channels")
         table = file.read([name for name in file.schema_arrow.names if name not in stored])
         trials = table.to_pandas().set_index(_ROW).rename_axis(None)
         names = [name for name in stored if channels is None or name in channels]
-        arrays = {name: _read_channel(file, name, trials["frames"].sum()) for name in names}
+        arrays = {name: _read_channel(file, name, trials["frames"].sum(), dtype) for name in names}
     about |= {name: about[name] and pd.DataFrame.from_dict(about[name], "tight") for name in _TABLES}
     about |= {name: tuple(value) for name, value in about.items() if isinstance(value, list)}
     return Study(trials=trials, channels=arrays, **about)
@@ -87,7 +86,7 @@ def save_samples(study: Study, path: Path) -> None:
 
 def _batches(offsets: np.ndarray) -> Iterator[tuple[slice, slice]]:
     """A few whole trials at a time: their rows, and their frames."""
-    cuts = np.flatnonzero(np.diff(offsets[:-1] // _FRAMES_AT_ONCE)) + 1
+    cuts = np.flatnonzero(np.diff(offsets[:-1] // FRAMES_AT_ONCE)) + 1
     for first, stop in pairwise([0, *cuts.tolist(), len(offsets) - 1]):
         yield slice(first, stop), slice(offsets[first], offsets[stop])
 
@@ -99,9 +98,9 @@ def _write(tables: Iterator[pa.Table], path: Path, repeating: list[str]) -> None
             file.write_table(table)
 
 
-def _read_channel(file: pq.ParquetFile, name: str, frames: int) -> np.ndarray:
+def _read_channel(file: pq.ParquetFile, name: str, frames: int, dtype: type | None) -> np.ndarray:
     """A row group at a time: Arrow would hold the whole column twice."""
-    values, start = np.empty(frames, file.schema_arrow.field(name).type.value_type.to_pandas_dtype()), 0
+    values, start = np.empty(frames, dtype or file.schema_arrow.field(name).type.value_type.to_pandas_dtype()), 0
     for group in range(file.num_row_groups):
         part = file.read_row_group(group, [name])[name].combine_chunks().flatten()
         values[start : (start := start + len(part))] = part.to_numpy()

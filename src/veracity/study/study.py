@@ -14,6 +14,7 @@ from veracity.study.design import Design
 EYES = ("left", "right")
 NAMES = ("observer", "stimulus", "trial", "label")
 SIMULATED_MARKER = "SIMULATED.txt"
+FRAMES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,6 +105,12 @@ class Study:
     def traces(self, channel: str) -> list[np.ndarray]:
         """A view of the channel for each trial."""
         return [self.channels[channel][start:stop] for start, stop in pairwise(self.offsets)]
+
+    def batches_of_observers(self) -> list[np.ndarray]:
+        """The positions of a few whole observers' trials at a time, for work that would copy a large study."""
+        observers = pd.factorize(self.trials["observer"])[0]
+        batches = (np.cumsum(np.bincount(observers, self.lengths)) // FRAMES_AT_ONCE)[observers]
+        return [np.flatnonzero(batches == batch) for batch in np.unique(batches)] or [observers]
 
     def samples(self) -> pd.DataFrame:
         """A row a frame: `observer`, `trial`, `time_ms` (0 is the onset) and each channel.
