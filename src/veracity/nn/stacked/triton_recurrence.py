@@ -189,12 +189,11 @@ class TritonRecurrence(torch.autograd.Function):
     def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:
         inputs, from_below, recurrent, bias, gates, cells, outputs = ctx.saved_tensors
         fits, _, batch, _ = inputs.shape
-        d_from_below, d_recurrent, _ = d_weights = [
-            each.new_empty(each.shape) for each in (from_below, recurrent, bias)
-        ]
-        arguments = inputs, recurrent.mT.contiguous(), gates, cells, outputs, d_outputs.contiguous(), *d_weights
-        backward[(fits,)](*arguments, batch, **ctx.sizes)
+        d_from_below, d_recurrent, d_bias = (each.new_empty(each.shape) for each in (from_below, recurrent, bias))
+        given = inputs, recurrent.mT.contiguous(), gates, cells, outputs, d_outputs.contiguous()
+        backward[(fits,)](*given, d_from_below, d_recurrent, d_bias, batch, **ctx.sizes)
         if not ctx.sizes["CHANNELS"]:
             torch.bmm(gates.mT, inputs.flatten(1, 2), out=d_from_below)
             torch.bmm(gates[:, batch:].mT, outputs[:, :-1].flatten(1, 2), out=d_recurrent)
-        return (gates @ from_below).view_as(inputs) if ctx.needs_input_grad[0] else None, *d_weights
+        d_inputs = (gates @ from_below).view_as(inputs) if ctx.needs_input_grad[0] else None
+        return d_inputs, d_from_below, d_recurrent, d_bias
