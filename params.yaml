@@ -143,5 +143,5 @@ save:                       # the model fitted to the whole study, in data/model
 
 run:
   device: cpu               # cpu (compiled), torch-cpu, cuda, cuda:<number> or mps
-  workers: 0                # processes; 0 is one a core. Changes no result
+  workers: 0                # processes; 0 is one a core, and a GPU gets one. Changes no result
   scheduler: null           # a Dask scheduler's address, to fit there. Changes no result

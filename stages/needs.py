@@ -9,6 +9,7 @@ from stages.paths import PARAMS
 from veracity.errors import VeracityError
 from veracity.models import MODELS
 from veracity.models.registry import build_model, users_call
+from veracity.nn.engine import check_device
 from veracity.params import Params, defaults
 from veracity.provenance import hash_files, hash_params, installed_code
 from veracity.saved.fit import model_to_save
@@ -26,6 +27,8 @@ def plan_stages() -> dict[str, dict[str, Any]]:
     if twice := [name for name in models if models.count(name) > 1]:
         raise VeracityError(f"params.yaml: models lists {twice[0]} twice")
     model_to_save(params)
+    if not params["run"]["scheduler"]:
+        check_device(params["run"]["device"])
     pruned = [name for name in models if params["prune"]["methods"].get(name)]
     controlled = ["lstm"] * ("paper" in params["cv"]["protocols"])
     preprocessing = ["strict", "clean", "normalize"]

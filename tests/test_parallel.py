@@ -19,7 +19,10 @@ from distributed import Client, LocalCluster
 
 import veracity as vr
 from veracity.errors import VeracityError
+from veracity.evaluation.crossval import Evaluator
+from veracity.models.registry import build_model
 from veracity.parallel import RunParams, run_all
+from veracity.params import Params
 from veracity.workers import cluster as dask_runner
 from veracity.workers import local
 
@@ -65,6 +68,13 @@ def test_a_worker_changes_no_result(tmp_path):
     np.testing.assert_equal(ours, theirs)
 
 
+@pytest.mark.parametrize(("model", "processes"), [("lstm", 1), ("linear", 4)])
+def test_a_gpu_gets_one_process_and_other_models_keep_their_cores(monkeypatch, model, processes):
+    monkeypatch.setattr(local, "run_on_cores", lambda work, jobs, cores, done: [[cores]])
+    params = Params.of({"run": {"device": "cuda", "workers": 4}})
+    assert Evaluator.of(params).run_splits(build_model(model, params), list, [], "") == [processes]
+
+
 def test_results_come_in_order_and_a_waiting_worker_follows_to_another_folder(tmp_path, monkeypatch):
     for name in "ab":
         (tmp_path / name).mkdir()
@@ -98,6 +108,9 @@ def test_a_worker_that_dies_gives_a_message(tmp_path):
 
 STAGE = """
 import os, time
+from veracity.evaluation.crossval import Evaluator
+from veracity.models.registry import build_model
+from veracity.params import Params
 from veracity.parallel import RunParams, run_all
 def work(job):
     print(os.getpid(), flush=True)

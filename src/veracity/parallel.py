@@ -33,6 +33,11 @@ class RunParams(Section):
     workers: int = Field(ge=0, le=4096)
     scheduler: str | None
 
+    @property
+    def on_cores(self) -> "RunParams":
+        """For work that makes no use of the device."""
+        return self.model_copy(update={"device": "cpu"})
+
 
 def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], run: RunParams, label: str) -> list[Result]:
     """`work` on each job, in the jobs' order. Progress is shown if there is a `label`.
@@ -49,8 +54,8 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], run: RunParams, 
             return run_on_cluster(work, jobs, run.scheduler, progress.update)
         from veracity.workers.local import run_on_cores
 
-        # Every process would hold its own copy of a GPU's context, so "all cores" is one process there.
-        return run_on_cores(work, jobs, run.workers or (0 if run.device.endswith("cpu") else 1), progress.update)
+        # On a GPU each process would claim half of the free memory, and hold a context of its own.
+        return run_on_cores(work, jobs, run.workers if run.device.endswith("cpu") else 1, progress.update)
 
 
 def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:

@@ -98,6 +98,7 @@ def test_other_models_and_one_protocol_leave_no_stale_file(project):
         ("data.dir=no/such/folder", "data.dir is no/such/folder, but there is no such folder"),
         ("models=[linear,lstmm]", "there is no model 'lstmm'. Is it lstm? The models are lstm, lstm_bdr,"),
         ("save.model=sklearn.svm.SVC", "only as a pickle"),
+        ("run.device='cuda:99'", "run.device is 'cuda:99'"),
     ],
 )
 def test_a_bad_parameter_gives_one_message_before_anything_trains(project, change, message):

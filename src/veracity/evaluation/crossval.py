@@ -130,7 +130,10 @@ class Evaluator:
     ) -> list[Result]:
         """A result for each split. `work` gets them singly, or all at once if that suits the model."""
         stacks = [splits] if model.trains_together else [[split] for split in splits]
-        return [result for results in run_all(work, stacks, self.run, progress) for result in results]
+        return [result for results in run_all(work, stacks, self.run_for(model), progress) for result in results]
+
+    def run_for(self, model: Model) -> RunParams:
+        return self.run if model.trains_together else self.run.on_cores
 
 
 def train_or_explain(model: Model, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:

@@ -42,14 +42,14 @@ def permutation_test(
     real, inputs = evaluator.cross_validate(model, examples, "strict"), model.encode(examples)
     exchanges, auc = real.design.exchanges, _auc(real)
     smallest = max(1 / (1 + deals), *(exchange.smallest_p_value for exchange in exchanges))
-    tests, together = [], 1 if model.device == "cpu" else max(_STACKED_FITS // len(real.folds), 1)
+    tests, together = [], max(_STACKED_FITS // len(real.folds), 1) if model.trains_together else 1
     for exchange in exchanges:
         work, dealt = partial(_score_deals, evaluator, model, inputs, real, exchange), np.empty(0)
         while len(dealt) < deals and (hits := int((dealt >= auc).sum())) < _ENOUGH:
             wanted = round(1.2 * len(dealt) * _ENOUGH / max(hits, 0.1)) or _FIRST_BATCH
             more = range(len(dealt), min(wanted, deals))
             stacks = [more[start : start + together] for start in range(0, len(more), together)]
-            dealt = np.concatenate([dealt, *run_all(work, stacks, evaluator.run, label)])
+            dealt = np.concatenate([dealt, *run_all(work, stacks, evaluator.run_for(model), label)])
         tests.append((*_p_value(dealt, auc), exchange))
     p_value, dealt, exchange = max(tests, key=lambda test: test[0])
     return PermutationTest(
