@@ -114,6 +114,21 @@ def test_a_file_that_cannot_be_opened_says_why(tmp_path, monkeypatch, name, cont
         read_eyelink(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["s1_{}.asc", "{}/s1.asc"])
+def test_a_recording_that_was_converted_in_two_halves_is_joined(tmp_path, name):
+    lines = [*block(1000, [(1, 2, 500)] * 3, "RIGHT"), "MSG\t1001 shown", "EBLINK R 1002\t1002\t1"]
+    samples, events = (tmp_path / name.format(half) for half in ("samples", "events"))
+    for path in (samples, events):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("".join(f"{line}\n" for line in lines if line[0].isdigit() == (path == samples)))
+    recording = read_eyelink(samples)
+    assert_array_equal(recording.channels["right"], [500, 500, np.nan])
+    assert recording.messages["text"].tolist() == ["recording.begin", "shown", "recording.end"]
+    events.write_text("START\t9000 \tRIGHT\tEVENTS\n")
+    with pytest.raises(VeracityError, match="not from the time of the samples"):
+        read_eyelink(samples)
+
+
 @pytest.mark.parametrize("name", REAL)
 def test_every_line_of_a_real_file_that_starts_with_a_digit_is_a_sample(real_studies, name):
     path = real_studies / "exports" / "eyelink-asc" / f"{name}.asc.gz"

@@ -176,6 +176,13 @@ def test_other_trackers_in_any_format_and_encoding(folder, follow, tracker, head
             [["p1", "a"], ["p1", "b"], ["p2", "a"]],
         ),
         (["[x] {y}/p1/a.csv", "[x] {y}/p1/b.csv", "[x] {y}/p2/a.csv"], [["p1", "a"], ["p1", "b"], ["p2", "a"]]),
+        (["data/sub_01.csv", "data/sub_02.csv"], [["01", "1"], ["02", "1"]]),
+        (["easy/P1.csv", "hard/P1.csv", "hard/P2.csv"], [["P1", "easy"], ["P1", "hard"], ["P2", "hard"]]),
+        (["P1_x_a.csv", "P1_x_b.csv", "P1_y_a.csv"], [["P1", "x/a"], ["P1", "x/b"], ["P1", "y/a"]]),
+        (
+            [f"{recording}/exports/000/pupil_positions.csv" for recording in ("ann/000", "ann/001", "bob/000")],
+            [["ann", "000"], ["ann", "001"], ["bob", "000"]],
+        ),
     ],
 )
 def test_observers_and_trials_are_found_in_the_paths(folder, follow, paths, names):
@@ -190,6 +197,73 @@ def test_other_tables_beside_the_samples_are_not_taken_in(folder, follow, sample
         folder.text(f"eye-{observer}.csv", rows.to_csv(index=False))
     folder.text("answers.csv", "ID,answer\n007,yes\n")
     assert len(follow()[1]) == 4
+
+
+def test_files_that_no_pattern_tells_from_the_samples_are_taken_out(folder, follow, samples):
+    for observer, rows in samples.groupby("ID"):
+        folder.text(f"{observer}.csv", rows.drop(columns="ID").to_csv(index=False))
+        folder.text(f"{observer}_events.csv", "time,event\n1,a\n").text(f"{observer}_means.csv", "t,pupil\n1,3\n")
+    text, study = follow()
+    assert yaml.safe_load(text)["files"] == ["{observer}.csv", "!*_events.csv", "!*_means.csv"]
+    assert study.trials["observer"].tolist() == ["007", "007", "NA", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("header", "eye"),
+    [
+        ("time L_P", "left"),
+        ("# time_secs pupil_raw", "left"),
+        ("#Time,pupilPosR.x,pupilsDiameterR", "right"),
+        ("timestamp;pupil-x;pupil-area", "left"),
+        ("AnnotationTime,pupilTime,Diameter", "left"),
+        ("time\tRpsize", "right"),
+    ],
+)
+def test_a_scripts_own_names_for_the_time_and_the_pupil(folder, follow, header, eye):
+    names, delimiter = re.split("[,;\t ]", header.lstrip("# ")), re.search(r"\w([,;\t ])", header)[1]
+    clock = next(name for name in reversed(names) if "time" in name.lower())
+    table = pd.DataFrame(dict.fromkeys(names, 7) | {clock: np.arange(50) * 10, names[-1]: 3.5})
+    folder.text("s1.txt", f"Pupil size over time\n{header}\n{table.to_csv(sep=delimiter, header=False, index=False)}")
+    study = follow()[1]
+    assert (study.rate, study.channels[eye].tolist()) == (100, [3.5] * 50)
+
+
+def test_events_that_take_each_others_place_are_the_classes(folder, follow):
+    events = [each for shape in ("circle", "square", "square", "circle") for each in ("cross", shape, "reward")]
+    table = pd.DataFrame({"time": np.arange(240) * 10, "pupil": np.arange(240) + 1.0, "event": ""})
+    table.loc[::20, "event"] = events
+    folder.text("s1.csv", table.to_csv(index=False))
+    study = follow()[1]
+    assert study.trials["label"].tolist() == events[1::3]
+    assert [trace[0] for trace in study.traces("left")] == [21, 81, 141, 201]
+
+
+@pytest.mark.parametrize(("who", "block"), [("ann", "Recording name"), ("bob", None)])
+def test_a_participants_second_recording_is_a_block(folder, follow, who, block):
+    table = pd.DataFrame({"Recording timestamp": np.arange(50) * 10, "Pupil diameter left": 3.0})
+    for name, recording in (("ann", "Recording1"), (who, "Recording2")):
+        about = {"Participant name": name, "Recording name": recording, "Presented Stimulus name": "face"}
+        folder.text(f"{recording}.tsv", table.assign(**about).to_csv(sep="\t", index=False))
+    text, study = follow()
+    assert (yaml.safe_load(text)["columns"].get("block"), len(study)) == (block, 2)
+
+
+@pytest.mark.parametrize("clocks", [["TimeSignal", "Timestamp"], ["Timestamp"]])
+def test_imotions_7_repeats_a_sample_on_other_sensors_rows(folder, follow, clocks):
+    row = np.arange(300) if "TimeSignal" in clocks else np.arange(0, 300, 5)
+    stamps = pd.to_datetime(row * 4, unit="ms").strftime("%Y%m%d_%H%M%S%f").str[:-3]
+    table = pd.DataFrame({"TimeSignal": row // 5 * 20, "Timestamp": stamps})[clocks]
+    table = table.assign(Name="t1", StimulusName="ad", EventSource="ET", PupilLeft=3 + row // 5 / 64)
+    folder.text("Dump001_t1.txt", table.to_csv(sep="\t", index=False))
+    study = follow()[1]
+    assert (study.rate, study.channels["left"].tolist()) == (50, (3 + np.arange(60) / 64).tolist())
+
+
+def test_an_asc_file_of_events_is_not_taken_for_a_recording(folder, follow):
+    rows = "".join(f"{1000 + 4 * row}\t    1.0\t    2.0\t  500.0\t...\n" for row in range(100))
+    for observer in ("s1", "s2"):
+        folder.text(f"{observer}_samples.asc", rows).text(f"{observer}_events.asc", ASC.format(1000, "", 1400))
+    assert follow()[1].trials[["observer", "frames"]].to_numpy().tolist() == [["s1", 100], ["s2", 100]]
 
 
 def test_gazepoints_fixations_are_not_taken_for_samples(folder, follow):

@@ -10,6 +10,10 @@ def csv(samples, **options):
     return samples.to_csv(index=False, **options)
 
 
+def with_row_names(samples, **options):
+    return samples.set_axis(samples.index.map(lambda row: str(row + 1))).to_csv(index_label=False, **options)
+
+
 def retyped(samples):
     samples = samples.copy()
     samples.loc[::7, "Type"] = " " + samples["Type"].str.upper()
@@ -34,6 +38,13 @@ SAME_TABLE = {
     "reversed": lambda samples: csv(samples[::-1]),
     "a running clock": lambda samples: csv(samples.assign(Time=1.7e12 + np.arange(120) * 1000 / 60)),
     "label on the first row": lambda samples: csv(samples.assign(Type=samples["Type"][::30])),
+    "spaces": lambda samples: csv(samples, sep=" "),
+    "aligned by spaces": lambda samples: samples.to_string(index=False).replace("\n", "  \n") + "\n",
+    "NumPy's header": lambda samples: "# Time in ms\n# " + csv(samples, sep=" "),
+    "a # before the header": lambda samples: "#" + csv(samples),
+    "R's write.table": lambda samples: with_row_names(samples, sep=" ", quoting=2),
+    "R's row names, unquoted": lambda samples: with_row_names(samples, sep="\t"),
+    "the columns described first": lambda samples: "Name,ID,Trial,Type,Time,L,R\nUnit,,,,ms,mm,mm\n" + csv(samples),
     "trials as floats": lambda samples: csv(samples.astype({"Trial": float})),
 }
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -105,7 +105,7 @@ class Wanted:
         return list(dict.fromkeys([*self.texts, *self.measured]))
 
     def count_in(self, header: Iterable[object]) -> int:
-        return len({_stem(name) for name in self.columns} & {_stem(tidy(cell)) for cell in header})
+        return len({_parted(name)[0] for name in self.columns} & {_parted(tidy(cell))[0] for cell in header})
 
     def locate(self, header: Sequence[object], place: object) -> tuple[dict[str, int], dict[str, str]]:
         """Each column's position in `header`, and the complaint about each optional one that is not there."""
@@ -129,17 +129,20 @@ class Wanted:
         return positions, absent
 
 
-def _stem(name: str) -> str:
-    """Without the unit or the date that ends a header."""
-    return re.sub(r"(?<=.)(\[[^][]*\]|\([^()]*\))$", "", key(name))
+@lru_cache(maxsize=1 << 12)
+def _parted(name: str) -> tuple[str, str]:
+    """A header without any `#` before it, and the unit or the date that ends it."""
+    parts = re.fullmatch(r"#*(.+?)(\[[^][]*\]|\([^()]*\)|)", key(name))
+    return (parts[1], parts[2]) if parts else ("", "")
 
 
 def _called(name: str, cells: list[str]) -> list[int]:
     """The best kind of match that there is. Two dates are alike, but two units are not."""
 
     def alike(cell: str) -> bool:
-        ends = [key(each).removeprefix(_stem(each)) for each in (name, cell)]
-        return _stem(cell) == _stem(name) and (not all(ends) or all(re.search(r"\d{4}", end) for end in ends))
+        stems, ends = zip(_parted(name), _parted(cell), strict=True)
+        are_dates = all(re.search(r"\d{4}", end) for end in ends)
+        return stems[0] == stems[1] and (not all(ends) or ends[0] == ends[1] or are_dates)
 
     for fits in (tidy(name).__eq__, lambda cell: key(cell) == key(name), alike):
         if found := [position for position, cell in enumerate(cells) if fits(cell)]:

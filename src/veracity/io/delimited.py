@@ -1,7 +1,6 @@
 """CSV and TSV, plain or compressed: find the header under any preamble, and let pyarrow parse a block at a time."""
 
 import codecs
-import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,11 +17,11 @@ import pyarrow.csv
 from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import SHORT_ROWS, Rows, Table, Wanted
+from veracity.io.header import SPACE, Header, find_header, single_spaced, split
 from veracity.io.names import as_number, listed
 from veracity.io.numbers import MISSING, are_numbers, has_no_digit, holds_times
 from veracity.io.threads import in_order
 
-DELIMITERS = ",\t;|"
 BLOCK_BYTES = 1 << 22
 ODD_LINES, ODD_SHARE = 2, 0.001  # beyond both, the file is not what its header says
 _BREAK = rb"\r\n|\r|\n"
@@ -48,7 +47,7 @@ class _Parser:
     path: Path
     wanted: Wanted
     delimiter: str
-    header: list[str]
+    header: tuple[str, ...]
     positions: dict[str, int]
 
     def place(self, line: int, name: str) -> str:
@@ -124,7 +123,7 @@ class _Parser:
         """The time and text of a short row that has both, as in `50199890  MSG  1  # Message: Fixation`."""
         if not self.wanted.clocks:
             return None
-        cells = [cell.strip() for cell in _split(line, self.delimiter, self.path)]
+        cells = [cell.strip() for cell in split(line, self.delimiter)]
         at = 1 if cells[:1] == ["MSG"] else self.positions[self.wanted.clocks[0]]
         if not at + 1 < len(cells) < len(self.header) or cells[-1].lower() in MISSING:
             return None
@@ -170,21 +169,26 @@ class _Parser:
 def open_delimited(path: Path, wanted: Wanted, threads: int = 1) -> Table:
     texts = _whole_lines(path, wanted.encoding)
     top = re.split(_BREAK, first := next(texts), maxsplit=limits.PREAMBLE_LINES)[: limits.PREAMBLE_LINES]
-    line, delimiter, header = _find_header(top, wanted, path)
+    found = _header(top, wanted, path)
+    line, delimiter, header = found.line + 1, found.delimiter, found.names
     positions, absent = wanted.locate(header, f"{path}, line {line}")
     parser, notes = _Parser(path, wanted, delimiter, header, positions), list[str]()
     body = b"".join(re.split(_BREAK, first, maxsplit=line)[line:])
     if wanted.clocks and wanted.numbers and not body.strip():
         raise VeracityError(f"{path}: there are no samples under the header on line {line}")
 
+    texts = chain([body], texts)
+    if delimiter == SPACE:
+        texts = map(single_spaced, texts)
+
     def blocks() -> Iterator[Rows]:
         odd, quoted, total = dict[int, str](), 0, 0
-        for rows, odd_here, quoted_here in in_order(parser.parse, _numbered(chain([body], texts), line + 1), threads):
+        for rows, odd_here, quoted_here in in_order(parser.parse, _numbered(texts, line + 1), threads):
             odd, quoted, total = odd | odd_here, quoted + quoted_here, total + len(rows)
             if len(odd) > max(ODD_LINES, ODD_SHARE * total) or (odd and not total):
                 number, text = min(odd.items())
                 raise VeracityError(
-                    f"{path}, line {number}: the row has {len(_split(text, delimiter, path))} cells, but the header "
+                    f"{path}, line {number}: the row has {len(split(text, delimiter))} cells, but the header "
                     f"has {len(header)}: {text[:60]!r}. Uneven rows so far: {len(odd):,}"
                 )
             yield rows
@@ -231,41 +235,17 @@ def _numbered(texts: Iterator[bytes], line: int) -> Iterator[_Block]:
         yield block
 
 
-def _find_header(top: list[bytes], wanted: Wanted, path: Path) -> tuple[int, str, list[str]]:
-    """The line's number, the delimiter and the cells that give most of the wanted columns."""
+def _header(top: list[bytes], wanted: Wanted, path: Path) -> Header:
     lines = [line.decode(errors="replace").lstrip("\ufeff") for line in top]
     if not any(line.strip() for line in lines):
         raise VeracityError(f"{path}: the file is empty")
     if "".join(lines[:5]).count("\0") > 4 or "\0" in lines[0]:
         raise _unreadable(path, wanted.encoding, None)
-    best, rank = (1, ",", list[str]()), (-1, 0)
-    for number, line in enumerate(lines, 1):
-        for delimiter in DELIMITERS:
-            names = _split(line, delimiter, path) if delimiter in line or delimiter == "," else []
-            if (found := wanted.count_in(names)) > rank[0] or (found == rank[0] == 0 and len(names) > rank[1]):
-                best, rank = (number, delimiter, names), (found, len(names))
-        if rank[0] == wanted.count_in(wanted.columns):
-            break
-    number, delimiter, names = best
-    if any("\ufffd" in name for name in names) and rank[0] < wanted.count_in(set(wanted.columns) - wanted.optional):
+    header = find_header(lines, wanted)
+    needed = wanted.count_in(set(wanted.columns) - wanted.optional)
+    if "\ufffd" in lines[header.line] and wanted.count_in(header.names) < needed:
         raise _unreadable(path, wanted.encoding, UnicodeError())
-    rows = [_split(line, delimiter, path) for line in lines[number : number + 20] if line.strip()]
-    return number, delimiter, _as_wide_as(names, sorted(rows, key=len)[len(rows) // 2] if rows else names)
-
-
-def _split(line: str, delimiter: str, path: Path) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error as error:
-        raise VeracityError(f"{path}: not a readable table ({error})") from None
-
-
-def _as_wide_as(names: list[str], row: list[str]) -> list[str]:
-    """Allow for a delimiter that ends the header alone, or every row but the header."""
-    shorter, longer = sorted((names, row), key=len)
-    if any(cell.strip() for cell in longer[len(shorter) :]):
-        return names
-    return (names + [""] * len(row))[: len(row)]
+    return header
 
 
 def _unreadable(path: Path, encoding: str, error: Exception | None) -> VeracityError:

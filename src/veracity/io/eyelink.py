@@ -23,7 +23,10 @@ def read_eyelink(path: Path, encoding: str = "utf-8") -> Recording:
     """
     log = read_edf(path) if path.suffix.lower() == ".edf" else read_asc(path)
     if not log.blocks:
-        raise VeracityError(f"{path}: no samples. Record them in the EDF file, and convert it with samples and events")
+        raise VeracityError(
+            f"{path}: no samples. Convert the EDF with samples and events. If the samples are in a file of their own, "
+            "name that one alone in `files`"
+        )
     time = np.concatenate([block.time for block in log.blocks])
     steps = np.diff(time)
     if (steps < 0).any():

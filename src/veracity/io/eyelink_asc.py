@@ -20,6 +20,7 @@ _LOST = [" " * width + "." for width in range(8)]
 _TIME = rb"(\d+(?:\.\d+)?)"
 _MESSAGE = re.compile(rb"^MSG[ \t]+" + _TIME + rb"[ \t]?(.*)", re.MULTILINE)
 _BOUND = re.compile(rb"(START|END)\s+" + _TIME)
+_HALVES = {"samples": "events", "Samples": "Events", "SAMPLES": "EVENTS"}
 _BLINK = re.compile(rb"EBLINK\s+([LR])\s+" + _TIME + rb"\s+" + _TIME)
 
 
@@ -27,11 +28,9 @@ def read_asc(path: Path) -> Log:
     lines, initials = _lines(path)
     is_sample = (initials >= ord("0")) & (initials <= ord("9"))
     log = Log()
-    settings = _read_events(lines, np.flatnonzero(np.isin(initials, list(b"MSEP"))), log)
-    if not settings:
-        raise VeracityError(
-            f"{path}: no START line, so this is not a whole EyeLink ASC file. Convert the EDF with samples and events"
-        )
+    settings = _read_events(lines, initials, log) or _read_other_half(
+        path, lines.take(np.flatnonzero(is_sample)[:1]), log
+    )
     for (first, eyes), (last, _) in pairwise([*settings, (len(lines), [])]):
         for start in range(first, last, _LINES_AT_ONCE):
             rows = slice(start, min(start + _LINES_AT_ONCE, last))
@@ -50,6 +49,31 @@ def read_asc(path: Path) -> Log:
     return log
 
 
+def events_file(path: Path) -> Path | None:
+    """`edf2asc -s` and `-e` write a recording in two halves, which people name `s1_samples` and `s1_events`."""
+    for samples, events in _HALVES.items():
+        other = path.parent.parent / f"{path.parent.name}/{path.name}".replace(samples, events)
+        for each in (path.with_name(other.name), other):
+            if each != path and each.is_file():
+                return each
+    return None
+
+
+def _read_other_half(path: Path, first: pa.Array, log: Log) -> list[tuple[int, list[str]]]:
+    other = events_file(path)
+    if not (other and (settings := _read_events(*_lines(other), log))):
+        raise VeracityError(
+            f"{path}: no START line, so this is not a whole EyeLink ASC file. Convert the EDF with samples and events, "
+            "or name the two halves as in s1_samples.asc and s1_events.asc"
+        )
+    if len({tuple(eyes) for _, eyes in settings}) > 1:
+        raise VeracityError(f"{other}: the recorded eye changes. Convert the EDF to one file, with samples and events")
+    sent = [time for time, _ in log.messages] or [np.nan]
+    if not all(min(sent) - 1 <= time <= max(sent) + 1 for time in _numbers(first, 1)[0]):
+        raise VeracityError(f"{other}: its messages are not from the time of the samples in {path.name}")
+    return [(0, settings[0][1])]
+
+
 def _lines(path: Path) -> tuple[pa.Array, np.ndarray]:
     """The file's lines, with their ends and without a copy, and the first byte of each."""
     try:
@@ -64,9 +88,9 @@ def _lines(path: Path) -> tuple[pa.Array, np.ndarray]:
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers), text[offsets[:-1]]
 
 
-def _read_events(lines: pa.Array, rows: np.ndarray, log: Log) -> list[tuple[int, list[str]]]:
+def _read_events(lines: pa.Array, initials: np.ndarray, log: Log) -> list[tuple[int, list[str]]]:
     """Put the events in the log. Returns the rows at which settings are given, with the eyes."""
-    settings = []
+    settings, rows = [], np.flatnonzero(np.isin(initials, list(b"MSEP")))
     for row, line in zip(rows.tolist(), lines.take(rows).to_pylist(), strict=True):
         if found := _MESSAGE.match(line):
             log.messages.append((float(found[1]), found[2]))

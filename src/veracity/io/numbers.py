@@ -19,6 +19,7 @@ _TIME = (
     r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>\d\d?(?:[.,]\d+)?)(?::(?:(?P<ms>\d{1,3})|(?P<us>\d{6})))?"
     r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|[+-][\d:]+)?$"
 )
+_COMPACT_TIME = r"^(\d{4})(\d\d)(\d\d)[T_](\d\d)(\d\d)(\d\d)\.?(\d*)$"
 
 Place = Callable[[int], str]
 Texts: TypeAlias = pa.Array | pa.ChunkedArray
@@ -42,7 +43,7 @@ def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:
 
 def holds_times(texts: Texts) -> bool:
     """Whether the first of these is a time of day, with or without a date."""
-    return _first(pc.match_substring_regex(_without_missing(texts[:1000]).drop_null()[:1], _TIME)) >= 0
+    return _first(pc.match_substring_regex(_punctuated(_without_missing(texts[:1000]).drop_null()[:1]), _TIME)) >= 0
 
 
 def has_no_digit(texts: Texts) -> np.ndarray:
@@ -52,7 +53,7 @@ def has_no_digit(texts: Texts) -> np.ndarray:
 def to_seconds(texts: Texts, place: Place) -> np.ndarray:
     """A date counts only if its year comes first: 01/02 could be either of two days."""
     texts = _without_missing(texts)
-    parts = pc.extract_regex(texts, _TIME)
+    parts = pc.extract_regex(_punctuated(texts), _TIME)
     if (index := _first(pc.and_(pc.is_null(parts), pc.is_valid(texts)))) >= 0:
         raise VeracityError(f"{place(index)}: {texts[index].as_py()[:60]!r} is not a time")
 
@@ -92,6 +93,11 @@ def shows_decimal_commas(columns: Iterable[Texts], *, known: bool = False) -> bo
 def _without_missing(texts: Texts) -> Texts:
     texts = pc.utf8_trim_whitespace(texts)
     return pc.if_else(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)), None, texts)
+
+
+def _punctuated(times: Texts) -> Texts:
+    """iMotions writes 20300101_100000011."""
+    return pc.replace_substring_regex(times, _COMPACT_TIME, r"\1-\2-\3 \4:\5:\6.\70")
 
 
 def _decimal_mark(texts: Texts, place: Place) -> str:

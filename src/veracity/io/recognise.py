@@ -1,12 +1,10 @@
 """A first look at a file that nothing describes: what kind it is and, if it is a table, how it begins."""
 
 import codecs
-import csv
 import gzip
 import re
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,13 +12,13 @@ import pandas as pd
 from veracity.io import limits
 from veracity.io.bids_files import SAMPLES
 from veracity.io.eyelink_edf import SIGNATURE
+from veracity.io.header import DELIMITERS, NUMBER, SPACE, Header, split
 from veracity.io.names import tidy
 
 _TEXT = (".csv", ".tsv", ".txt", ".xls", ".dat", ".tab", ".gazedata")
-_DELIMITERS = "\t,;|"
 _HEAD_BYTES, _PREVIEW_BYTES, _PREVIEW_ROWS = 2**17, 2**24, 200_000
 _LINE_END = re.compile(r"\r*\n|\r")
-_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+_ASC_LINE = re.compile(rb"^(\*\* |MSG\s|START\s|[\d.]+\t +[-\d.]+\t)", re.MULTILINE)
 
 _AS_TABLE = "Save the samples as CSV or Parquet, a row a sample"
 _FROM_TOBII = "In Tobii Pro Lab or Studio, use Data Export to write TSV files with the pupil diameters"
@@ -51,16 +49,6 @@ _UNREAD = {
 }
 
 
-@dataclass(frozen=True)
-class Header:
-    """A line that may name a table's columns."""
-
-    line: int  # from 0
-    names: tuple[str, ...]
-    delimiter: str = ""
-    encoding: str = "utf-8"
-
-
 def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
@@ -71,7 +59,7 @@ def kind_of(path: Path) -> str:
     if ending == ".edf":
         return "eyelink" if _head(path, 64).startswith(SIGNATURE) else _EEG
     if ending == ".asc":
-        return "eyelink" if re.search(rb"^(\*\* |MSG\s|START\s)", _head(path, 2**12), re.MULTILINE) else "table"
+        return "eyelink" if _ASC_LINE.search(_head(path, 2**12)) else "table"
     if ending == ".xls" and _head(path, 4) == b"\xd0\xcf\x11\xe0":
         return _OLD_EXCEL
     if path.name.endswith(SAMPLES) and not re.match(rb'(\xef\xbb\xbf)?"?[A-Za-z]{2}', _head(path, 8)):
@@ -89,13 +77,23 @@ def headers(path: Path) -> list[Header]:
         rows = [Header(line, tuple(map(tidy, row))) for line, row in enumerate(_rows(path, limits.PREAMBLE_LINES))]
     else:
         text, encoding = _text(_head(path, _HEAD_BYTES))
-        rows = []
-        for line, content in enumerate(_LINE_END.split(text, limits.PREAMBLE_LINES)[: limits.PREAMBLE_LINES]):
-            delimiter = max(_DELIMITERS, key=content.count)
-            names = tuple(tidy(cell).strip('"') for cell in content.split(delimiter, 3)[:3])
-            if len(names) > 1 and not content.startswith("#") and not any(map(_NUMBER.fullmatch, names)):
-                rows.append(Header(line, tuple(map(tidy, next(_split([content], delimiter)))), delimiter, encoding))
-    return [row for row in rows if not any(map(_NUMBER.fullmatch, row.names))]
+        lines = _LINE_END.split(text, limits.PREAMBLE_LINES)[: limits.PREAMBLE_LINES]
+        rows = [header for line in range(len(lines)) if (header := _header(lines, line, encoding))]
+    return [row for row in rows if not any(map(NUMBER.fullmatch, row.names))]
+
+
+def _header(lines: list[str], line: int, encoding: str) -> Header | None:
+    """Words with spaces between them, or after a `#`, are a remark unless a row of numbers as wide follows."""
+    delimiter = max(SPACE + DELIMITERS, key=lambda each: lines[line].count(each) if each != SPACE else 0)
+    first = split(lines[line][:200], delimiter)[:3]
+    if len(first) < 2 or any(NUMBER.fullmatch(cell.strip()) for cell in first):
+        return None
+    header = Header.at(lines, line, delimiter, encoding)
+    if delimiter == SPACE or lines[line].startswith("#"):
+        below = split("".join(lines[line + 1 : line + 2]), delimiter)
+        if len(below) != len(header.names) or not any(map(NUMBER.fullmatch, below)):
+            return None
+    return replace(header, names=tuple(tidy(name).lstrip("# ") for name in header.names))
 
 
 def preview(path: Path, header: Header) -> pd.DataFrame:
@@ -103,17 +101,12 @@ def preview(path: Path, header: Header) -> pd.DataFrame:
     if header.delimiter:
         data = _head(path, _PREVIEW_BYTES)
         lines = _LINE_END.split(_text(data)[0])[header.line + 1 : -1 if len(data) == _PREVIEW_BYTES else None]
-        rows = [row for row in _split(lines[:_PREVIEW_ROWS], header.delimiter) if row]
+        rows = [split(line, header.delimiter) for line in lines[:_PREVIEW_ROWS] if line]
     else:
         rows = [list(map(tidy, row)) for row in _rows(path, _PREVIEW_ROWS // 10)[header.line + 1 :]]
     width = len(header.names)
     table = pd.DataFrame([(row + [""] * (width - len(row)))[:width] for row in rows], None, header.names, object)
     return table.loc[:, ~pd.Index(header.names).duplicated()]
-
-
-def _split(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    """A line at a time, so that an open quote spoils one row only."""
-    return (next(csv.reader([line[: csv.field_size_limit() - 1]], delimiter=delimiter), []) for line in lines)
 
 
 def _head(path: Path, size: int) -> bytes:

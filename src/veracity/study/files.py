@@ -11,6 +11,7 @@ from veracity.io.names import listed, natural, tidy
 SETTINGS = "study.yaml"
 ROLES = ("observer", "trial", "stimulus", "label", "block")
 PLACEHOLDER = rf"\{{({'|'.join(ROLES)})\}}"
+NOT = "!"  # before a pattern of `files`: what it fits is taken out again
 
 
 def look_up(folder: Path, name: str) -> Path | None:
@@ -32,17 +33,24 @@ def find_file(folder: Path, name: str) -> Path:
 
 def find_files(folder: Path, patterns: list[str]) -> dict[Path, dict[str, str]]:
     """Each file, with the names that placeholders such as `{observer}` pick out of its path."""
-    paths: dict[Path, dict[str, str]] = {}
+    paths: dict[Path, str] = {}
     for pattern in patterns:
-        _require_inside(folder, pattern)
+        _require_inside(folder, pattern.removeprefix(NOT))
+        if pattern.startswith(NOT):
+            for path in _glob(folder, pattern.removeprefix(NOT)):
+                paths.pop(path, None)
+            continue
         named = look_up(folder, pattern)
         found = [named] if named else _glob(folder, re.sub(PLACEHOLDER, "?*", pattern))
         if not found:
             raise VeracityError(f"{folder}: no file matches {pattern!r}, which study.yaml names in `files`")
-        paths |= {path: _names_in_path(folder, path, pattern) for path in found}
+        paths |= dict.fromkeys(found, pattern)
+    if not paths:
+        raise VeracityError(f"{folder}: the patterns with {NOT} in `files` leave no file")
     limits.refuse_above(limits.FILES, len(paths), "files", folder)
     limits.refuse_above(limits.BYTES, sum(path.stat().st_size for path in paths), "bytes", folder)
-    return {path: paths[path] for path in sorted(paths, key=lambda path: (natural(path.as_posix()), path))}
+    ordered = sorted(paths, key=lambda path: (natural(path.as_posix()), path))
+    return {path: _names_in_path(folder, path, paths[path]) for path in ordered}
 
 
 def find_beside(folder: Path, path: Path, pattern: str, names: dict[str, str]) -> Path:

@@ -11,7 +11,7 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.names import key
 from veracity.params import Section, parse
-from veracity.study.files import ROLES, SETTINGS, look_up
+from veracity.study.files import NOT, ROLES, SETTINGS, look_up
 from veracity.study.study import EYES
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -200,8 +200,10 @@ class Recordings(Layout):
 
     @model_validator(mode="after")
     def _has_paths_alike(self) -> Self:
+        if self.files[0].startswith(NOT):
+            raise ValueError(f"in `files`, a pattern with {NOT} comes after the one that it takes files from")
         for role in ROLES:
-            if len({f"{{{role}}}" in pattern for pattern in self.files}) > 1:
+            if len({f"{{{role}}}" in pattern for pattern in self.files if not pattern.startswith(NOT)}) > 1:
                 raise ValueError(f"put {{{role}}} in every pattern of `files`, or in none")
         return self
 
@@ -240,9 +242,11 @@ class Tables(Recordings):
     def _names_its_trials(self) -> Self:
         if not (self.columns.observer or "{observer}" in self.files[0]):
             raise ValueError("columns.observer is missing. Name its column, or put {observer} in `files`")
-        if not (self.columns.trial or "{trial}" in self.files[0] or self.epochs.onset or self.epochs.start):
+        is_named = self.columns.trial or "{trial}" in self.files[0]
+        if not (is_named or self.epochs.onset or self.epochs.start or self.epochs.onset_ms is not None):
             raise ValueError(
-                "columns.trial is missing. Name its column, put {trial} in `files`, or give `epochs.onset`"
+                "columns.trial is missing. Name its column, put {trial} in `files`, or give `epochs.onset`. "
+                "If each file is one trial, say when it starts, as in `epochs: {onset_ms: 0}`"
             )
         if (self.valid or self.columns.valid) and not (self.columns.left_valid or self.columns.right_valid):
             raise ValueError("`valid` lists a flag's good values. Name its column as `left_valid` and `right_valid`")
@@ -300,7 +304,7 @@ def _load(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
-        hint = ". Indent with spaces, and put quotes round a value that starts with * or {"
+        hint = ". Indent with spaces, and put quotes round a value that starts with *, ! or {"
         raise VeracityError(f"{place}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, RecursionError) as error:
         reason = str(error).splitlines()[0]

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from veracity.errors import VeracityError
 from veracity.io import limits, recognise
+from veracity.io.header import Header
 from veracity.io.names import listed, matches, natural, printable
 from veracity.study.files import SETTINGS
 from veracity.study.suggest_layouts import Draft, Found, for_bids, for_eyelink
 from veracity.study.suggest_tables import for_table
 from veracity.study.suggest_text import as_yaml, quoted
-from veracity.study.suggest_trackers import TRACKERS, tracker_of
+from veracity.study.suggest_trackers import PUPILS, TRACKERS, Tracker, tracker_of
 
 _MOST_FILES = 20 * limits.FILES
 _BY_HAND = f"docs/your-data.md shows how to describe a table or workbooks in a {SETTINGS}"
@@ -40,21 +41,33 @@ def suggest(folder: Path) -> str:
     elif "eyelink" in kinds and (not tables or tables[0] is TRACKERS[-1] or _reads_eyelink(kinds["eyelink"])):
         draft = for_eyelink(found("eyelink"))
     elif tables:
-        draft = for_table(found(tables[0].name), tables[0], headers[kinds[tables[0].name][0]])
+        kinds[tables[0].name] = alike = _most_alike(folder, kinds[tables[0].name], tables[0], headers)
+        draft = for_table(found(tables[0].name), tables[0], headers[alike[0]])
     else:
         raise VeracityError(printable(_why_not(folder, kinds)))
-    return _text(draft, [each.name for each in tables if each.name != draft.tracker])
+    unread = [path for path in headers if path not in kinds[draft.tracker]]
+    return _text(draft, unread)
+
+
+def _most_alike(folder: Path, paths: list[str], tracker: Tracker, headers: dict[str, Header]) -> list[str]:
+    """Summaries and cleaned copies lie among samples, under other headers. The samples are what is largest."""
+    if tracker is not TRACKERS[-1]:
+        return paths
+    groups = defaultdict(list)
+    for path in paths:
+        groups[tuple(tuple(tracker.find(role, headers[path].names)[:1]) for role in ("time", *PUPILS))].append(path)
+    return max(groups.values(), key=lambda group: sum((folder / path).stat().st_size for path in group))
 
 
 def _reads_eyelink(paths: list[str]) -> bool:
     return find_spec("eyelinkio") is not None or any(recognise.suffix(Path(path)) == ".asc" for path in paths)
 
 
-def _text(draft: Draft, others: list[str]) -> str:
+def _text(draft: Draft, unread: list[str]) -> str:
     opening = [
         f"Recognised: {draft.tracker}, in {draft.files:,} file{'s' * (draft.files > 1)}. Save this as {SETTINGS} in "
         "that folder, check it, and inspect again.",
-        *(f"There are also files that look like {name}. They are not read." for name in others),
+        *[f"Other tables with a pupil are not read: {listed(map(quoted, unread), 3)}"] * bool(unread),
     ]
     paragraphs = ["".join(f"# {line}\n" for line in comment) for comment in (opening, *draft.comments) if comment]
     return paragraphs[0] + "\n".join([as_yaml(draft.settings, draft.remarks), *paragraphs[1:]])
@@ -82,7 +95,7 @@ def _why_not(folder: Path, kinds: dict[str, list[str]]) -> str:
         for kind, paths in kinds.items()
         if (known := recognise.unread(kind))
     ]
-    for path in kinds.get("table", [])[:1]:
+    for path in sorted(kinds.get("table", []), key=lambda path: -(folder / path).stat().st_size)[:1]:
         names = max((header.names for header in recognise.headers(folder / path)), key=len, default=())
         columns = f" Those of {path} are {listed((quoted(name[:40]) for name in names if name), 12)}." * bool(names)
         reasons.append(f"No table has columns that we know as a time and a pupil size.{columns} {_BY_HAND}")

@@ -12,11 +12,12 @@ from veracity.errors import VeracityError
 from veracity.io import bids_files
 from veracity.io.bids import read_bids
 from veracity.io.eyelink import read_eyelink
+from veracity.io.eyelink_asc import events_file
 from veracity.io.names import listed
 from veracity.io.recognise import suffix
 from veracity.study.epochs import TRIAL_STARTS
 from veracity.study.messages import find, variables
-from veracity.study.suggest_files import file_patterns, names_in, taken
+from veracity.study.suggest_files import file_patterns, names_in
 from veracity.study.suggest_text import delay, message_times, on_messages, on_variables, quoted
 
 NO_LABEL = "the variable that holds the class; or give `labels`, patterns for the stimulus's name"
@@ -49,10 +50,6 @@ class Draft:
         names = [names for path in found.paths for pattern in patterns if (names := names_in(path, pattern))]
         if observers := list(dict.fromkeys(each["observer"] for each in names if "observer" in each)):
             self.remarks["files"] = f"observers: {listed(map(quoted, observers), 3)}. Is each one person?"
-        if strangers := taken(found.others, patterns):
-            self.comments.append(
-                [f"`files` also takes in {listed(map(quoted, strangers), 4)}. Narrow it, or move them."]
-            )
 
     def ask(self, section: str, key: str, value: str | None, question: str) -> None:
         """Give the key its value, or leave it as a comment that says what to put there."""
@@ -76,9 +73,11 @@ def named_onset(sent: Mapping[str, np.ndarray], starts: np.ndarray) -> str | Non
 def for_eyelink(found: Found) -> Draft:
     # A folder often holds each recording in both forms, and ASC needs nothing installed.
     forms = [[path for path in found.paths if suffix(Path(path)) == form] for form in (".asc", ".edf")]
-    paths = max(forms, key=len)
+    halves = {events_file(found.folder / path) for path in forms[0]}
+    paths = max([path for path in forms[0] if found.folder / path not in halves], forms[1], key=len)
     draft = Draft("EyeLink", len(paths), {"layout": "eyelink"})
-    draft.name_files(Found(found.folder, paths, found.others), ["observer"])
+    others = sorted({*found.paths, *found.others} - set(paths))
+    draft.name_files(Found(found.folder, paths, others), ["observer"])
     # The median size passes over a test run, or one that was stopped.
     by_size = sorted(paths, key=lambda path: (found.folder / path).stat().st_size)
     example = by_size[len(paths) // 2]

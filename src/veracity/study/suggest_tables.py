@@ -1,6 +1,8 @@
 """The settings to suggest for a tracker's tables, from the first rows of one."""
 
+import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,16 +10,22 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import limits, recognise
-from veracity.io.columns import PER_SECOND
+from veracity.io.columns import PER_SECOND, Wanted
+from veracity.io.header import Header
 from veracity.io.names import matches, printable
+from veracity.io.table import open_table
+from veracity.study.study import EYES
 from veracity.study.suggest_layouts import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
 from veracity.study.suggest_text import delay, is_blank, message_times, quoted
 from veracity.study.suggest_trackers import PUPILS, Tracker
 
 _MEASURED = ("time", "left", "right", "only", "eye", "pupil", "confidence", "left_valid", "right_valid", "x", "y")
+_RIGHT = ("r", "right", "22")  # the last is ioHub's
+_MOST_CLASSES = 6
+_MOST_BYTES = 2**30  # that are searched for an observer's second session
 
 
-def for_table(found: Found, tracker: Tracker, header: recognise.Header) -> Draft:
+def for_table(found: Found, tracker: Tracker, header: Header) -> Draft:
     rows = recognise.preview(found.folder / found.paths[0], header)
     if rows.empty:
         raise VeracityError(printable(f"{found.folder / found.paths[0]}: no samples follow the header"))
@@ -29,6 +37,9 @@ def for_table(found: Found, tracker: Tracker, header: recognise.Header) -> Draft
     draft.settings["columns"] = columns
     for role in columns:
         draft.settings |= tracker.with_column.get(role, {})
+    if "eye" in columns and "eyes" not in draft.settings:
+        sides = {side: name for name in rows[columns["eye"]].unique() for side in EYES if name.lower() == side[0]}
+        draft.settings |= {"eyes": sides} if sides else {}
     messages = pd.concat([_messages(rows, seconds, columns), _add_side_files(found, tracker, per_second, draft)])
     sent, trials = message_times(messages), _trials(rows, columns)
     # SMI numbers every row of a continuous recording as trial 1.
@@ -43,6 +54,9 @@ def for_table(found: Found, tracker: Tracker, header: recognise.Header) -> Draft
     for role in ("label", "stimulus", "block") if trials is not None else ():
         if columns.get(role) not in variables:  # it changes within a trial, so it is something else
             columns.pop(role, None)
+    for session in tracker.find("session", header.names) if "observer" in columns else ():
+        if "block" not in columns and _come_again(found, columns["observer"], session, header.encoding):
+            columns["block"] = session
     _name_trials(found, tracker, rows, draft)
     draft.add_comments(f"In the first {len(rows):,} rows of {quoted(found.paths[0])}:", sent, starts, variables)
     draft.settings["columns"] = {role: _portable(name, rows) for role, name in columns.items()}
@@ -57,11 +71,16 @@ def _columns(tracker: Tracker, rows: pd.DataFrame) -> dict[str, Any]:
         candidates = tracker.find(role, names)
         values = {name: sum(not is_blank(cell) for cell in rows[name].unique()) for name in candidates}
         varying = [name for name in candidates if values[name] > 1 and role in ("trial", "stimulus")]
+        if role == "time":  # not an event's time, which stays for row after row
+            varying = [name for name in candidates if rows[name].ne(rows[name].shift()).mean() > 0.05]
         needed = role in (*PUPILS, "time", "left_valid", "right_valid")
         if choices := varying or [name for name in candidates if values[name]] or candidates * needed:
             columns[role] = choices[0]
+    if "trial" not in columns and "stimulus" in columns and rows[columns["stimulus"]].nunique() > 1:
+        columns = {"trial": columns["stimulus"]} | columns
     if (only := columns.pop("only", None)) and not {"left", "right"} & set(columns):
-        columns["pupil" if "eye" in columns and rows[columns["eye"]].nunique() > 1 else "left"] = only
+        eyes = rows[columns["eye"]].str.lower().unique() if "eye" in columns else ["left"]
+        columns["pupil" if len(eyes) > 1 else "right" if eyes[0] in _RIGHT else "left"] = only
     if "pupil" not in columns:
         columns.pop("eye", None)
     for eye in {"left", "right"} - set(columns):
@@ -69,6 +88,20 @@ def _columns(tracker: Tracker, rows: pd.DataFrame) -> dict[str, Any]:
     if messages := tracker.find("message", names):
         columns["message"] = messages
     return columns
+
+
+def _come_again(found: Found, observer: str, session: str, encoding: str) -> bool:
+    """Whether some observer has two sessions. The second may lie far down a file, or in another."""
+    wanted, pairs, read = Wanted(texts=[observer, session], encoding=encoding), set[str](), 0
+    for path in (found.folder / path for path in found.paths):
+        with suppress(VeracityError):  # reading the study will say what is wrong
+            for rows in open_table(path, wanted).blocks:
+                pairs |= set(rows.texts[observer].join(rows.texts[session], lambda a, b: a and b and f"{a}\n{b}").names)
+                if len({pair.partition("\n")[0] for pair in pairs}) < len(pairs):
+                    return True
+        if (read := read + path.stat().st_size) > _MOST_BYTES:
+            break
+    return False
 
 
 def _portable(name: Any, rows: pd.DataFrame) -> Any:
@@ -95,11 +128,16 @@ def _name_trials(found: Found, tracker: Tracker, rows: pd.DataFrame, draft: Draf
     roles = ["observer"] * ("observer" not in columns) + ["trial"] * ("trial" not in columns and not onset)
     draft.name_files(found, roles, tracker.files)
     if "trial" in roles and "{trial}" not in draft.settings["files"][0]:
-        draft.ask("columns", "trial", None, "needed: nothing that we know marks the trials")
+        draft.ask("columns", "trial", None, "nothing that we know marks the trials")
+        draft.settings["epochs"] = {"onset_ms": 0}
+        draft.remarks["onset_ms"] = "each file is read as one trial. If it holds more, name what marks them instead"
     shown = rows[columns["stimulus"]].unique() if "stimulus" in columns else []
     if patterns := [each for each in tracker.not_trials if any(matches(name, [each]) for name in shown)]:
         draft.settings["exclude"] = {"stimulus": patterns}
-    draft.ask("columns", "label", columns.get("label"), NO_LABEL)
+    if "labels" in draft.settings:
+        columns.pop("label", None)
+    else:
+        draft.ask("columns", "label", columns.get("label"), NO_LABEL)
     if onset != "{stimulus}":
         draft.ask("columns", "stimulus", columns.get("stimulus"), NO_STIMULUS)
 
@@ -114,11 +152,12 @@ def _clock(rows: pd.DataFrame, columns: dict[str, Any], draft: Draft) -> tuple[p
     if time.isna().all():  # dates or times of day
         moments = pd.to_datetime(rows[columns["time"]], format="mixed", errors="coerce", utc=True)
         return (moments - moments.min()).dt.total_seconds(), 1
-    sampled = pd.concat([_numbers(rows[columns[role]]) for role in PUPILS if role in columns], axis=1).notna()
-    own = sampled.any(axis=1) if sampled.to_numpy().any() else time.notna()
+    pupils = pd.concat([_numbers(rows[columns[role]]) for role in PUPILS if role in columns], axis=1)
+    own = pupils.notna().any(axis=1) if pupils.notna().to_numpy().any() else time.notna()
     if "eye" in columns:
         own &= rows[columns["eye"]] == rows[columns["eye"]][own].iloc[0]
-    steps = time[own].diff(4) / 4  # of four, since stamps may come in pairs
+    stamps = pupils.assign(time=time)[own].drop_duplicates()["time"]
+    steps = stamps.diff(span := min(12, len(stamps) // 4 + 1)) / span  # stamps may be rounded, or come in pairs
     step = steps[steps > 0].median()
     fitting = (
         unit for unit in ("s", "ms", "us", "ns") if limits.SLOWEST_HZ <= PER_SECOND[unit] / step <= limits.FASTEST_HZ
@@ -158,6 +197,11 @@ def _add_side_files(found: Found, tracker: Tracker, per_second: float, draft: Dr
 def _mark_trials(sent: dict[str, np.ndarray], texts: pd.Series, draft: Draft) -> np.ndarray:
     """Trials start at the first of the messages that take turns; if none do, each message names a stimulus."""
     draft.settings["columns"].pop("trial", None)
+    if names := _alternatives(sent):
+        draft.settings["epochs"] = {"onset": names}
+        draft.remarks["onset"] = "each trial has one of these. Is it the stimulus's?"
+        draft.settings["labels"] = {name: name for name in names}
+        return np.sort(np.concatenate([sent[name] for name in names]))
     for first, starts in sent.items():
         if len(starts) > 1 and any(delay(sent[other], starts) is not None for other in sent if other != first):
             draft.settings["epochs"] = {"onset": first}
@@ -168,6 +212,16 @@ def _mark_trials(sent: dict[str, np.ndarray], texts: pd.Series, draft: Draft) ->
     if texts.astype(str).str.startswith("recording.").any():
         draft.settings["exclude"] = {"stimulus": "recording.*"}
     return np.empty(0)
+
+
+def _alternatives(sent: dict[str, np.ndarray]) -> list[str]:
+    """If messages come in a cycle, as `fixation, circle, fixation, square`: the first few that share a place in it."""
+    recurring = [name for name in sent if len(sent[name]) > 1]
+    times = np.sort(np.concatenate([[], *(sent[name] for name in recurring)]))
+    places = {name: np.searchsorted(times, sent[name]) for name in recurring}
+    cycle = math.gcd(*(int(step) for each in places.values() for step in np.diff(each)))
+    turns = ([name for name in recurring if places[name][0] % cycle == turn] for turn in range(cycle * (cycle > 1)))
+    return next((names for names in turns if 1 < len(names) <= _MOST_CLASSES), [])
 
 
 def _variables(rows: pd.DataFrame, trials: pd.Series | None, columns: dict[str, Any]) -> dict[str, pd.Series]:

@@ -16,7 +16,7 @@ _BLANK = {"", ".", "-", "na", "n/a", "nan", "none", "undefined"}
 _ROUTINE = re.compile(
     r"(!|var |RECCFG|ELCL|(GAZE|DISPLAY)_COORDS|THRESHOLDS|VALIDATE|DRIFTCORRECT|PUPIL_DATA_TYPE|CAMERA_LENS"
     r"|RETRACE_INTERVAL|FRAMERATE|NO Reply|recording\.(begin|end)$|(SMP|MSG)$"
-    r"|(Mouse|Keyboard)Event|\w*(Stimulus|Recording)(Start|End)\b)"
+    r"|(Mouse|Keyboard)Event|Eye tracker Calibration|\w*(Stimulus|Recording)(Start|End)\b)"
 )
 
 
@@ -41,7 +41,9 @@ def as_yaml(settings: Mapping[str, Any], remarks: Mapping[str, str], indent: str
     return "".join(lines)
 
 
-def _value(value: str | list[str]) -> str:
+def _value(value: int | str | list[str]) -> str:
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, list):
         return _value(value[0]) if len(value) == 1 else f"[{', '.join(map(_value, value))}]"
     return (

@@ -12,7 +12,7 @@ class Tracker:
     """Each of `columns` is a regular expression, or several in order of preference, with spaces between.
 
     It is matched with the whole of a header in lower case, less its spaces and any unit or date in brackets.
-    A table is the tracker's if it has the `time` and a pupil.
+    A table is the tracker's if it has the `time`, a pupil and, where those are not telling, the `sign`.
     """
 
     name: str
@@ -44,12 +44,22 @@ def _valid(*codes: str) -> dict[str, dict[str, Any]]:
 # What experimenters call the columns that they add themselves.
 _USUAL = {
     "observer": r"(observer|participant|subject|subj|sub|respondent)[_.]?(id|nr|no|num|number|name)? pid",
+    "sign": ".*",
     "trial": r"trial[_.]?(id|nr|no|num|number|index|name)?",
-    "stimulus": r"stimulus[_.]?(id|name)? video item",
-    "label": r"label condition trial_type",
+    "stimulus": r"stim(ulus|uli)?[_.]?(id|name)? video item",
+    "label": r"label condition trial[_.]?type",
     "block": r"block[_.]?(id|nr|no|num|number)?",
 }
-_SIDE = r"(.*[_.])?@([_.].*)?"
+_PUPIL = r"(?=.*(pupil|diam|psize))(?!.*(valid|pos|conf|cent|time|type|base|[-_.](id|[xyz])$))"
+_SIZE = r"pupils?[-_.]?(size|diam|diameter|dilation|area)?"
+
+
+def _sided(side: str) -> str:
+    letter = side[0]
+    forms = rf".*{side}.*|(.*[-_.])?{letter}([-_.].*)?|{letter}(pupil|psize).*|{_SIZE}{letter}(mm)?"
+    return rf"{_PUPIL}({forms}) {letter} {side} {letter}_p p[sa]{letter}"
+
+
 PUPILS = ("left", "right", "pupil", "only")  # `pupil` goes with `eye`; `only` is a pupil of no named side
 
 TRACKERS = (
@@ -65,6 +75,7 @@ TRACKERS = (
     Tracker(
         "Tobii Pro Lab",
         {"observer": "participantname recordingname", "time": "recordingtimestamp eyetrackertimestamp"}
+        | {"session": "recordingname"}
         | dict.fromkeys(("trial", "stimulus"), "presentedstimulusname presentedmedianame")
         | _eyes("", "pupildiameter@")
         | _eyes("_valid", "validity@")
@@ -74,8 +85,9 @@ TRACKERS = (
     ),
     Tracker(
         "Tobii Studio",
-        {"observer": "participantname", "time": "recordingtimestamp", "message": "studioevent studioeventdata"}
-        | dict.fromkeys(("trial", "stimulus"), "medianame")
+        {"observer": "participantname", "time": "recordingtimestamp timestamp", "session": "recordingname"}
+        | {"message": "studioevent studioeventdata", "sign": "recordingtimestamp stimuliname"}
+        | dict.fromkeys(("trial", "stimulus"), "medianame stimuliname")
         | _eyes("", "pupil@")
         | _eyes("_valid", "validity@")
         | _gaze("gazepoint@"),
@@ -111,6 +123,14 @@ TRACKERS = (
         files=("???_{observer}",),
     ),
     Tracker(
+        "iMotions 7",
+        # A sample is repeated on other sensors' rows, where only TimeSignal shows that it is the same.
+        {"observer": "name", "time": "timesignal timestamp", "sign": "eventsource", "message": "slidetype"}
+        | dict.fromkeys(("trial", "stimulus"), "stimulusname")
+        | _eyes("", "pupil@")
+        | _gaze("gaze@"),
+    ),
+    Tracker(
         "Gazepoint",
         {"time": "time", "message": "user"}
         | dict.fromkeys(("trial", "stimulus"), "media_name")
@@ -139,23 +159,30 @@ TRACKERS = (
     ),
     Tracker(
         "Neon",
-        {"time": "timestamp"} | _eyes("", "pupildiameter@"),
+        {"time": "timestamp", "sign": "recordingid sectionid eyeballcenter.*"} | _eyes("", "pupildiameter@"),
         beside={
             "events": {"file": "events.csv", "time": "timestamp [ns]", "message": "name"},
             "blinks": {"file": "blinks.csv", "start": "start timestamp [ns]", "end": "end timestamp [ns]"},
         },
     ),
     Tracker(
+        "PsychoPy's ioHub",
+        {"time": "time", "eye": "eye", "only": "pupil_measure1"}
+        | _eyes("", "@_pupil_measure1")
+        | _gaze("((left|right)_)?gaze_@"),
+        {"eye": {"eyes": {"left": "21", "right": "22"}}},
+    ),
+    Tracker(
         "a table of samples",
         {
-            "observer": f"{_USUAL['observer']} id",
+            "observer": f"{_USUAL['observer']} id user(id)? recording_session_label",
             "label": f"{_USUAL['label']} kind type class",
-            "time": r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.*",
-            "left": rf"(?=.*(pupil|diam))(?!.*(valid|pos|conf))(.*left.*|{_SIDE.replace('@', 'l')}|lpupil.*) l left",
-            "right": rf"(?=.*(pupil|diam))(?!.*(valid|pos|conf))(.*right.*|{_SIDE.replace('@', 'r')}|rpupil.*) r right",
-            "only": r"(eye1_)?pupil[_.]?(size|diameter|area)? diameter",
+            "time": r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.* time.* .*time (t_)?(ms|secs?|seconds)",
+            "left": _sided("left"),
+            "right": _sided("right"),
+            "only": rf"(eye1_)?{_SIZE} diameter(_3d)? p[sa] {_PUPIL}.*pupil.*",
             "eye": "eye eye_id",
-            "message": "message msg event",
+            "message": "messages? msg events? markers? triggers?",
         }
         | _gaze("(gaze[_.]?)?@ (eye1_)?@_coordinate"),
     ),
@@ -165,7 +192,11 @@ TRACKERS = (
 @cache
 def tracker_of(names: tuple[str, ...]) -> Tracker | None:
     for tracker in TRACKERS:
-        if tracker.find("time", names) and any(tracker.find(role, names) for role in PUPILS):
+        if (
+            tracker.find("time", names)
+            and tracker.find("sign", names)
+            and any(tracker.find(role, names) for role in PUPILS)
+        ):
             return tracker
     return None
 

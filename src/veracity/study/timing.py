@@ -10,6 +10,7 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import PER_SECOND
 from veracity.study.clock import GAP
+from veracity.study.study import EYES
 
 REUSED = "If the name is used for two trials, list the columns that tell them apart in `columns.trial`"
 _TRACKERS_HZ = np.array([20, 25, 30, 40, 50, 60, 72, 90, 100, 120, 133, 150, 200, 240, 300, 500, 600, 1000, 1200, 2000])
@@ -122,7 +123,7 @@ def _merge_repeats(stream: Stream, repeated: np.ndarray, per_second: float, faul
     highs = {name: np.fmax.reduceat(values, firsts) for name, values in stream.channels.items()}
     means = {name: (lows[name] + highs[name]) / 2 for name in lows}
     merged = Stream(stream.row[firsts], stream.trial[firsts], stream.time[firsts], means)
-    clash = np.logical_or.reduce([lows[name] < highs[name] for name in lows])
+    clash = np.logical_or.reduce([lows[eye] < highs[eye] for eye in EYES if eye in lows])
     steps = np.diff(merged.time)[merged.within]
     if clash.mean() < 0.02 or (len(steps) and np.median(steps) <= 1.001e-3):
         clash &= np.maximum.reduceat(stream.row, firsts) - np.minimum.reduceat(stream.row, firsts) > 4
