@@ -71,6 +71,10 @@ EFFECT = [
         "0.06 mm beside harmless differences in length, noise and blinks",
         *(20, 20, WITHIN(longer=0.5, noisier=2, blinkier=2, order="random", glance=0), 0.06),
     ),
+    Row(
+        "0.06 mm in two blocks of random order, while the pupil tires by 1 mm",
+        *(12, 20, Kind("block", order="random", block=10, fatigue=1, before=0.3), 0.06),
+    ),
 ]
 
 
@@ -193,7 +197,7 @@ def main():
         header = ["An effect", "`effect`", "t test", "Cluster test", "Interval covers", "Bias of the size"]
         print_table(
             header,
-            table[["effect", "t", "cluster", "covers", "bias"]].map(share, na_action="ignore").fillna("–").itertuples(),
+            table[["effect", "t", "cluster", "covers", "bias"]].map(share).replace("nan%", "–").itertuples(),
         )
     if "real" in options.parts:
         real_studies()

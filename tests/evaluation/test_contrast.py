@@ -9,6 +9,7 @@ from tests.helpers import crossed
 from veracity.evaluation.effect.contrast import Contrast
 from veracity.evaluation.effect.curves import class_curves
 from veracity.evaluation.effect.scan import Windows, scan
+from veracity.evaluation.effect.traces import Traces
 from veracity.study.design import Design
 
 
@@ -63,8 +64,8 @@ def test_over_observers_and_stimuli_the_variance_is_that_of_the_anova():
 
 
 def test_with_missing_cells_and_a_nuisance_the_size_is_that_of_least_squares():
-    design, rng = crossed(7, 10, lambda observer, stimulus: (observer + stimulus) % 2), np.random.default_rng(2)
-    design = design.take(rng.random(70) < 0.8)
+    design, rng = crossed(9, 10, lambda observer, stimulus: (observer + stimulus) % 2), np.random.default_rng(2)
+    design = design.take(rng.random(90) < 0.8)
     values, nuisance = noise(design), rng.normal(size=(len(design), 2))
     dummies = [np.eye(10)[design.groups(level)] for level in ("observer", "stimulus")]
     theirs = np.linalg.lstsq(np.column_stack([design.labels == 0, nuisance, *dummies]), values)[0][0]
@@ -105,11 +106,12 @@ def test_the_windows_lie_in_the_period_and_the_whole_is_first(points, rate):
     windows, traces = Windows.over(3, 3 + points, rate), np.random.default_rng(0).normal(size=(2, points + 5))
     assert (windows.starts[0], windows.stops[0]) == (windows.starts.min(), windows.stops.max()) == (3, 3 + points)
     plain = [traces[:, start:stop].mean(axis=1) for start, stop in zip(windows.starts, windows.stops, strict=True)]
-    np.testing.assert_allclose(windows.means(traces), np.transpose(plain), atol=1e-12)
+    np.testing.assert_allclose(traces @ windows.averaging(traces.shape[1]), np.transpose(plain), atol=1e-12)
 
 
 def test_two_classes_bands_are_the_paired_interval_over_root_two():
     design = within(9)
-    means, (_, bands) = cell_means(design, noise(design), "observer"), class_curves(design, noise(design))
+    traces = Traces(noise(design), np.empty((len(design), 0)), np.empty((0, 1)))
+    means, (_, bands) = cell_means(design, noise(design), "observer"), class_curves(design, traces)
     low, high = stats.ttest_rel(means[0], means[1]).confidence_interval()
     assert bands[:, 0] == pytest.approx((high - low) / 2 / np.sqrt(2))

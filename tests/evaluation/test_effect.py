@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -126,6 +126,38 @@ def test_a_difference_from_before_the_onset_that_fades_is_confounded():
     assert (effect.verdict, effect.causes, effect.baseline_as_covariate) == ("confounded", ["baseline"], False)
 
 
+def test_a_response_that_outgrows_a_difference_in_baseline_is_an_effect():
+    """As in an oddball task. It is surest at its start, where it is still smaller than the baselines' difference."""
+
+    def change(trials, time):
+        gains = np.random.default_rng(0).uniform(0.4, 1.6, 20)[trials["observer"].factorize()[0], None]
+        response = 0.3 * (time > 0.2) + gains * (time > 0.5)
+        return (trials["label"] == "posed").to_numpy()[:, None] * (response - 0.3)
+
+    effect = planted(change)
+    assert (effect.verdict, outcome(effect, "baseline")) == ("effect", "harmless")
+    assert effect.controls[1].adjusted_size == pytest.approx(effect.size + 0.3, abs=0.1)
+
+
+def test_a_level_that_lasts_a_whole_block_is_subtracted_in_full():
+    """Single trials' baselines fade within the trial, and a block's does not."""
+
+    def change(trials, time):
+        rng, blocks = np.random.default_rng(0), (trials["observer"] + trials["label"]).factorize()[0]
+        fading = np.outer(rng.normal(0, 0.5, len(trials)), np.exp(-time.clip(0) / 0.3))
+        return fading + rng.normal(0, 0.5, blocks.max() + 1)[blocks, None]
+
+    plainly_subtracted = 2 * stats.t.ppf(0.975, 19) * 0.5 * np.sqrt(4 / 400)
+    assert np.ptp(planted(change).overall_interval) < 1.2 * plainly_subtracted
+
+
+def test_the_interval_of_an_effect_leaves_out_zero():
+    effects = [found(Kind("trial", unrest=0.1), effect=0.15, observers=6, frames=400, seed=seed) for seed in range(20)]
+    lows = [effect.interval[0] for effect in effects if effect.windows]
+    assert len(lows) > 5
+    assert min(lows) > 0
+
+
 def test_a_response_that_follows_the_trials_length_is_confounded():
     effect = planted(lambda trials, time: np.outer(trials["length"] / 200, time.clip(0)))
     assert (effect.verdict, effect.causes) == ("confounded", ["length"])
@@ -216,6 +248,7 @@ def test_flat_traces_show_nothing():
     [
         (lambda trials: trials.index / 7, {}, "is a number with"),
         (lambda trials: "", {}, "have no label"),
+        (lambda trials: "a", {}, "every trial is of class “a”"),
         (lambda trials: trials["label"], {"effect.window_ms": [5000, 6000]}, "effect.window_ms holds no frame"),
         (lambda trials: trials["label"], {"effect.window_ms": [600, 300]}, "a later end"),
     ],
@@ -227,12 +260,14 @@ def test_bad_input_is_refused(labels, params, message):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @given(
-    st.sampled_from(["stimulus", "observer", "trial", "source", "block"]), st.integers(0, 10_000), st.integers(1, 60)
+    st.sampled_from(["stimulus", "observer", "trial", "source", "block"]), st.integers(0, 10_000), st.integers(2, 60)
 )
 def test_any_part_of_any_study_gets_a_coherent_answer(level, seed, trials):
     kind = Kind(level, turns=(0, 1, 2)[: 2 + seed % 2], clips=seed % 3, block=2, order="random", glance=1, darker=1)
     study = simulated(kind, seed=seed, effect=1, observers=7, videos=9, frames=40 + seed % 50)
-    effect = vr.find_effect(study[np.random.default_rng(seed).permutation(len(study))[:trials]], QUICK)
+    study = vr.clean(study[np.random.default_rng(seed).permutation(len(study))[:trials]])
+    assume(study.trials["label"].nunique() > 1)
+    effect = vr.find_effect(study, QUICK)
     assert (effect.p_value is None) == (effect.no_test is not None)
     assert (
         bool(effect.windows)

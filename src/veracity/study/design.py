@@ -27,7 +27,7 @@ FEWEST_WITHIN, FEWEST_ACROSS = 3, 2  # groups that a class needs, where they hav
 _AGREEMENT = 0.25  # kappa within stimuli, above which knowing the stimulus is a real help
 _MOSTLY = 0.5  # of the labels' variance: with less inside the groups, comparing there would waste most trials
 _STRAYS = 0.05  # of the trials outside the commonest class: so many may differ from their group's label
-_MOST_NUMBERS = 10  # classes named by numbers; more are a measurement
+_MOST_NUMBERS = 12  # classes named by numbers; more are a measurement
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +42,19 @@ class Design:
     @classmethod
     def of(cls, trials: "pd.DataFrame") -> "Design":
         """From a table with the columns `label` and `observer`, and optionally `stimulus`, `source` and `block`."""
-        classes, labels = np.unique(trials["label"].to_numpy(str), return_inverse=True)
-        codes: dict[Level, np.ndarray] = {"observer": _numbered(trials["observer"].to_numpy(str))}
+        classes, labels = _named(trials["label"])
+        codes: dict[Level, np.ndarray] = {"observer": _named(trials["observer"])[1]}
         for level in ("stimulus", "source", "block"):
-            names = trials[level].astype(str).fillna("").to_numpy(str) if level in trials else np.empty(0, str)
-            if (names == "").all():
+            if level not in trials:
+                continue
+            names, numbers = _named(trials[level])
+            if (unnamed := (names == "")[numbers]).all():
                 continue
             if level == "block":
-                codes[level] = _numbered(codes["observer"] * len(names) + _numbered(names))
+                codes[level] = _numbered(codes["observer"] * len(names) + numbers)
             else:  # what has no name shares nothing with the rest
-                alone = len(names) + codes.get("stimulus", np.arange(len(names)))
-                codes[level] = _numbered(np.where(names == "", alone, _numbered(names)))
+                alone = len(names) + codes.get("stimulus", np.arange(len(trials)))
+                codes[level] = _numbered(np.where(unnamed, alone, numbers))
         return cls(classes, labels, codes)
 
     def __len__(self) -> int:
@@ -190,6 +192,13 @@ class Design:
         if self.real:
             return self.real._half_owned
         return "stimulus" in self.codes and "stimulus" not in self.owners and self.labels_follow("stimulus", _AGREEMENT)
+
+
+def _named(column: "pd.Series") -> tuple[np.ndarray, np.ndarray]:
+    """Its values as text, sorted, and each row's number among them. A missing value is the empty name."""
+    rows, values = column.factorize(use_na_sentinel=False)
+    names, numbers = np.unique(values.astype(str).fillna("").to_numpy(str), return_inverse=True)
+    return names, numbers[rows]
 
 
 def _numbered(names: np.ndarray) -> np.ndarray:

@@ -1,15 +1,17 @@
 """Two classes put to the test: whether they differ, when, and by how much."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
 
 from veracity.evaluation.effect.contrast import Difference
 from veracity.evaluation.effect.pairs import Pair
-from veracity.evaluation.effect.responses import Corrected
 from veracity.evaluation.effect.scan import Scan, Windows, scan
+from veracity.evaluation.effect.traces import Corrected, Traces
 from veracity.evaluation.statistics import SIGNIFICANCE
+
+_CELLS = 1 << 19  # trials × points at once
 
 
 @dataclass(frozen=True)
@@ -18,21 +20,27 @@ class Stretch:
     stop: int
     window: int  # the strongest of the test's windows that vouches for it
 
+    def overlaps(self, other: "Stretch") -> bool:
+        return self.start < other.stop and other.start < self.stop
+
 
 @dataclass(frozen=True)
 class Comparison:
     pair: Pair
-    traces: np.ndarray  # (the pair's trials, points)
+    traces: Traces  # the whole study's
     windows: Windows
     scans: list[Scan]
     pairs: int  # that are compared in all. Each gets its share of the level of significance
 
     @classmethod
-    def of(cls, pair: Pair, traces: Corrected, windows: Windows, pairs: int, draws: int, seed: int) -> "Comparison":
-        """From the whole study's `traces`."""
-        means, rng = windows.means(traces.blind[pair.rows]), np.random.default_rng([seed, *b"effect"])
-        scans = scan(pair.contrast, means, windows.handicaps, draws, SIGNIFICANCE / pairs, rng)
-        return cls(pair, traces.measured[pair.rows], windows, scans, pairs)
+    def each(cls, pairs: list[Pair], traces: Corrected, windows: Windows, draws: int, seed: int) -> list["Comparison"]:
+        """From the strongest down."""
+        means, found = traces.blind.weighted(windows.averaging(traces.blind.changes.shape[1])), []
+        for pair in pairs:
+            rng = np.random.default_rng([seed, *b"effect"])
+            scans = scan(pair.contrast, means[pair.rows], windows.handicaps, draws, SIGNIFICANCE / len(pairs), rng)
+            found.append(cls(pair, traces.measured, windows, scans, len(pairs)))
+        return sorted(found, key=lambda each: (each.p_value, -each.strength))
 
     @cached_property
     def p_values(self) -> np.ndarray:
@@ -61,21 +69,21 @@ class Comparison:
     def shown(self) -> bool:
         return self.pair.obstacle is None and self.p_value < SIGNIFICANCE
 
-    @property
-    def strongest_window(self) -> tuple[int, int]:
-        """The one that vouches for the main stretch."""
-        return self.windows.starts[self.main.window], self.windows.stops[self.main.window]
-
     @cached_property
     def pointwise(self) -> Difference:
-        return self.pair.contrast.difference(self.traces)
+        step = max(_CELLS // len(self.pair.rows), 1)
+        parts = [
+            self.pair.contrast.difference(self.traces.at(self.pair.rows, slice(start, start + step)))
+            for start in range(0, self.traces.changes.shape[1], step)
+        ]
+        return Difference(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
 
     @cached_property
     def stretches(self) -> list[Stretch]:
         """From the strongest down.
 
-        A window may be significant for a part of it alone. So each vouches only for the run of points, each different
-        by its own t test, that does most for it.
+        A window may be significant for a part of it alone. So it gives way to the run of points, each different by its
+        own t test, that does most for it, if that run would itself have passed in the window's place.
         """
         first, last = self.windows.starts[0], self.windows.stops[0]
         t = (self.pointwise.size / self.pointwise.error)[first:last]
@@ -83,14 +91,18 @@ class Comparison:
         runs = np.cumsum(np.diff(signs, prepend=signs[0]) != 0)
         found: list[Stretch] = []
         for window in self.ranking[self.p_values[self.ranking] < SIGNIFICANCE].tolist():
-            start, stop = int(self.windows.starts[window]), int(self.windows.stops[window])
-            inside = slice(start - first, stop - first)
-            support = np.abs(t[inside]) * (signs[inside] == np.sign(self.pointwise.size[start:stop].sum()))
+            whole = stretch = Stretch(int(self.windows.starts[window]), int(self.windows.stops[window]), window)
+            inside = slice(whole.start - first, whole.stop - first)
+            support = np.abs(t[inside]) * (
+                signs[inside] == np.sign(self.pointwise.size[whole.start : whole.stop].sum())
+            )
             if support.any():
-                start, last_point = first + np.flatnonzero(runs == np.bincount(runs[inside], support).argmax())[[0, -1]]
-                stop = last_point + 1
-            if all(stop <= other.start or start >= other.stop for other in found):
-                found.append(Stretch(int(start), int(stop), window))
+                run = first + np.flatnonzero(runs == np.bincount(runs[inside], support).argmax())
+                stretch = Stretch(int(run[0]), int(run[-1]) + 1, window)
+            if not any(map(stretch.overlaps, found)):
+                low, high = self.size_in(stretch)[1]
+                stretch = stretch if low * high > 0 else whole
+                found += [stretch] * (not any(map(stretch.overlaps, found)))
         return found
 
     @property
@@ -99,7 +111,7 @@ class Comparison:
         return self.stretches[0] if self.stretches else Stretch(self.windows.starts[0], self.windows.stops[0], 0)
 
     def scores(self, start: int, stop: int) -> np.ndarray:
-        return self.traces[:, start:stop].mean(axis=1)
+        return self.traces.mean(start, stop)[self.pair.rows]
 
     def size(self, start: int, stop: int, alpha: float = SIGNIFICANCE) -> tuple[float, tuple[float, float]]:
         """The mean difference between two points, and its interval."""
@@ -107,10 +119,10 @@ class Comparison:
         size, reach = float(difference.size[0]), float(difference.reach(alpha)[0])
         return size, (size - reach, size + reach)
 
-    def main_size(self) -> tuple[float, tuple[float, float]]:
+    def size_in(self, stretch: Stretch) -> tuple[float, tuple[float, float]]:
         """Its interval is as wide as it must be to hold in all the windows at once, and so in the one chosen."""
-        alpha = min(each.single_alpha(self.windows.handicaps[self.main.window]) for each in self.scans)
-        return self.size(self.main.start, self.main.stop, min(alpha, SIGNIFICANCE / self.pairs))
+        alpha = min(each.single_alpha(self.windows.handicaps[stretch.window]) for each in self.scans)
+        return self.size(stretch.start, stretch.stop, min(alpha, SIGNIFICANCE / self.pairs))
 
     def observers_showing(self) -> tuple[int, int] | None:
         """How many of those who saw both classes differ in the main stretch as all do together."""

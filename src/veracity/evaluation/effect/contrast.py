@@ -11,6 +11,7 @@ from scipy.special import stdtr, stdtrit
 from veracity.study.design import Design, Level
 
 _SWEEPS = 50  # at most, to remove the means of crossed groupings
+_SHOWINGS = 6  # trials that a stimulus needs, on average, to get a mean of its own
 _NOTHING = 1e-9  # of a measure's deviation: less is rounding
 
 
@@ -156,11 +157,12 @@ def summing(groups: np.ndarray, weights: np.ndarray) -> csr_array:
 def compared_within(design: Design) -> list[np.ndarray]:
     """The groupings whose own level is removed: those that hold several classes. With none, the whole study."""
     levels = [level for level in design.codes if level != "block" and design.compares_within(level)]
-    # A mean for each of many rarely shown stimuli would cost more trials than it saves.
+    # A mean for each of many rarely shown stimuli costs more than it saves: five observers who are split over two lists
+    # of stimuli would be left with two degrees of freedom.
     worthwhile = [
         design.groups(level)
         for level in levels
-        if level in ("observer", design.material) or len(design) >= 4 * (design.groups(level).max() + 1)
+        if level in ("observer", design.material) or len(design) >= _SHOWINGS * (design.groups(level).max() + 1)
     ]
     return worthwhile or [np.zeros(len(design), np.int64)]
 

@@ -56,7 +56,7 @@ def check(comparison: Comparison, rivals: Sequence[Rival], p_values: np.ndarray)
     """What each rival does to the effect. `p_values` are those of `any_differences`."""
     pair, controls = comparison.pair, []
     own = p_values if comparison.pairs == 1 else differences(pair, rivals)
-    scores = comparison.scores(*comparison.strongest_window)
+    scores = comparison.scores(comparison.main.start, comparison.main.stop)
     for rival, p_value, own_p_value in zip(rivals, p_values, own, strict=True):
         cause, size = (
             _judge(pair.contrast, scores, rival.take(pair.rows), own_p_value) if comparison.shown else (None, None)

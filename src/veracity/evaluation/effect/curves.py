@@ -4,10 +4,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from veracity.evaluation.effect.contrast import Means
+from veracity.evaluation.effect.traces import Traces
 from veracity.study.design import Design
 
 
-def class_curves(design: Design, traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def class_curves(design: Design, traces: Traces) -> tuple[np.ndarray, np.ndarray]:
     """(classes, points) twice: the mean over observers, and half of its 95% interval.
 
     Where observers saw several classes, each one's own mean is removed first (Cousineau 2005; Morey 2008).
@@ -16,7 +17,7 @@ def class_curves(design: Design, traces: np.ndarray) -> tuple[np.ndarray, np.nda
     if observers.max() == 0:  # one observer's trials are all the sample there is
         observers = design.groups("trial")
     keys = observers * classes + design.labels
-    cells = Means(keys).of_groups(traces)
+    cells = traces.of_groups(Means(keys))
     owners, labels = np.divmod(np.unique(keys), classes)
     by_observer, by_class = Means(owners), Means(labels)
     means = by_class.of_groups(cells)

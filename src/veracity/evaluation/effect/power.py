@@ -60,7 +60,8 @@ class Pilot:
             raise VeracityError(f"{study.name} is too small to be a pilot: {why}")
         pair = min(pairs, key=lambda pair: len(pair.rows))
         windows, contrast = Windows.over(*responses.period, responses.rate), pair.contrast
-        _, residuals = contrast.fit(windows.means(corrected(responses, design, pairs).measured[pair.rows]))
+        means = corrected(responses, design, pairs).measured.weighted(windows.averaging(len(responses.times_ms)))
+        _, residuals = contrast.fit(means[pair.rows])
         cells = contrast.noise(residuals)
         noise = np.zeros((residuals.shape[1],) * 2) if cells is None else cells.T @ cells
         samples = []
@@ -86,7 +87,7 @@ class Pilot:
         """An effect's mean in each of the test's windows. It rises to `size` and lasts, or is `size` in `window_ms`."""
         times = self.responses.times_ms
         shape = (window_ms[0] <= times) & (times < window_ms[1]) if window_ms else rise(times / 1000, DILATION_RISE)
-        means = self.windows.means(np.asarray(shape, float)[None])[0]
+        means = shape @ self.windows.averaging(len(times))
         if not means.any():
             start, end = self.responses.span_ms(*self.responses.period)
             raise VeracityError(f"the effect's window lies outside what is tested, from {start:,.0f} to {end:,.0f} ms")

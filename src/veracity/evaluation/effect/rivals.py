@@ -27,19 +27,19 @@ def baseline_rival(responses: Responses) -> Rival:
     return _graded("baseline", False, *(each for each in (responses.baselines, responses.trends) if each is not None))
 
 
-def rivals(responses: Responses, window: slice) -> list[Rival]:
+def rivals(responses: Responses, design: Design, window: slice) -> list[Rival]:
     """Those that the study has. Gaze is taken in the `window` of frames where the pupils differ."""
     study, trials = responses.study, responses.study.trials
     found = [_graded("length", False, trials["length"])]
     if _has(trials, "order"):
-        sessions = trials.groupby("observer")["order"]
+        sessions = trials["order"].groupby(design.codes["observer"])
         found.append(_graded("order", True, (sessions.rank() - 0.5) / sessions.transform("count")))
-    if "block" in study.design.codes:
+    if "block" in design.codes:
         found.append(_categories("block", _block_places(trials)))
     found.append(baseline_rival(responses))
     found.append(_graded("missing", False, study.channels["repaired"].reshape(len(study), -1).mean(axis=1)))
     found.append(_graded("noise", False, trials["noise"]))
-    if gaze := _gaze(responses, window):
+    if gaze := _gaze(responses, design, window):
         found.append(_graded("gaze", True, *gaze))
     for name in study.covariates:
         if _has(trials, name):
@@ -89,9 +89,9 @@ def _block_places(trials: pd.DataFrame) -> pd.Series:
     return starts.groupby(trials["observer"].to_numpy()).rank(method="dense")
 
 
-def _gaze(responses: Responses, window: slice) -> list[np.ndarray]:
+def _gaze(responses: Responses, design: Design, window: slice) -> list[np.ndarray]:
     """Where each trial's gaze is, how far that is from the observer's usual place, and where it was at the baseline."""
-    study, observers = responses.study, responses.study.trials["observer"].to_numpy()
+    study, observers = responses.study, design.codes["observer"]
     seen = study.channels["repaired"].reshape(len(study), -1) < 1
     columns = {}
     for axis in ("x", "y"):
@@ -100,7 +100,7 @@ def _gaze(responses: Responses, window: slice) -> list[np.ndarray]:
             for when, frames in (("now", window), ("before", responses.baseline_frames)):
                 known = seen[:, frames] & np.isfinite(gaze[:, frames])
                 counts = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
-                columns[f"{axis} {when}"] = np.where(known, gaze[:, frames], 0).sum(axis=1) / counts
+                columns[f"{axis} {when}"] = gaze[:, frames].sum(axis=1, where=known) / counts
     if not columns:
         return []
     places = pd.DataFrame(columns)

@@ -37,10 +37,10 @@ class Windows:
         starts, stops = np.array(list(found)).T
         return cls(starts, stops, np.array(list(found.values())))
 
-    def means(self, traces: np.ndarray) -> np.ndarray:
-        """(trials, windows)."""
-        sums = np.cumsum(traces, axis=1)
-        return (sums[:, self.stops - 1] - sums[:, self.starts] + traces[:, self.starts]) / (self.stops - self.starts)
+    def averaging(self, points: int) -> np.ndarray:
+        """(points, windows): the weights that give a trace's mean in each."""
+        point = np.arange(points)[:, None]
+        return ((self.starts <= point) & (point < self.stops)) / (self.stops - self.starts)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from veracity.evaluation.effect.comparison import Comparison
 from veracity.evaluation.effect.controls import DIFFERS, any_differences, check
 from veracity.evaluation.effect.curves import class_curves
 from veracity.evaluation.effect.pairs import MOST_CLASSES, Pair, pairs_of
-from veracity.evaluation.effect.responses import Corrected, EffectParams, Responses
+from veracity.evaluation.effect.responses import EffectParams, Responses
 from veracity.evaluation.effect.result import Control, Effect, Peak, PopulationTest, Window
 from veracity.evaluation.effect.rivals import baseline_rival, rivals, unchecked
 from veracity.evaluation.effect.scan import Windows
+from veracity.evaluation.effect.traces import Corrected, regressed, subtracted
 from veracity.params import Params
 from veracity.signals.clean import check_classes_remain
 from veracity.signals.prepare import Preprocessing
@@ -44,15 +45,14 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
 
     traces = corrected(responses, design, pairs)
     windows = Windows.over(*responses.period, responses.rate)
-    comparisons = [Comparison.of(pair, traces, windows, len(pairs), settings.permutations, seed) for pair in pairs]
-    comparisons.sort(key=lambda each: (each.p_value, -each.strength))
-    checked = _checked(responses, comparisons)
+    comparisons = Comparison.each(pairs, traces, windows, settings.permutations, seed)
+    checked = _checked(responses, design, comparisons)
     standing = [(each, controls) for each, controls in checked if not _causes(controls)] or checked
     chosen, controls = standing[0]
     causes = _causes(controls)
     return Effect(
         **found,
-        **_about_size(responses, design, traces.measured, chosen),
+        **_about_size(responses, design, chosen),
         verdict="not shown" if not chosen.shown else "confounded" if causes else "effect",
         p_value=None if chosen.pair.obstacle else chosen.p_value,
         no_test=chosen.pair.obstacle,
@@ -70,17 +70,17 @@ def measure(study: Study, params: Params) -> Responses:
     study.check_labels()
     preprocessing = Preprocessing.of(params)
     study = preprocessing.cleaned(study, "strict") if len(study) else study
-    if study.trials["label"].nunique() < 2:
+    if len(classes := study.trials["label"].unique()) < 2:
         check_classes_remain(study)
-    if not len(study):
-        raise VeracityError(f"{study.name}: there are no trials")
+        found = f"every trial is of class “{classes[0]}”" if len(classes) else "there are no trials"
+        raise VeracityError(f"{study.name}: {found}, and a comparison needs two classes")
     return Responses.of(study, params.typed("effect", EffectParams), preprocessing.clean.baseline_ms)
 
 
 def corrected(responses: Responses, design: Design, pairs: list[Pair]) -> Corrected:
     """The baseline is a covariate unless it differs by class, since a covariate would pass that difference on."""
-    covariate = bool(any_differences(pairs, [baseline_rival(responses)])[0] >= DIFFERS)
-    return responses.corrected(design, covariate)
+    differs = any_differences(pairs, [baseline_rival(responses)])[0] < DIFFERS
+    return subtracted(responses) if differs else regressed(responses, design)
 
 
 def unit_of(responses: Responses) -> str:
@@ -100,11 +100,13 @@ def _obstacle(responses: Responses, design: Design, pairs: list[Pair]) -> str | 
     return next((pair.obstacle for pair in pairs if not pair.contrast.levels), None)
 
 
-def _checked(responses: Responses, comparisons: list[Comparison]) -> list[tuple[Comparison, list[Control]]]:
+def _checked(
+    responses: Responses, design: Design, comparisons: list[Comparison]
+) -> list[tuple[Comparison, list[Control]]]:
     """The pairs that differ, or with none the strongest, each with its controls."""
     checked, p_values = [], None
     for each in [each for each in comparisons if each.shown] or comparisons[:1]:
-        others = rivals(responses, slice(*responses.edges[list(each.strongest_window)]))
+        others = rivals(responses, design, slice(*responses.edges[[each.main.start, each.main.stop]]))
         if p_values is None:
             p_values = any_differences([other.pair for other in comparisons], others)
         checked.append((each, check(each, others, p_values)))
@@ -145,13 +147,13 @@ def _about_study(responses: Responses, design: Design, pairs: list[Pair]) -> dic
     }
 
 
-def _about_size(responses: Responses, design: Design, traces: np.ndarray, chosen: Comparison) -> dict[str, Any]:
+def _about_size(responses: Responses, design: Design, chosen: Comparison) -> dict[str, Any]:
     main, pointwise, times = chosen.main, chosen.pointwise, responses.times_ms
-    (size, interval), overall = chosen.main_size(), chosen.size(*responses.period)
+    (size, interval), overall = chosen.size_in(main), chosen.size(*responses.period)
     top = main.start + int((np.sign(size) * pointwise.size[main.start : main.stop]).argmax())
     percent = None if responses.study.signed else 100 / responses.baselines[chosen.pair.rows].mean()
     means, bands = (
-        dict(zip(design.classes.tolist(), each.tolist(), strict=True)) for each in class_curves(design, traces)
+        dict(zip(design.classes.tolist(), each.tolist(), strict=True)) for each in class_curves(design, chosen.traces)
     )
     return {
         "classes": chosen.pair.classes,
