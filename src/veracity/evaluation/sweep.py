@@ -114,8 +114,8 @@ def sweep(
 
     pruned = even_at_chance or not at_chance
     trained = trained + fits.train(splits, widths[len(trained) :], progress) if pruned else trained[:1]
-    on_cores = evaluator.run.model_copy(update={"device": "cpu"})
-    by_split = run_all(partial(fits.curves, methods, pruned), list(zip(*trained, strict=True)), on_cores, progress)
+    work = partial(fits.curves, methods, pruned)
+    by_split = run_all(work, list(zip(*trained, strict=True)), evaluator.run.on_cores, progress)
     labels, results = [design.labels[split.test] for split in splits], {}
     for method in methods:
         curves = [each[method] for each in by_split]
