@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
@@ -185,19 +186,18 @@ def discriminant(
 
     The rows are sorted by fold. The covariance gains a sphere worth `shrinkage` trials for each feature.
     """
-    starts = np.flatnonzero(np.diff(folds)) + 1
-    parts, members = np.split(features, starts), np.split(np.eye(labels.max() + 1)[labels] * weights[:, None], starts)
-    scatters = _without_each([part.T @ part for part in np.split(features * np.sqrt(weights)[:, None], starts)])
-    sums = _without_each([part.T @ member for part, member in zip(parts, members, strict=True)])
-    counts = _without_each([member.sum(axis=0, keepdims=True) for member in members])
-    means = sums / counts.clip(_NO_VARIANCE)
-    spheres = (
-        shrinkage * np.trace(scatters, axis1=1, axis2=2)[:, None, None] / counts.sum(axis=2, keepdims=True).clip(1)
-    )
-    within = scatters - means @ sums.mT + (spheres + _NO_VARIANCE) * np.eye(features.shape[1])
-    slopes = np.linalg.solve(within, means) * counts.sum(axis=2, keepdims=True)
+    parts = [slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(folds)) + 1, len(folds)])]
+    members, weighted = np.eye(labels.max() + 1)[labels] * weights[:, None], features * np.sqrt(weights)[:, None]
+    scatters, sums = _without_each(weighted, weighted, parts), _without_each(features, members, parts)
+    counts = _without_each(np.ones((len(labels), 1)), members, parts)
+    means, total = sums / counts.clip(_NO_VARIANCE), counts.sum(axis=2, keepdims=True)
+    diagonals = np.einsum("fii->fi", scatters)  # a view
+    spheres = shrinkage * diagonals.sum(axis=1, keepdims=True) / total[:, 0].clip(1)
+    scatters -= means @ sums.mT
+    diagonals += spheres + _NO_VARIANCE
+    slopes = np.linalg.solve(scatters, means) * total
     intercepts = -(means * slopes).sum(axis=1) / 2
-    held_out = [part @ slopes[fold] + intercepts[fold] for fold, part in enumerate(parts)]
+    held_out = [features[part] @ slopes[fold] + intercepts[fold] for fold, part in enumerate(parts)]
     return slopes[-1], intercepts[-1], np.vstack(held_out)
 
 
@@ -232,9 +232,12 @@ def _means_and_variance(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndar
     return means, np.square(values - means[labels]).mean() + _NO_VARIANCE
 
 
-def _without_each(parts: list[np.ndarray]) -> np.ndarray:
-    """The sum of all but the first, of all but the second, and so on; and last, of all."""
-    return sum(parts) - np.stack([*parts, np.zeros_like(parts[0])])
+def _without_each(left: np.ndarray, right: np.ndarray, parts: list[slice]) -> np.ndarray:
+    """`left.T @ right` over all the rows but the first part's, all but the second's, and so on; and last, over all."""
+    products = np.zeros((len(parts) + 1, left.shape[1], right.shape[1]))
+    for at, part in enumerate(parts):
+        np.matmul(left[part].T, right[part], out=products[at])
+    return np.subtract(products.sum(axis=0), products, out=products)
 
 
 def _inner_folds(design: Design, folds: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
