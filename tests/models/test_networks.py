@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.base import clone
-from sklearn.decomposition import PCA
 
 import veracity as vr
 from tests.helpers import simulated
@@ -39,8 +38,10 @@ def first_weights(model, examples):
 def test_the_fcnns_six_features_end_in_a_pca_of_the_training_trials(study):
     inputs, weights = first_weights(Fcnn(), study)
     features, bins = Fcnn().feed(weights, inputs).values, inputs.values[:, 4:].astype(float)
+    axes = np.linalg.eigh(np.cov(bins[TRAIN], rowvar=False))[1][:, [-1, -2]]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
     assert features.shape[1] == 6
-    np.testing.assert_allclose(features[:, 4:], PCA(2).fit(bins[TRAIN]).transform(bins), atol=1e-5)
+    np.testing.assert_allclose(features[:, 4:], (bins - bins[TRAIN].mean(axis=0)) @ axes, atol=1e-5)
 
 
 @pytest.mark.parametrize("columns", [1, 34])  # our own inputs are 34 wide too

@@ -75,19 +75,17 @@ class Fcnn(Network):
     def feed(self, weights: Weights, inputs: Sequences) -> Sequences:
         if "pca.axes" not in weights:
             return inputs
-        summaries, bins = inputs.values[:, : -self.fcnn.pca_bins], inputs.values[:, -self.fcnn.pca_bins :]
+        summaries, bins = np.hsplit(inputs.values, [-self.fcnn.pca_bins])
         components = (bins.astype(float) - weights["pca.mean"]) @ weights["pca.axes"]
         return Sequences.of_vectors(np.hstack([summaries, components]))
 
 
 def _fit_pca(bins: np.ndarray) -> Weights:
-    """In double precision and then rounded, so that no bit hangs on the BLAS.
+    """In double precision and then rounded, so that no bit hangs on the BLAS. scikit-learn fixes the axes' signs."""
+    from sklearn import config_context
+    from sklearn.decomposition import PCA
 
-    These are scikit-learn's axes, signs included. Its checks take longer than a fit does on a GPU.
-    """
-    bins = bins.astype(float)
-    mean = bins.mean(axis=0)
-    covariance = (bins.T @ bins - len(bins) * mean[:, None] * mean) / (len(bins) - 1)
-    axes = np.linalg.eigh(covariance).eigenvectors[:, ::-1][:, :_COMPONENTS]
-    signs = np.sign(axes[np.abs(axes).argmax(axis=0), range(_COMPONENTS)])
-    return {"pca.mean": mean.astype(np.float32), "pca.axes": np.ascontiguousarray(axes * signs, np.float32)}
+    # Flat traces have no variance to explain, and checking the arguments would take as long as fitting.
+    with np.errstate(invalid="ignore"), config_context(assume_finite=True, skip_parameter_validation=True):
+        pca = PCA(_COMPONENTS, svd_solver="covariance_eigh").fit(bins.astype(float))
+    return {"pca.mean": pca.mean_.astype(np.float32), "pca.axes": np.ascontiguousarray(pca.components_.T, np.float32)}
