@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveInt
 
 from replication import published
-from stages.common import plain_errors
 from stages.imports import hash_imports
 from stages.needs import needs
 from stages.paths import PARAMS, PLAN, output_folder, write_json
-from veracity.errors import VeracityError
+from veracity.errors import VeracityError, plain_errors
 from veracity.params import Params, Section, defaults
 from veracity.schema import check_sections
 

@@ -2,15 +2,12 @@
 
 import atexit
 import gc
-import signal
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stages.paths import PARAMS, PLAN, read_json, write_json
-from veracity.errors import VeracityError
+from veracity.errors import plain_errors
 from veracity.provenance import WHERE_TO_RUN
 
 if TYPE_CHECKING:
@@ -21,19 +18,6 @@ if TYPE_CHECKING:
 # Most of a short stage is importing and leaving, and much of that is the collector looking through the modules.
 gc.set_threshold(100_000)
 atexit.register(gc.freeze)
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped either way
-    try:
-        yield
-    except (VeracityError, OSError) as error:
-        sys.unraisablehook = lambda _: None  # on a full disk, closing what was half written fails too
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        print("Interrupted. The next run starts this stage again.", file=sys.stderr)
-        sys.exit(130)
 
 
 def run_stage(main: Callable[["Params"], None], name: str) -> None:

@@ -6,10 +6,9 @@ runs. The others depend on their files in data/plan, and rerun when those change
 
 import shutil
 
-from stages.common import plain_errors
 from stages.links import hash_linked_files
 from stages.paths import DATA, PARAMS, PLAN, RESULTS, output_folder, read_json, write_json
-from veracity.errors import VeracityError
+from veracity.errors import VeracityError, plain_errors
 from veracity.provenance import hash_files, installed_code
 
 _MEMO = DATA / ".plan.json"  # checking takes most of a second, so the last answer is kept

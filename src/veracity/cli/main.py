@@ -1,10 +1,11 @@
 """Parse the command line and hand over to a command, which imports only what it uses."""
 
 import argparse
+import os
 import sys
 
 from veracity.cli import compare, init, inspect, power, predict
-from veracity.errors import VeracityError
+from veracity.errors import plain_errors
 
 COMMANDS = {"init": init, "inspect": inspect, "compare": compare, "predict": predict, "power": power}
 
@@ -15,7 +16,10 @@ def main(arguments: list[str] | None = None) -> None:
     for name, command in COMMANDS.items():
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     options = parser.parse_args(arguments)
-    try:
-        COMMANDS[options.command].run(options)
-    except (VeracityError, OSError) as error:
-        sys.exit(f"error: {error}")
+    with plain_errors():
+        try:
+            COMMANDS[options.command].run(options)
+            sys.stdout.flush()
+        except BrokenPipeError:  # as into `head`, which has read all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)

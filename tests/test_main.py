@@ -1,0 +1,29 @@
+"""How the `veracity` command ends when it is cut short."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+COMMAND = "from veracity.cli import main, power; power.run = lambda options: {}; main.main(['power', '--effect', '1'])"
+
+
+def run(body, **streams):
+    script = "import os; " + COMMAND.format(body)
+    return subprocess.run([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, check=False, **streams)
+
+
+def test_a_reader_that_has_left_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = run("print('a line')", stdout=writing)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, "")
+
+
+@pytest.mark.parametrize("ending", ["exec('raise KeyboardInterrupt')", f"os.kill(os.getpid(), {signal.SIGTERM:d})"])
+def test_an_interruption_leaves_no_traceback(ending):
+    result = run(ending)
+    assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
