@@ -38,6 +38,8 @@ def read_bids(path: Path) -> Recording:
     time, channels = _joined(eyes, rate)
     logged = pd.concat(messages[1:]).drop_duplicates()  # each eye's file repeats the tracker's messages
     merged = pd.concat([messages[0], logged]).sort_values("time", kind="stable", ignore_index=True)
+    if len(onsets := messages[0]["time"]) and not onsets.between(time[0] - 1, time[-1]).any():
+        notes.append(f"{path.name}: no event falls within the samples, which StartTime puts at {time[0]:g} s")
     return Recording(path, time, channels, merged, notes)
 
 
@@ -152,6 +154,8 @@ def _column(table: pd.DataFrame, name: str, path: Path) -> pd.Series:
 
 
 def _numbers(column: pd.Series, path: Path) -> np.ndarray:
+    if column.dtype.kind in "if":
+        return column.to_numpy()
     numbers = pd.to_numeric(column, errors="coerce")
     if (wrong := column[numbers.isna() & column.notna()]).size:
         header = ". A .tsv.gz file has no header in BIDS" if wrong.iloc[0] == column.name else ""

@@ -1,6 +1,7 @@
 """Which of a BIDS dataset's files belong together, by their names and by the principle of inheritance."""
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def entities(path: Path) -> dict[str, str]:
 
 def eye_files(path: Path) -> list[Path]:
     """The files with a pupil that differ from this one in their `recording` only."""
-    return [file for file in sorted(path.parent.glob(f"*{SAMPLES}")) if _run(file) == _run(path) and _has_pupil(file)]
+    return [file for file in _ending(path.parent, SAMPLES) if _run(file) == _run(path) and _has_pupil(file)]
 
 
 def tracker_events(path: Path) -> Path:
@@ -39,7 +40,7 @@ def inherited(path: Path, suffix: str) -> list[Path]:
     """The files with this suffix that apply to `path`, from the most general to the most specific."""
     own, found = entities(path).items(), list[Path]()
     for folder in path.absolute().parents[:_DEEPEST]:
-        named = [file for file in folder.glob(f"*{suffix}") if file.name.split("_")[-1] == suffix]
+        named = [file for file in _ending(folder, suffix) if file.name.split("_")[-1] == suffix]
         applying = [file for file in named if entities(file).items() <= own and not file.name.startswith(".")]
         found[:0] = sorted(applying, key=lambda file: (len(entities(file)), file.name))
         if (folder / "dataset_description.json").is_file():
@@ -61,6 +62,12 @@ def sidecar(path: Path) -> dict[str, Any]:
             f"{path}: no JSON sidecar lists its Columns. If its first line names them, use `layout: table`"
         )
     return merged
+
+
+def _ending(folder: Path, suffix: str) -> list[Path]:
+    """Faster than a glob, for a dataset's top folder is listed again for each of its runs."""
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []  # noqa: PTH208
+    return [folder / name for name in sorted(names) if name.endswith(suffix)]
 
 
 def _sidecars(path: Path) -> list[Path]:

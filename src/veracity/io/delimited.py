@@ -56,7 +56,8 @@ class _Parser:
     def parse(self, block: _Block) -> tuple[Rows, dict[int, str], int]:
         """The rows, the lines that are no row, and how many line breaks are inside quotes."""
         wanted, table = self.wanted, None
-        if wanted.decimal != "," and not set(wanted.measured) & set(wanted.texts):
+        commas = self.delimiter != "," and re.search(rb"\d,\d", block.text[:10_000])
+        if wanted.decimal != "," and not commas and not set(wanted.measured) & set(wanted.texts):
             with suppress(pa.ArrowInvalid):  # most blocks hold plain numbers
                 table, uneven = self._read(block, pa.float64())
         if table is None:

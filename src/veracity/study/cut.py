@@ -27,15 +27,15 @@ def cut(
     layout = side_files.layout
     recording = side_files.added_to(recording, in_path, layout.values)
     matcher = Matcher(layout)
-    found, trials = Namer(recording, layout, in_path, matcher, labelled).trials(side_files)
+    found, names = Namer(recording, layout, in_path, matcher, labelled).trials(side_files)
     kept = found.reason == ""
     rows, trial = found.rows, found.trial
     if not kept.all():
         rows, trial = rows[kept[trial]], (np.cumsum(kept, dtype=np.int32) - 1)[trial[kept[trial]]]
-    dropped = trials.loc[~kept, list(NAMES)].assign(reason=found.reason[~kept])
-    trials, notes = trials[kept].reset_index(drop=True), [*recording.notes, *found.notes]
+    dropped = {role: names[role][~kept] for role in NAMES} | {"reason": found.reason[~kept]}
+    trials, count = {name: values[kept] for name, values in names.items()}, np.count_nonzero(kept)
     onset = found.onset[kept]
-    if layout.epochs.window_ms and not layout.by_messages and len(trials):
+    if layout.epochs.window_ms and not layout.by_messages and count:
         rows, trial, onset = widened(recording, rows, trial, layout.epochs) or (rows, trial, onset)
     every = timing.Stream(
         rows, trial, recording.time[rows], {name: each[rows] for name, each in recording.channels.items()}
@@ -53,11 +53,14 @@ def cut(
     streams, clock = _timed(every, recording, trials, side_files)
     samples = {name: Samples(s.trial, s.time, values) for s in streams for name, values in s.channels.items()}
     for eye in EYES:
-        trials[f"has_{eye}"] = eye in eyes
-        clock[eye] = eye in eyes and samples[eye].any_valid(len(trials))
-    first = np.append(every.channels[eyes[0]], 0)[np.searchsorted(every.trial, np.arange(len(trials), dtype=np.int32))]
-    clock = clock.assign(onset=onset, file=recording.path, first=np.nan_to_num(first))
-    return Part(trials, clock, samples, dropped, matcher, signs, signed, notes)
+        trials[f"has_{eye}"] = np.full(count, eye in eyes)
+        clock[eye] = samples[eye].any_valid(count) if eye in eyes else np.zeros(count, bool)
+    first = np.append(every.channels[eyes[0]], 0)[np.searchsorted(every.trial, np.arange(count, dtype=np.int32))]
+    clock |= {"onset": onset, "file": np.full(count, recording.path), "first": np.nan_to_num(first)}
+    # Each table is made once: with a file for each trial, adding columns would take longer than the reading.
+    trial_table, clock_table, dropped_table = (pd.DataFrame(each, copy=False) for each in (trials, clock, dropped))
+    notes = [*recording.notes, *found.notes]
+    return Part(trial_table, clock_table, samples, dropped_table, matcher, signs, signed, notes)
 
 
 def _with_times(every: timing.Stream, seen: np.ndarray, recording: Recording, layout: Tables) -> timing.Stream:
@@ -75,10 +78,10 @@ def _with_times(every: timing.Stream, seen: np.ndarray, recording: Recording, la
 
 
 def _timed(
-    every: timing.Stream, recording: Recording, trials: pd.DataFrame, side_files: SideFiles
-) -> tuple[list[timing.Stream], pd.DataFrame]:
+    every: timing.Stream, recording: Recording, trials: dict[str, np.ndarray], side_files: SideFiles
+) -> tuple[list[timing.Stream], dict[str, np.ndarray]]:
     """A stream for the channels that share their rows; and each trial's `start`, `stop` and `period`."""
-    layout, count = side_files.layout, len(trials)
+    layout, count = side_files.layout, len(trials["trial"])
     column = layout.columns.time if isinstance(layout, Tables) else ""
 
     def fault(row: int, trial: int, problem: str) -> VeracityError:
@@ -121,4 +124,4 @@ def _timed(
     start = first - np.nan_to_num(np.floor((first - earliest) / period + slack) * period)
     stop = last + np.nan_to_num(np.floor((latest - last) / period + slack) * period)
     start, stop = np.where(np.isnan(start), earliest, start), np.where(np.isnan(stop), latest, stop)
-    return streams, pd.DataFrame({"start": start, "stop": stop, "period": period})
+    return streams, {"start": start, "stop": stop, "period": period}

@@ -108,8 +108,8 @@ def _usual_starts(texts: pd.Series, onsets: list[int]) -> list[int]:
 
 def captures(texts: pd.Series, fits: dict[str, Fits], marks: Marks) -> dict[str, np.ndarray]:
     """For each trial, the names that its marks' patterns captured; and as `message`, its onset's or start's text."""
-    own = texts.reindex(np.maximum(marks.onset, marks.start))
-    captured = {"message": own.fillna("").str.replace(_PREFIX, "", regex=True).to_numpy(object)}
+    own = np.append(texts.to_numpy(object), "")[np.maximum(marks.onset, marks.start)]
+    captured = {"message": np.array([_PREFIX.sub("", text) for text in own], object)}
     for kind, (positions, names) in fits.items():
         by_position = dict(zip(positions.tolist(), names, strict=True))
         for role in {role for each in names for role in each}:
@@ -133,11 +133,11 @@ def variables(texts: pd.Series) -> dict[str, Variable]:
 
 def logged_values(names: list[str], messages: pd.DataFrame, marks: Marks) -> dict[str, np.ndarray]:
     """Each trial's value of those `names` that came with its onset, or that were logged as variables."""
-    own = messages.reindex(np.maximum(marks.onset, marks.start)).drop(columns=["time", "text"])
+    rows, columns = np.maximum(marks.onset, marks.start), [name for name in messages if name not in ("time", "text")]
     logged, values = variables(messages["text"]) if names else {}, {}
     for name in names:
-        if (column := _called(name, list(own.columns))) and own[column].notna().any():
-            values[name] = np.array([tidy(cell) for cell in own[column].fillna("")], object)
+        if (column := _called(name, columns)) and (own := messages[column].reindex(rows)).notna().any():
+            values[name] = np.array([tidy(cell) for cell in own.fillna("")], object)
         elif variable := _called(name, list(logged)):
             values[name] = _value_in(logged[variable], marks)
     return values

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io.columns import Coded
@@ -33,7 +32,7 @@ class Namer:
     matcher: Matcher
     labelled: bool
 
-    def trials(self, side_files: SideFiles) -> tuple[Found, pd.DataFrame]:
+    def trials(self, side_files: SideFiles) -> tuple[Found, dict[str, np.ndarray]]:
         """Every trial that was found, with only the rows that are read, and its names. Some have a reason to go."""
         layout, recording = self.layout, self.recording
         found = self._find()
@@ -55,7 +54,7 @@ class Namer:
         extras = {name: found.values[name] for name in columns.covariates or ()}
         extras |= {"order": found.values[columns.order]} if columns.order else {}
         shown = {role: each for role, each in names.items() if role in (*NAMES, *self.in_path) or layout.states(role)}
-        return found, pd.DataFrame(shown | extras, dtype=str)
+        return found, shown | extras
 
     def _find(self) -> Found:
         layout, recording = self.layout, self.recording
@@ -209,5 +208,5 @@ def _joined(parts: Sequence[Sequence[str]]) -> list[str]:
     return ["/".join(filter(None, each)) for each in zip(*dict.fromkeys(map(tuple, parts)), strict=True)]
 
 
-def title(names: dict[str, np.ndarray] | pd.DataFrame, trial: int) -> str:
+def title(names: dict[str, np.ndarray], trial: int) -> str:
     return f"trial {names['trial'][trial]!r} of observer {names['observer'][trial]!r}"

@@ -1,6 +1,7 @@
 """A study.yaml to start from, for a folder that has none."""
 
 import os
+import re
 from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -98,6 +99,8 @@ def _why_not(folder: Path, kinds: dict[str, list[str]]) -> str:
     for path in sorted(kinds.get("table", []), key=lambda path: -(folder / path).stat().st_size)[:1]:
         names = max((header.names for header in recognise.headers(folder / path)), key=len, default=())
         columns = f" Those of {path} are {listed((quoted(name[:40]) for name in names if name), 12)}." * bool(names)
+        if sum(bool(re.search("fix|sacc", name, re.IGNORECASE)) for name in names) > 2:
+            columns += " That looks like a report of fixations: export the samples, with the pupil's size."
         reasons.append(f"No table has columns that we know as a time and a pupil size.{columns} {_BY_HAND}")
     usual = f"A study is either PDleft.xlsx with PDright.xlsx, or a {SETTINGS} that describes its files"
     return f"{folder} has no {SETTINGS} and no recording that we recognise. " + ". ".join(reasons or [usual])

@@ -13,11 +13,11 @@ from veracity.io import limits, recognise
 from veracity.io.columns import PER_SECOND, Wanted
 from veracity.io.header import Header
 from veracity.io.names import matches, printable
-from veracity.io.table import open_table
+from veracity.io.table import BAD, GOOD, open_table
 from veracity.study.study import EYES
 from veracity.study.suggest_layouts import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
 from veracity.study.suggest_text import delay, is_blank, message_times, quoted
-from veracity.study.suggest_trackers import PUPILS, Tracker
+from veracity.study.suggest_trackers import NO_BLINK, PUPILS, TRACKERS, Tracker
 
 _MEASURED = ("time", "left", "right", "only", "eye", "pupil", "confidence", "left_valid", "right_valid", "x", "y")
 _RIGHT = ("r", "right", "22")  # the last is ioHub's
@@ -35,11 +35,7 @@ def for_table(found: Found, tracker: Tracker, header: Header) -> Draft:
         draft.settings["encoding"] = header.encoding
     seconds, per_second = _clock(rows, columns, draft)
     draft.settings["columns"] = columns
-    for role in columns:
-        draft.settings |= tracker.with_column.get(role, {})
-    if "eye" in columns and "eyes" not in draft.settings:
-        sides = {side: name for name in rows[columns["eye"]].unique() for side in EYES if name.lower() == side[0]}
-        draft.settings |= {"eyes": sides} if sides else {}
+    _explain_codes(tracker, rows, draft)
     messages = pd.concat([_messages(rows, seconds, columns), _add_side_files(found, tracker, per_second, draft)])
     sent, trials = message_times(messages), _trials(rows, columns)
     # SMI numbers every row of a continuous recording as trial 1.
@@ -90,6 +86,25 @@ def _columns(tracker: Tracker, rows: pd.DataFrame) -> dict[str, Any]:
     return columns
 
 
+def _explain_codes(tracker: Tracker, rows: pd.DataFrame, draft: Draft) -> None:
+    """Say what the values of the eye's column and of the flags mean. A flag that cannot be understood is not used."""
+    settings, columns = draft.settings, draft.settings["columns"]
+    for role in columns:
+        settings |= tracker.with_column.get(role, {})
+    if "eye" in columns and "eyes" not in settings:
+        sides = {side: name for name in rows[columns["eye"]].unique() for side in EYES if name.lower() == side[0]}
+        settings |= {"eyes": sides} if sides else {}
+    if settings.get("valid") == [NO_BLINK]:
+        draft.remarks["valid"] = "any category but Blink"
+    for eye in (eye for eye in EYES if tracker is TRACKERS[-1] and f"{eye}_valid" in columns):
+        flags = rows[columns[f"{eye}_valid"]].str.casefold()
+        codes, usual = set(flags) - {"", "na"}, set(flags[_numbers(rows[columns[eye]]) > 0].mode())
+        if usual == {"0"} and "4" in codes:  # Tobii's, from 0, sure, to 4, lost
+            settings["valid"] = ["0", "1"]
+        elif "valid" in settings or not (usual and usual <= set(GOOD) and codes <= {*GOOD, *BAD}):
+            del columns[f"{eye}_valid"]
+
+
 def _come_again(found: Found, observer: str, session: str, encoding: str) -> bool:
     """Whether some observer has two sessions. The second may lie far down a file, or in another."""
     wanted, pairs, read = Wanted(texts=[observer, session], encoding=encoding), set[str](), 0
@@ -128,9 +143,12 @@ def _name_trials(found: Found, tracker: Tracker, rows: pd.DataFrame, draft: Draf
     roles = ["observer"] * ("observer" not in columns) + ["trial"] * ("trial" not in columns and not onset)
     draft.name_files(found, roles, tracker.files)
     if "trial" in roles and "{trial}" not in draft.settings["files"][0]:
-        draft.ask("columns", "trial", None, "nothing that we know marks the trials")
-        draft.settings["epochs"] = {"onset_ms": 0}
-        draft.remarks["onset_ms"] = "each file is read as one trial. If it holds more, name what marks them instead"
+        if "label" in columns and rows[columns["label"]].nunique() > 1:
+            columns["trial"] = columns["label"]
+            draft.remarks["trial"] = "nothing else marks the trials, so each stretch of one label is read as one"
+        else:
+            draft.settings["epochs"] = {"onset_ms": 0}
+            draft.remarks["onset_ms"] = "each file is read as one trial. If it holds more, name what marks them instead"
     shown = rows[columns["stimulus"]].unique() if "stimulus" in columns else []
     if patterns := [each for each in tracker.not_trials if any(matches(name, [each]) for name in shown)]:
         draft.settings["exclude"] = {"stimulus": patterns}

@@ -60,6 +60,7 @@ def _sided(side: str) -> str:
     return rf"{_PUPIL}({forms}) {letter} {side} {letter}_p p[sa]{letter}"
 
 
+NO_BLINK = "[!B]*"
 PUPILS = ("left", "right", "pupil", "only")  # `pupil` goes with `eye`; `only` is a pupil of no named side
 
 TRACKERS = (
@@ -86,7 +87,10 @@ TRACKERS = (
     Tracker(
         "Tobii Studio",
         {"observer": "participantname", "time": "recordingtimestamp timestamp", "session": "recordingname"}
-        | {"message": "studioevent studioeventdata", "sign": "recordingtimestamp stimuliname"}
+        | {
+            "message": "studioevent studioeventdata externalevent externaleventvalue",
+            "sign": "recordingtimestamp stimuliname",
+        }
         | dict.fromkeys(("trial", "stimulus"), "medianame stimuliname")
         | _eyes("", "pupil@")
         | _eyes("_valid", "validity@")
@@ -149,7 +153,11 @@ TRACKERS = (
     ),
     Tracker(
         "SMI BeGaze",
-        {"time": "recordingtime"} | _eyes("", "pupildiameter@") | _gaze("pointofregard(left|right)@"),
+        {"time": "recordingtime", "message": "annotationname"}
+        | _eyes("", "pupildiameter@")
+        | _eyes("_valid", "category@ categorybinocular")  # a size is given during a blink too
+        | _gaze("pointofregard(left|right)@"),
+        _valid(NO_BLINK),
     ),
     Tracker(
         "Pupil Core",
@@ -177,13 +185,15 @@ TRACKERS = (
         {
             "observer": f"{_USUAL['observer']} id user(id)? recording_session_label",
             "label": f"{_USUAL['label']} kind type class",
-            "time": r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.* time.* .*time (t_)?(ms|secs?|seconds)",
+            "time": r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.* "
+            r"time.* (?!start|end|re).*time (t_)?(ms|sec(ond)?s?)",
             "left": _sided("left"),
             "right": _sided("right"),
             "only": rf"(eye1_)?{_SIZE} diameter(_3d)? p[sa] {_PUPIL}.*pupil.*",
             "eye": "eye eye_id",
             "message": "messages? msg events? markers? triggers?",
         }
+        | _eyes("_valid", "(?=.*valid)(?=.*pupil).*@.* (?=.*valid)(?!.*(gaze|origin|pos)).*@.*")
         | _gaze("(gaze[_.]?)?@ (eye1_)?@_coordinate"),
     ),
 )

@@ -109,9 +109,14 @@ def _sample_concerns(study: Study) -> list[str]:
     trials, lengths, owners = study.trials, study.lengths, study.owners
     lost = np.minimum(*(np.bincount(owners[np.isnan(study.channels[eye])], minlength=len(study)) for eye in EYES))
     one_eye = (trials["has_left"] != trials["has_right"]).to_numpy()
+    starts = np.cumsum(lengths) - lengths
+    extremes = [[end.reduceat(study.channels[eye], starts) for end in (np.fmin, np.fmax)] for eye in EYES]
     kinds = {
         "with one eye only": one_eye & ~one_eye.all(),  # a study of one eye is nothing odd
         "more than half missing in every eye": lost > lengths / 2,
+        "whose pupil never changes, as if it were not measured": (
+            np.logical_and.reduce([~(high > low) for low, high in extremes]) & (lost < lengths - 1)
+        ),
         "under a quarter of the median length": lengths < np.median(lengths) / 4,
     }
     names = _names(trials)
