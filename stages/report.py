@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from stages.common import run_stage
 from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
 from veracity.evaluation.audit import Audit
@@ -56,7 +58,8 @@ def main(params: Params) -> None:
 
 
 def read_results(params: Params) -> Results:
-    cleaned: dict[Protocol, Study] = {"strict": load_study(trials_after("clean", "strict"), EYES)}
+    # The frames are only drawn and hashed, for which single precision is enough.
+    cleaned: dict[Protocol, Study] = {"strict": load_study(trials_after("clean", "strict"), EYES, np.float32)}
     validations, trainings = {}, {}
     for protocol in params.typed("cv", CvParams).ordered_protocols:
         paths = {name: RESULTS / "train_cv" / name / f"{protocol}.json" for name in params["models"]}
@@ -68,7 +71,7 @@ def read_results(params: Params) -> Results:
     return Results(
         params=params,
         made_from=read_json(PLAN / "report.json")["made_from"],
-        study=load_study(STUDY, EYES),
+        study=load_study(STUDY, EYES, np.float32),
         cleaned=cleaned,
         effect=Effect(**effect),
         audit=Audit(**audit),

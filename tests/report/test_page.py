@@ -60,7 +60,7 @@ def test_a_planted_effect_comes_first_with_its_window_and_figure(plain):
 
 def test_no_effect_is_claimed_and_nothing_is_pruned_at_chance(null):
     assert null.headings[0] == "Verdict: not shown"
-    assert "It cannot be told from chance." in null.section("How well")
+    assert "Over 6 observers, it cannot be told from chance." in null.section("How well")
     assert "was not pruned" in null.section("Pruning")
     assert "|" not in null.section("Pruning")
     assert "plots/pruning.png" not in null.files()

@@ -98,5 +98,7 @@ def traces(results: Results) -> Plot:
         axes.locator_params(nbins=4)
     for axes in grid[-1]:
         axes.set_xlabel("Seconds from the onset")
+    for axes in grid[:, 0]:
+        axes.set_ylabel(f"Pupil ({results.effect.unit})")
     legend_below(figure)
     return Plot(pd.concat(tables), figure)

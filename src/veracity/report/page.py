@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from veracity import __version__
 from veracity.evaluation.audit import CONTROLS
 from veracity.evaluation.effect.controls import DIFFERS
-from veracity.evaluation.effect.words import named
+from veracity.evaluation.effect.words import named, rounded
 from veracity.evaluation.scores import FEWEST_OBSERVERS
 from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.provenance import flatten_params
@@ -29,7 +29,7 @@ def page(results: Results) -> str:
     )
     environment.filters |= {
         "number": lambda value: f"{value:,.6g}" if isinstance(value, float) else f"{value:,}",
-        "short": lambda value: f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}",
+        "short": rounded,
         "percent": lambda share: "" if share is None else f"{share:.1%}",
         "p": lambda value: f"{value:.2g}" if value >= 1e-4 else "< 0.0001",
         "quoted": lambda name: f"“{name}”",

@@ -52,9 +52,9 @@ class Results:
 
     @property
     def classes_unequal(self) -> bool:
-        """Enough for the plain accuracy to mislead: the largest is a tenth over its share."""
+        """Enough for the plain accuracy to mislead: by more than a fifth of their mean size."""
         counts = self.cleaned["strict"].trials["label"].value_counts()
-        return bool(counts.max() > 1.1 * counts.mean())
+        return bool(counts.max() - counts.min() > 0.2 * counts.mean())
 
     @property
     def bdr_errors(self) -> dict[Protocol, dict[str, list[int]]]:

@@ -82,7 +82,8 @@ class Contrast:
         """Each measure's size, and its residuals."""
         values = self.centred(values)
         size = self._weights @ values
-        return size, values - np.outer(self._regressor, size)
+        values -= np.outer(self._regressor, size)
+        return size, values
 
     def difference(self, values: np.ndarray) -> Difference:
         size, residuals = self.fit(values)
@@ -168,10 +169,11 @@ def compared_within(design: Design) -> list[np.ndarray]:
 
 
 def centred(values: np.ndarray, groupings: Sequence[Means]) -> np.ndarray:
+    values = values.astype(float)  # a copy
     for _ in range(_SWEEPS):
         for means in groupings:
             removed = means.of_groups(values)
-            values = values - removed[means.groups]
+            values -= removed[means.groups]
         if len(groupings) == 1 or (np.abs(removed).max(axis=0) <= 1e-6 * np.abs(values).max(axis=0)).all():
             break
     return values

@@ -27,7 +27,9 @@ class Traces:
 
     def weighted(self, weights: np.ndarray) -> np.ndarray:
         """(trials, sums), from (points, sums)."""
-        return self.changes @ weights - self.covariates @ (self.slopes @ weights)
+        sums = self.changes @ weights
+        sums -= self.covariates @ (self.slopes @ weights)
+        return sums
 
     def mean(self, start: int, stop: int) -> np.ndarray:
         return self.changes[:, start:stop].mean(axis=1) - self.covariates @ self.slopes[:, start:stop].mean(axis=1)

@@ -1,6 +1,7 @@
 """The finding and its method in words. They hold users' names as they are, so a page has to escape them."""
 
 from collections.abc import Sequence
+from math import floor, log10
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,6 +31,10 @@ _MEANINGS = {
 
 def headline(effect: "Effect") -> str:
     sentences = [_finding(effect)]
+    if effect.pairs > 1 and effect.p_value is not None:
+        differ = len({frozenset(window.classes) for window in effect.windows})
+        count = f", of which {differ} {'differs' if differ == 1 else 'differ'}" if differ else ""
+        sentences.append(f"That is the clearest of {effect.pairs} pairs of classes{count}; p allows for them all.")
     others = [name for name in effect.confounds if name not in effect.causes]
     if others:
         survives = ", and the effect holds when that is allowed for" if effect.verdict == "effect" else ""
@@ -45,7 +50,7 @@ def headline(effect: "Effect") -> str:
 def methods(effect: "Effect") -> str:
     if effect.p_value is None:
         return f"The classes' traces were not tested, because {effect.no_test}."
-    correction = "entered as a covariate (Alday, 2019)" if effect.baseline_as_covariate else "subtracted"
+    correction = "entered as a covariate at each time (Alday, 2019)" if effect.baseline_as_covariate else "subtracted"
     ways = [
         f"{effect.permutations:,} random rotations of the {test.units:,} {test.over} (Langsrud, 2005)"
         if test.exchange == BY_ROTATION
@@ -67,7 +72,7 @@ def methods(effect: "Effect") -> str:
         sentences.append("Bands around the classes' means are 95% within-observer intervals (Morey, 2008).")
     names = named([control.name for control in effect.controls])
     sentences.append(
-        f"The classes were also compared in {names}, and an effect had to hold when these were allowed for."
+        f"The classes were also compared in {names}; an effect had to hold with any that differed as a covariate."
     )
     return " ".join(sentences)
 
@@ -104,12 +109,18 @@ def _finding(effect: "Effect") -> str:
 
 
 def _size(effect: "Effect", size: float, interval: tuple[float, float]) -> str:
-    share = "" if effect.percent is None or not effect.size else f"{effect.percent * size / effect.size:z.1f}%; "
-    return f"{_number(size)} {effect.unit} ({share}95% interval {_number(interval[0])} to {_number(interval[1])})"
+    share = (
+        ""
+        if effect.percent is None or not effect.size
+        else f"; {effect.percent * size / effect.size:z.1f}% of the baseline"
+    )
+    return f"{rounded(size)} {effect.unit} (95% interval {rounded(interval[0])} to {rounded(interval[1])}{share})"
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+def rounded(value: float) -> str:
+    """To two significant digits or a whole number, with no exponent."""
+    decimals = min(max(1 - floor(log10(abs(value))), 0), 9) if value else 0
+    return f"{value:z,.{decimals}f}"
 
 
 def _span(window: tuple[float, float]) -> str:
