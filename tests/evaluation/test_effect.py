@@ -171,6 +171,22 @@ def test_an_effect_beside_harmless_differences_stays_one():
     assert (outcome(effect, "hum"), outcome(effect, "room")) == ("harmless", "same")
 
 
+def test_gaze_that_does_not_differ_confounds_nothing_though_the_trials_are_too_few_to_allow_for_it():
+    study = simulated(Kind("trial", glance=0, before=0.3, absent=0), effect=1, observers=8, videos=4)
+    effect = vr.find_effect(study[study.trials["trial"].isin(["T1", "F1"])], QUICK)
+    assert (effect.verdict, outcome(effect, "gaze"), effect.trials) == ("effect", "same", 16)
+
+
+def test_between_observers_the_size_is_the_plain_difference_in_change_from_baseline():
+    study = vr.clean(simulated(Kind("observer", blinks_per_second=0, absent=0, before=0.3), effect=0.2))
+    effect, samples = vr.find_effect(study, QUICK), study.samples()
+    pupil, owners = (samples["left"] + samples["right"]) / 2, study.owners
+    baselines = pupil.where(samples["time_ms"].between(-200, -1)).groupby(owners).median()
+    changes = pupil.where(samples["time_ms"] >= 200).groupby(owners).mean() - baselines
+    means = changes.groupby(study.trials["label"].to_numpy()).mean()
+    assert effect.overall_size == pytest.approx(means["genuine"] - means["posed"], rel=2e-3)
+
+
 def test_a_length_that_the_class_fixes_is_harmless():
     study = vr.clean(vr.simulate())
     effect = vr.find_effect(with_columns(study, length=np.where(study.trials["label"] == "posed", 120, 180)), QUICK)

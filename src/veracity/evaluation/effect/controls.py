@@ -17,6 +17,7 @@ from veracity.study.design import Design
 from veracity.study.study import Study
 
 DIFFERS = 0.01  # stricter than the effect's level, since there are many controls
+_HINTED = 0.2  # what acts on the pupil is allowed for already at this p, since its test may be a weak one
 _APART = 0.95  # of pairs of trials, one of each class: if so many lie the same way, the classes do not overlap
 _SUSPECT, _EXPLAINED = 0.75, 0.5  # of the size, left when a rival is allowed for
 _FEWEST_BLOCKS = 4  # of each class, for blocks that everyone had in the same order to be a sample
@@ -68,13 +69,13 @@ def check(comparison: Comparison, rivals: Sequence[Rival], p_values: np.ndarray)
 
 def _judge(contrast: Contrast, scores: np.ndarray, rival: Rival, p_value: float) -> tuple[Outcome | None, float | None]:
     """How the rival undoes an effect in `scores`, if it does, and the size that it leaves."""
-    differs = p_value < DIFFERS
-    if not differs and not rival.acts:
+    if p_value >= (_HINTED if rival.acts else DIFFERS):
         return None, None
-    apart = rival.acts and rival.graded and p_value < SIGNIFICANCE and _apart(contrast.design, rival.measures)
+    differs, inseparable = p_value < DIFFERS, rival.acts and p_value < SIGNIFICANCE
+    apart = inseparable and rival.graded and _apart(contrast.design, rival.measures)
     adjusted = None if apart else _adjusted(contrast, scores, rival)
     if adjusted is None:  # a length that is fixed by the class, for one, lies beyond the cut and cannot act
-        return "inseparable" if rival.acts else None, None
+        return "inseparable" if inseparable else None, None
     size = float(contrast.fit(scores[:, None])[0][0])
     left = adjusted.size.min() / size if size > 0 else adjusted.size.max() / size
     holds = left > 0 and adjusted.p_values.max() < SIGNIFICANCE

@@ -62,8 +62,7 @@ def regressed(responses: Responses, design: Design) -> Corrected:
     covariates = centred(np.column_stack([responses.baselines, trends]), groupings)
     chance = _share_of_chance(covariates[:, 0], design)
     rounding = 1e-16 * (np.vdot(changes, changes) + np.square(responses.baselines).sum())
-    # Observers' baselines differ far more than anything else's, so where they are not removed they come first.
-    levels: tuple[Level, ...] = ("observer", "stimulus", "source")
+    levels: tuple[Level, ...] = ("stimulus", "source")
     owner = next((each for each in levels if each in design.codes and not design.compares_within(each)), None)
 
     def per_square(cause: np.ndarray) -> np.ndarray:
@@ -97,7 +96,7 @@ def _share_of_chance(baselines: np.ndarray, design: Design) -> float:
     observers = Means(design.groups("observer"))
     cells = Means(observers.groups * len(design.classes) + design.labels)
     freedom = len(cells.sizes) - len(observers.sizes), len(design) - len(cells.sizes)
-    if not design.compares_within("observer") or not freedom[1]:
+    if not freedom[1]:
         return 1
     own = cells.of_trials(baselines[:, None])
     between = np.square(own - observers.of_trials(own)).sum() / freedom[0]

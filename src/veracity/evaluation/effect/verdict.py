@@ -23,6 +23,7 @@ from veracity.study.design import PLURALS, Design
 from veracity.study.study import Study
 
 _MILLIMETRES = (1.5, 9)  # no tracker says its unit, but only this one gives a pupil such a size
+_FEWEST_FOR_SLOPES = 40  # trials. The intervals take the slopes on the baseline as known
 
 
 def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect:
@@ -78,9 +79,14 @@ def measure(study: Study, params: Params) -> Responses:
 
 
 def corrected(responses: Responses, design: Design, pairs: list[Pair]) -> Corrected:
-    """The baseline is a covariate unless it differs by class, since a covariate would pass that difference on."""
-    differs = any_differences(pairs, [baseline_rival(responses)])[0] < DIFFERS
-    return subtracted(responses) if differs else regressed(responses, design)
+    """The baseline is a covariate only within observers, since their own levels last.
+
+    It is not if it differs by class, a difference that a covariate would pass on.
+    """
+    useful = design.compares_within("observer") and len(design) >= _FEWEST_FOR_SLOPES
+    if useful and any_differences(pairs, [baseline_rival(responses)])[0] >= DIFFERS:
+        return regressed(responses, design)
+    return subtracted(responses)
 
 
 def unit_of(responses: Responses) -> str:
