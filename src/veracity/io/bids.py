@@ -9,7 +9,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import bids_files
-from veracity.io.recording import Recording
+from veracity.io.recording import NO_MESSAGES, Recording
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "μs": 1e6, "µs": 1e6, "ns": 1e9}
 _CHANNELS = {"pupil": "pupil_size", "x": "x_coordinate", "y": "y_coordinate"}
@@ -64,7 +64,7 @@ def _read_eye(path: Path, sidecar: dict[str, Any]) -> tuple[pd.DataFrame, pd.Dat
 
     file = bids_files.tracker_events(path)
     if not file.is_file():
-        return samples, _no_messages()
+        return samples, NO_MESSAGES
     about = bids_files.sidecar(file)
     events, source = _table(file, about["Columns"]), about.get("OnsetSource", "timestamp")
 
@@ -84,12 +84,8 @@ def _read_eye(path: Path, sidecar: dict[str, Any]) -> tuple[pd.DataFrame, pd.Dat
         )
         samples.loc[closed > opened, list(present)] = np.nan
     if "message" not in events:
-        return samples, _no_messages()
+        return samples, NO_MESSAGES
     return samples, pd.DataFrame({"time": on_clock(onsets), "text": events["message"]}).dropna()
-
-
-def _no_messages() -> pd.DataFrame:
-    return pd.DataFrame({"time": np.empty(0), "text": pd.array([], str)})
 
 
 def _per_second(stamps: np.ndarray, sidecar: dict[str, Any], rate: float) -> float:
@@ -123,7 +119,7 @@ def _nearest(rate: float) -> dict[str, Any]:
 def _task_events(path: Path) -> pd.DataFrame:
     files = bids_files.inherited(path, "events.tsv")
     if not files:
-        return _no_messages()
+        return NO_MESSAGES
     events = _table(files[-1]).rename(columns={"time": "events.time", "text": "events.text"})
     time = _numbers(_column(events, "onset", files[-1]), files[-1]).astype(float)
     for file in bids_files.inherited(path, "participants.tsv")[-1:]:

@@ -125,7 +125,9 @@ class _Parser:
         if not self.wanted.clocks:
             return None
         cells = [cell.strip() for cell in split(line, self.delimiter)]
-        at = 1 if cells[:1] == ["MSG"] else self.positions[self.wanted.clocks[0]]
+        at = self.positions[self.wanted.clocks[0]]
+        if cells[:1] == ["MSG"]:  # then come the time, or each of the table's clocks, and the text
+            at = at + 1 if at + 2 < len(cells) else 1
         if not at + 1 < len(cells) < len(self.header) or cells[-1].lower() in MISSING:
             return None
         timed = as_number(cells[at]) is not None or holds_times(pa.array([cells[at]]))

@@ -9,6 +9,8 @@ import pandas as pd
 
 from veracity.io.columns import Coded
 
+NO_MESSAGES = pd.DataFrame({"time": np.empty(0), "text": pd.array([], str)})
+
 
 @dataclass(frozen=True)
 class Recording:

@@ -14,7 +14,7 @@ from veracity.io.columns import SHORT_ROWS, Coded, Rows, Table, Wanted
 from veracity.io.delimited import open_delimited
 from veracity.io.jitter import steadied
 from veracity.io.names import key, listed, matches
-from veracity.io.recording import Recording
+from veracity.io.recording import NO_MESSAGES, Recording
 from veracity.io.spreadsheet import open_spreadsheet
 
 PARQUET = (".parquet", ".pq")
@@ -23,6 +23,7 @@ SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".ods")
 BLANK = ("", "na", "n/a", "nan", "#n/a")
 GOOD, BAD = ("1", "true", "valid"), ("0", "false", "invalid")
 DAY = 86_400
+RESTART = 0.2  # seconds; a clock that goes back by less only jitters
 
 
 class MixedObservers(Exception):
@@ -94,6 +95,8 @@ def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, ro
     """Empties `parts`, so that the rows are not held twice."""
     rows = Rows.concatenate(parts)
     parts.clear()
+    if roles.eye:
+        rows = _woven(rows, rows.texts[roles.eye], rows.numbers[wanted.clocks[0]])
     sampled: np.ndarray = np.logical_or.reduce([~np.isnan(rows.numbers[name]) for name in set(roles.pupils.values())])
     if not (used := sampled | ~np.isnan(rows.numbers[wanted.clocks[0]])).all():
         rows, sampled = rows[used], sampled[used]
@@ -115,6 +118,17 @@ def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, ro
         channels[axis], own[axis] = rows.numbers[name], max(own.values(), key=np.count_nonzero)
     messages = _messages(rows, time, sampled, wanted.messages)
     return Recording(path, time, channels, messages, [], own, rows.texts, table.absent, place)
+
+
+def _woven(rows: Rows, eyes: Coded, time: np.ndarray) -> Rows:
+    """Where one eye's rows come after the other's, as in a table made long, put both in the order of their time."""
+    named = eyes.where(bool) & ~np.isnan(time)
+    if not 0 < 5 * np.count_nonzero(np.diff(eyes.codes[named])) < len(rows):
+        return rows
+    restarts = pd.Series(time[named]).groupby(eyes.codes[named]).diff() < -RESTART
+    stretch = np.full(len(rows), np.nan)
+    stretch[named] = restarts.groupby(eyes.codes[named]).cumsum()
+    return rows[np.lexsort((time, pd.Series(stretch).bfill().ffill()))]
 
 
 def _past_midnight(time: np.ndarray) -> np.ndarray:
@@ -174,8 +188,9 @@ def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequen
         # Beside SMI's messages, the columns hold only the kind of each row and of each eye movement.
         texts = [short] if any(name.startswith("# Message") for name in short.names) else [*texts, short]
     if not texts:
-        return pd.DataFrame({"time": np.empty(0), "text": np.empty(0, object)})
+        return NO_MESSAGES
     text = Coded.spaced(texts)
     is_new, samples = text.where(bool) & ~np.isnan(time), np.flatnonzero(sampled)
-    is_new[samples[1:][(np.diff(text.codes[samples]) == 0) & (np.diff(time[samples]) >= 0)]] = False
+    is_new[samples[1:][(np.diff(text.codes[samples]) == 0) & (np.diff(time[samples]) > -RESTART)]] = False
+    is_new[1:] &= ~((np.diff(text.codes) == 0) & (np.abs(np.diff(time)) < RESTART))  # a blink's cells may be empty
     return pd.DataFrame({"time": time[is_new], "text": text[is_new].texts()}, np.flatnonzero(is_new))

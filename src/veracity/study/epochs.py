@@ -9,6 +9,7 @@ from veracity.errors import VeracityError
 from veracity.io.columns import Coded
 from veracity.io.names import listed
 from veracity.io.recording import Recording
+from veracity.io.table import RESTART
 from veracity.study.clock import ranges
 from veracity.study.layout import Bids, Epochs, EyeLink, Recordings
 from veracity.study.messages import TRIAL_STARTS, Fits, Marks, captures, find, logged_values, mark_trials
@@ -81,7 +82,8 @@ def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | Non
     rows = line.rows[ranges(firsts, counts)]
     added = np.append((line.time - recording.time)[line.rows], 0)[firsts]
     trial = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-    return Found(rows, trial, reason, onset - added, values, captures(texts, fits, marks), _notes(recording, fits))
+    notes = _notes(recording, fits, marks)
+    return Found(rows, trial, reason, onset - added, values, captures(texts, fits, marks), notes)
 
 
 def widened(
@@ -120,7 +122,9 @@ def _fitting(layout: Recordings, line: _Timeline) -> tuple[Epochs, dict[str, Fit
     return epochs, fits
 
 
-def _notes(recording: Recording, fits: dict[str, Fits]) -> list[str]:
+def _notes(recording: Recording, fits: dict[str, Fits], marks: Marks) -> list[str]:
+    if several := np.count_nonzero(np.bincount(marks.span[(marks.span >= 0) & (marks.onset >= 0)]) > 1):
+        return [f"{recording.path.name}: {several:,} trials have more than one onset, and each onset starts a trial"]
     if not (unfitted := [kind for kind, (positions, _) in fits.items() if not len(positions)]):
         return []
     common = listed(map(repr, recording.messages["text"].value_counts().index), 6) or "none"
@@ -149,12 +153,12 @@ def _on_one_clock(recording: Recording, spans: np.ndarray | None) -> _Timeline:
 def _between_restarts(recording: Recording) -> np.ndarray | None:
     """Each row's stretch, if the samples' clock now and then goes back. A message may open a stretch."""
     samples = np.flatnonzero(recording.is_sample)
-    lasts = np.flatnonzero(np.diff(recording.time[samples]) < -0.2)
+    lasts = np.flatnonzero(np.diff(recording.time[samples]) < -RESTART)
     if not 0 < 10 * len(lasts) < len(samples):
         return None
     stretches = np.zeros(len(recording.time), np.int32)
     for last, following in zip(samples[lasts], samples[lasts + 1], strict=True):
-        stretches[last + np.argmax(recording.time[last : following + 1] < recording.time[last] - 0.2) :] += 1
+        stretches[last + np.argmax(recording.time[last : following + 1] < recording.time[last] - RESTART) :] += 1
     return stretches
 
 

@@ -51,7 +51,7 @@ def trial_of_rows(recording: Recording, layout: Tables) -> np.ndarray:
     if sampled.any() and named.any() and not (named & sampled).any():
         trial = _from_event_rows(trial, recording.time)
     elif not is_counter or columns.trial == columns.stimulus:
-        trial = _each_showing(trial, recording.time, sampled | named, in_file_order=not columns.eye)
+        trial = _each_showing(trial, recording.time, sampled | named)
     shown = pd.unique(trial[np.diff(trial, prepend=-1) != 0])
     numbers = np.full(trial.max(initial=-1) + 2, -1, np.int32)
     numbers[shown[shown >= 0]] = np.arange(np.count_nonzero(shown >= 0))
@@ -77,14 +77,14 @@ def _from_event_rows(names: np.ndarray, time: np.ndarray) -> np.ndarray:
     return trial
 
 
-def _each_showing(names: np.ndarray, time: np.ndarray, counts: np.ndarray, *, in_file_order: bool) -> np.ndarray:
+def _each_showing(names: np.ndarray, time: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """A name that comes back after something else starts a new trial."""
     rows = np.flatnonzero(counts & ~np.isnan(time))
     runs = names[rows[np.diff(names[rows], prepend=-2) != 0]]
     if len(np.unique(runs[runs >= 0])) == np.count_nonzero(runs >= 0):
         return names
     by_time = rows[np.argsort(time[rows], kind="stable")]
-    for order in (by_time, rows) if in_file_order else (by_time,):
+    for order in (by_time, rows):
         starts = np.flatnonzero(np.diff(names[order], prepend=-2))
         if RUN * len(starts) > len(order):
             continue  # trials are woven together in this order, as they are by time on a clock that restarts

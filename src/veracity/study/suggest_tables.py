@@ -1,6 +1,5 @@
 """The settings to suggest for a tracker's tables, from the first rows of one."""
 
-import math
 import re
 from contextlib import suppress
 from typing import Any
@@ -14,14 +13,15 @@ from veracity.io.columns import PER_SECOND, Wanted
 from veracity.io.header import Header
 from veracity.io.names import matches, printable
 from veracity.io.table import BAD, GOOD, open_table
+from veracity.study.messages import variables as logged_variables
 from veracity.study.study import EYES
 from veracity.study.suggest_layouts import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
-from veracity.study.suggest_text import delay, is_blank, message_times, quoted
+from veracity.study.suggest_marks import add_side_files, mark_trials, messages_in, numbers_in, with_short_rows
+from veracity.study.suggest_text import is_blank, message_times, quoted
 from veracity.study.suggest_trackers import NO_BLINK, PUPILS, TRACKERS, Tracker
 
 _MEASURED = ("time", "left", "right", "only", "eye", "pupil", "confidence", "left_valid", "right_valid", "x", "y")
 _RIGHT = ("r", "right", "22")  # the last is ioHub's
-_MOST_CLASSES = 6
 _MOST_BYTES = 2**30  # that are searched for an observer's second session
 
 
@@ -29,24 +29,26 @@ def for_table(found: Found, tracker: Tracker, header: Header) -> Draft:
     rows = recognise.preview(found.folder / found.paths[0], header)
     if rows.empty:
         raise VeracityError(printable(f"{found.folder / found.paths[0]}: no samples follow the header"))
-    columns = _columns(tracker, rows)
+    columns = _columns(tracker, rows[~(short := rows.iloc[:, 0] == "MSG")])
+    rows = with_short_rows(rows, short, columns["time"])
     draft = Draft(tracker.name, len(found.paths), {"layout": "table", "files": []})
     if header.encoding != "utf-8":
         draft.settings["encoding"] = header.encoding
     seconds, per_second = _clock(rows, columns, draft)
     draft.settings["columns"] = columns
     _explain_codes(tracker, rows, draft)
-    messages = pd.concat([_messages(rows, seconds, columns), _add_side_files(found, tracker, per_second, draft)])
+    messages = pd.concat([messages_in(rows, seconds, columns), add_side_files(found, tracker, per_second, draft)])
     sent, trials = message_times(messages), _trials(rows, columns)
     # SMI numbers every row of a continuous recording as trial 1.
     if sum(map(len, sent.values())) > 1 and (trials is None or (trials.max() == 1 and "stimulus" not in columns)):
-        trials, starts = None, _mark_trials(sent, messages["text"], draft)
+        trials, starts = None, mark_trials(sent, messages["text"], draft)
     else:
         starts = np.empty(0) if trials is None else np.sort(seconds.groupby(trials).min().to_numpy())
         draft.settings.pop("events", None)
         if sent and trials is not None:
             draft.ask("epochs", "onset", named_onset(sent, starts), NO_ONSET)
     variables = _variables(rows, trials, columns)
+    logged = {name: values for name, (_, values) in logged_variables(messages["text"].dropna().str.strip()).items()}
     for role in ("label", "stimulus", "block") if trials is not None else ():
         if columns.get(role) not in variables:  # it changes within a trial, so it is something else
             columns.pop(role, None)
@@ -54,7 +56,9 @@ def for_table(found: Found, tracker: Tracker, header: Header) -> Draft:
         if "block" not in columns and _come_again(found, columns["observer"], session, header.encoding):
             columns["block"] = session
     _name_trials(found, tracker, rows, draft)
-    draft.add_comments(f"In the first {len(rows):,} rows of {quoted(found.paths[0])}:", sent, starts, variables)
+    draft.add_comments(
+        f"In the first {len(rows):,} rows of {quoted(found.paths[0])}:", sent, starts, variables | logged
+    )
     draft.settings["columns"] = {role: _portable(name, rows) for role, name in columns.items()}
     return draft
 
@@ -67,6 +71,8 @@ def _columns(tracker: Tracker, rows: pd.DataFrame) -> dict[str, Any]:
         candidates = tracker.find(role, names)
         values = {name: sum(not is_blank(cell) for cell in rows[name].unique()) for name in candidates}
         varying = [name for name in candidates if values[name] > 1 and role in ("trial", "stimulus")]
+        if role == "label":  # what is the same throughout says `diameter` as often as it names a class
+            candidates = [name for name in candidates if values[name] > 1 or name.lower() not in ("type", "kind")]
         if role == "time":  # not an event's time, which stays for row after row
             varying = [name for name in candidates if rows[name].ne(rows[name].shift()).mean() > 0.05]
         needed = role in (*PUPILS, "time", "left_valid", "right_valid")
@@ -98,7 +104,7 @@ def _explain_codes(tracker: Tracker, rows: pd.DataFrame, draft: Draft) -> None:
         draft.remarks["valid"] = "any category but Blink"
     for eye in (eye for eye in EYES if tracker is TRACKERS[-1] and f"{eye}_valid" in columns):
         flags = rows[columns[f"{eye}_valid"]].str.casefold()
-        codes, usual = set(flags) - {"", "na"}, set(flags[_numbers(rows[columns[eye]]) > 0].mode())
+        codes, usual = set(flags) - {"", "na"}, set(flags[numbers_in(rows[columns[eye]]) > 0].mode())
         if usual == {"0"} and "4" in codes:  # Tobii's, from 0, sure, to 4, lost
             settings["valid"] = ["0", "1"]
         elif "valid" in settings or not (usual and usual <= set(GOOD) and codes <= {*GOOD, *BAD}):
@@ -160,17 +166,13 @@ def _name_trials(found: Found, tracker: Tracker, rows: pd.DataFrame, draft: Draf
         draft.ask("columns", "stimulus", columns.get("stimulus"), NO_STIMULUS)
 
 
-def _numbers(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce")
-
-
 def _clock(rows: pd.DataFrame, columns: dict[str, Any], draft: Draft) -> tuple[pd.Series, float]:
     """Each row's seconds, and the clock's steps in one. Just one unit gives a rate that a tracker can have."""
-    time = _numbers(rows[columns["time"]])
+    time = numbers_in(rows[columns["time"]])
     if time.isna().all():  # dates or times of day
         moments = pd.to_datetime(rows[columns["time"]], format="mixed", errors="coerce", utc=True)
         return (moments - moments.min()).dt.total_seconds(), 1
-    pupils = pd.concat([_numbers(rows[columns[role]]) for role in PUPILS if role in columns], axis=1)
+    pupils = pd.concat([numbers_in(rows[columns[role]]) for role in PUPILS if role in columns], axis=1)
     own = pupils.notna().any(axis=1) if pupils.notna().to_numpy().any() else time.notna()
     if "eye" in columns:
         own &= rows[columns["eye"]] == rows[columns["eye"]][own].iloc[0]
@@ -183,63 +185,6 @@ def _clock(rows: pd.DataFrame, columns: dict[str, Any], draft: Draft) -> tuple[p
     unit = draft.settings["time_unit"] = next(fitting, None)
     draft.remarks["time_unit"] = f"which gives about {PER_SECOND[unit] / step:,.0f} Hz" if unit else "s, ms, us or ns"
     return time / PER_SECOND[unit or "s"], PER_SECOND[unit or "s"]
-
-
-def _messages(rows: pd.DataFrame, seconds: pd.Series, columns: dict[str, Any]) -> pd.DataFrame:
-    """Those in the columns, where they change, and those on SMI's short rows."""
-    texts = pd.Series("", rows.index, object)
-    for name in columns.get("message", ()):
-        texts = (texts + " " + rows[name].mask(rows[name].map(is_blank), "")).str.strip()
-    texts = texts.mask(texts == texts.shift(), "")
-    for name in rows.columns[:6]:
-        if (short := rows[name].astype(str).str.startswith("# Message:")).any():
-            texts = texts.mask(short, rows[name].str.removeprefix("# Message:"))
-    return pd.DataFrame({"time": seconds, "text": texts.str.split(";")})[texts != ""].explode("text")
-
-
-def _add_side_files(found: Found, tracker: Tracker, per_second: float, draft: Draft) -> pd.DataFrame | None:
-    """Name those that lie beside every recording, and return the first recording's events."""
-    for key, usual in tracker.beside.items():
-        if all((found.folder / path).with_name(usual["file"]).is_file() for path in found.paths):
-            draft.settings[key] = usual
-    if side := draft.settings.get("events"):
-        path = (found.folder / found.paths[0]).with_name(side["file"])
-        for header in recognise.headers(path):
-            if {side["time"], side["message"]} <= set(header.names):
-                rows = recognise.preview(path, header)
-                return pd.DataFrame({"time": _numbers(rows[side["time"]]) / per_second, "text": rows[side["message"]]})
-        del draft.settings["events"]
-    return None
-
-
-def _mark_trials(sent: dict[str, np.ndarray], texts: pd.Series, draft: Draft) -> np.ndarray:
-    """Trials start at the first of the messages that take turns; if none do, each message names a stimulus."""
-    draft.settings["columns"].pop("trial", None)
-    if names := _alternatives(sent):
-        draft.settings["epochs"] = {"onset": names}
-        draft.remarks["onset"] = "each trial has one of these. Is it the stimulus's?"
-        draft.settings["labels"] = {name: name for name in names}
-        return np.sort(np.concatenate([sent[name] for name in names]))
-    for first, starts in sent.items():
-        if len(starts) > 1 and any(delay(sent[other], starts) is not None for other in sent if other != first):
-            draft.settings["epochs"] = {"onset": first}
-            draft.remarks["onset"] = "the first of the messages that recur. Is it the stimulus's?"
-            return starts
-    draft.settings["epochs"] = {"onset": "{stimulus}"}
-    draft.remarks["onset"] = "every message starts a trial, and names its stimulus"
-    if texts.astype(str).str.startswith("recording.").any():
-        draft.settings["exclude"] = {"stimulus": "recording.*"}
-    return np.empty(0)
-
-
-def _alternatives(sent: dict[str, np.ndarray]) -> list[str]:
-    """If messages come in a cycle, as `fixation, circle, fixation, square`: the first few that share a place in it."""
-    recurring = [name for name in sent if len(sent[name]) > 1]
-    times = np.sort(np.concatenate([[], *(sent[name] for name in recurring)]))
-    places = {name: np.searchsorted(times, sent[name]) for name in recurring}
-    cycle = math.gcd(*(int(step) for each in places.values() for step in np.diff(each)))
-    turns = ([name for name in recurring if places[name][0] % cycle == turn] for turn in range(cycle * (cycle > 1)))
-    return next((names for names in turns if 1 < len(names) <= _MOST_CLASSES), [])
 
 
 def _variables(rows: pd.DataFrame, trials: pd.Series | None, columns: dict[str, Any]) -> dict[str, pd.Series]:
