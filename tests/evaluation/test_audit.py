@@ -87,6 +87,11 @@ def test_the_test_stops_once_its_answer_is_plain():
     assert short.p_value == long.p_value == 50 / short.deals > 0.05
 
 
+def test_five_observers_never_give_less_than_their_sixteen_deals_allow():
+    study = simulated(Kind(label_belongs_to="trial"), effect=0.5, observers=5)
+    assert min(audited(study, seed=seed, audit={"deals": 60}).permutation.p_value for seed in range(8)) == 1 / 16
+
+
 def test_a_design_with_another_way_to_the_label_gets_no_p_value():
     study = simulated(observers=8, videos=8)
     found = audited(study[study.design.codes["observer"] % 2 == study.design.labels])

@@ -53,7 +53,7 @@ def permutation_test(
         tests.append((*_p_value(dealt, auc), exchange))
     p_value, dealt, exchange = max(tests, key=lambda test: test[0])
     return PermutationTest(
-        p_value=p_value,
+        p_value=max(p_value, smallest),  # random deals can fall short of the ties that all deals would give
         auc=auc,
         real=Accuracy.of(real),
         deals=len(dealt),
