@@ -19,7 +19,7 @@ def main(source: str, target: str) -> None:
         model = MiniRocketClassifier(class_weight="balanced", random_state=seed, n_jobs=1)
         return model.fit(traces[train], labels[train]).predict(traces[test])
 
-    few = np.linspace(0, len(labels) - 1, 40).astype(int)
+    few = np.argsort(labels)[np.linspace(0, len(labels) - 1, 40).astype(int)]
     answer(few, few, 0)  # compile before the clock starts
     start = time.process_time()
     answers = [answer(~test, test, split) for split, test in enumerate(held_out)]

@@ -55,7 +55,7 @@ def clean(study: Study, protocol: Protocol, strict: StrictParams, params: CleanP
     for name, eye, other in zip(EYES, eyes, eyes[::-1], strict=True):
         columns |= {f"{name}_used": eye.used, f"{name}_missing": eye.missing, f"{name}_repaired": eye.repaired}
         np.copyto(eye.values, other.values, where=np.repeat(~eye.used, study.lengths))
-    repaired = np.add(left.bad, right.bad, dtype=float) / np.repeat(count, study.lengths)
+    repaired = np.add(left.bad, right.bad, dtype=np.float32) / np.repeat(count.astype(np.float32), study.lengths)
     channels = {**study.channels, "left": left.values, "right": right.values, "repaired": repaired}
     study = replace(study, trials=study.trials.assign(**columns), channels=channels)
 
@@ -118,9 +118,8 @@ def _clean_eye(study: Study, name: str, wanted: np.ndarray, sizes: np.ndarray, p
         lost = _share_from_onset(bad, onsets[rows])
         eye.used[rows] = lost < 1
         if params.method == "speed" and params.max_gap_ms:
-            eye.long_gap[rows] = (lost < 1) & has_long_gap(bad, onsets[rows], study.rate, params.max_gap_ms)
-            # Cleaning may take up to half of the samples that an eye must have had.
-            eye.used[rows] = ~eye.long_gap[rows] & (lost <= (1 + params.max_missing) / 2)
+            eye.long_gap[rows] = (lost < 1) & has_long_gap(bad, onsets[rows], study.rate, params)
+            eye.used[rows] = ~eye.long_gap[rows] & (lost <= params.most_repaired)
         eye.noise[rows] = np.where(eye.used[rows], _noise(traces, bad), 0)
         bad &= eye.used[rows, None]
         eye.values[frames], eye.bad[frames], eye.repaired[rows] = repaired, bad, np.count_nonzero(bad, axis=1)

@@ -40,6 +40,17 @@ class CleanParams(Section):
         auto = {"strict": "speed", "paper": "tukey"}[protocol]
         return self.model_copy(update={"method": auto}) if self.method == "auto" else self
 
+    @property
+    def most_repaired(self) -> float:
+        """The share of an eye that `speed` may replace: what may be missing, and half of the rest."""
+        return (1 + self.max_missing) / 2
+
+    def longest_gap(self, frames: np.ndarray | int, rate: float) -> np.ndarray:
+        """In frames: what `speed` may bridge in trials that have so many from their onset."""
+        if self.max_gap_ms == "auto":
+            return np.clip(_GAP_SHARE * frames / rate, *_GAP_SECONDS) * rate
+        return np.full(np.shape(frames), (self.max_gap_ms or np.inf) * rate / 1000)
+
 
 def repair(
     traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool = False
@@ -60,16 +71,13 @@ def repair(
     return smooth.clip(bridged.min(axis=1, keepdims=True), bridged.max(axis=1, keepdims=True)), bad
 
 
-def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, max_gap_ms: float | str) -> np.ndarray:
+def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
     """For each trace, whether a line from the onset on stands in for too much to be believed."""
     gaps = Runs.of(bad)
     onset = onsets[gaps.rows]
     # Before the first good sample no line is drawn, so only what is lost of the response counts.
     lengths = np.where(gaps.starts == 0, gaps.stops - onset, gaps.lengths)
-    if isinstance(max_gap_ms, str):
-        limit = np.clip(_GAP_SHARE * (bad.shape[1] - onset) / rate, *_GAP_SECONDS) * rate
-    else:
-        limit = max_gap_ms * rate / 1000
+    limit = params.longest_gap(bad.shape[1] - onset, rate)
     return np.bincount(gaps.rows[(lengths > limit) & (gaps.stops > onset)], minlength=len(bad)) > 0
 
 
