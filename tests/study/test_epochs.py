@@ -109,6 +109,12 @@ def test_a_column_that_is_written_ahead_of_the_onset_goes_to_that_trial(folder, 
     assert folder.trials()["label"].tolist() == ["x", "y"]
 
 
+def test_a_named_trial_with_two_onsets_is_noted(folder):
+    study = folder.table(recording().assign(Trial=1), COLUMNS | {"trial": "Trial"}, epochs={"onset": "show *"}).read()
+    assert study.trials["trial"].tolist() == ["1", "1#2"]
+    assert any("more than one onset" in note for note in study.notes)
+
+
 def test_unfinished_trials_are_counted(folder):
     messages = MESSAGES | {2.5: "begin 0", 3: "finish", 5.2: "show late", 5.5: "begin 9", 5.6: "show hard"}
     epochs = {"start": "begin {trial}", "onset": "show *", "end": "finish"}

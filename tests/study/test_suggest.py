@@ -228,6 +228,33 @@ def test_a_scripts_own_names_for_the_time_and_the_pupil(folder, follow, header, 
     assert (study.rate, study.channels[eye].tolist()) == (100, [3.5] * 50)
 
 
+def test_pygazes_messages_and_variables_are_on_short_rows(folder, follow):
+    lines = ["timestamp\ttime\tfix\tstate\tLpsize\tLpupilx"]
+    for start, condition in ((10, "a"), (20, "b")):
+        lines += [f"10:00:{start + row / 50}\t{1000 * start + 20 * row}\tFalse\t7\t{1 + row}\t0.5" for row in range(50)]
+        for late, text in enumerate(["show", "hide", f"var condition {condition}"], 1):
+            lines.append(f"MSG\t10:00:{start + late / 5}\t{1000 * start + 200 * late}\t{text}")
+    folder.text("s1.tsv", "\n".join(lines) + "\n")
+    text, study = follow()
+    assert '"condition": "a", "b"' in text
+    by_number = folder.text("study.yaml", text.replace("time: timestamp", "time: time") + "time_unit: ms").read(None)
+    assert [trace[0] for each in (study, by_number) for trace in each.traces("left")] == [11] * 4
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "lost"),
+    [
+        ("time,pupilLeft,validityLeft", 0, 4),
+        ("time,pupilLeft,validityLeft", True, False),
+        ("RecordingTime [ms],Pupil Diameter Left [mm],Category Binocular", "Visual Intake", "Blink"),
+    ],
+)
+def test_a_size_that_is_flagged_is_missing(folder, follow, header, good, lost):
+    rows = "".join(f"{10 * row},3.5,{good if row < 40 else lost}\n" for row in range(50))
+    folder.text("s1.csv", f"{header}\n{rows}")
+    assert np.isnan(follow()[1].channels["left"]).tolist() == [False] * 40 + [True] * 10
+
+
 def test_events_that_take_each_others_place_are_the_classes(folder, follow):
     events = [each for shape in ("circle", "square", "square", "circle") for each in ("cross", shape, "reward")]
     table = pd.DataFrame({"time": np.arange(240) * 10, "pupil": np.arange(240) + 1.0, "event": ""})
@@ -312,6 +339,7 @@ def test_a_files_text_cannot_add_a_setting_or_reach_the_terminal(folder, follow,
         ("s.edf", "0       X X X", "European Data Format"),
         ("s.zip", "", "Unpack"),
         ("s.csv", "when,size\n1,2\n", '"when", "size"'),
+        ("s.csv", "starttime,fixation,saccadeX,saccadeY,meanPupil\n1,2,3,4,5\n", "report of fixations"),
         ("s.csv", "time,pupil\n", "no samples follow"),
         ("s.csv.gz", "not packed", "No table has columns"),
         ("s.xlsx", "not a workbook", "No table has columns"),

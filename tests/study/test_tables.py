@@ -32,6 +32,7 @@ SAME_TABLE = {
     "joined exports": lambda samples: csv(samples[:60]) + csv(samples[60:]),
     "a row of units": lambda samples: csv(samples).replace("\n", "\n,,,ms,mm,mm\n", 1),
     "a row of totals": lambda samples: csv(samples) + "Total,,,,420,421\n",
+    "totals of every column": lambda samples: csv(samples) + "Total,720,,29000,420,421\n",
     "one odd line": lambda samples: csv(samples).replace("\nNA,", "\nbuffer overrun\nNA,", 1),
     "case and spaces": retyped,
     "shuffled": lambda samples: csv(samples.sample(frac=1, random_state=0)),

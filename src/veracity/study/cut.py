@@ -33,7 +33,7 @@ def cut(
     if not kept.all():
         rows, trial = rows[kept[trial]], (np.cumsum(kept, dtype=np.int32) - 1)[trial[kept[trial]]]
     dropped = {role: names[role][~kept] for role in NAMES} | {"reason": found.reason[~kept]}
-    trials, count = {name: values[kept] for name, values in names.items()}, np.count_nonzero(kept)
+    trials, count = {name: values[kept] for name, values in names.items()}, int(kept.sum())
     onset = found.onset[kept]
     if layout.epochs.window_ms and not layout.by_messages and count:
         rows, trial, onset = widened(recording, rows, trial, layout.epochs) or (rows, trial, onset)

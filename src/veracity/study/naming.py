@@ -66,6 +66,8 @@ class Namer:
         if (np.diff(trial := owners[rows]) < 0).any():
             rows = rows[np.argsort(trial, kind="stable")]
         found = Found(rows, owners[rows], np.full(count, "", object), np.full(count, np.nan))
+        if len(rows) == 1 or len(rows) > count:  # one row is a row of totals, or a mistyped name
+            found.reason[np.bincount(trial, minlength=count) < 2] = "no samples"
         if outside := np.count_nonzero(recording.is_sample & (owners < 0)):
             found.notes.append(f"{recording.path.name}: {outside:,} samples belong to no trial and are left out")
         return found
