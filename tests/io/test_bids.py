@@ -30,7 +30,7 @@ def write(tmp_path):
     shared = {"Columns": COLUMNS, "SamplingFrequency": 100, "StartTime": 99, "timestamp": {"Units": "ms"}}
     put("task-look_physio.json", shared)
     put("task-other_physio.json", {"SamplingFrequency": 7})
-    put(f"{EYE1}.json", {"RecordedEye": "right", "StartTime": -2})
+    put(f"{EYE1}.json", {"RecordedEye": "Right", "StartTime": -2})
     put(f"{EYE1}.tsv.gz", [(7000 + 10 * row, 1, 2, 500 + row) for row in range(6)])
     return put
 

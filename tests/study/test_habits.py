@@ -17,6 +17,8 @@ HABITS = {
     "clock": ["runs on", "pauses", "starts again", "counts from the onset"],
     "trial": ["number", "stimulus", "number in its block", "none"],
     "eyes": ["columns", "rows", "one after the other"],
+    "between": ["nothing", "another sensor's rows"],
+    "observers": ["one", "two"],
 }
 habits = st.fixed_dictionaries({name: st.sampled_from(kinds) for name, kinds in HABITS.items()})
 blinks = st.lists(st.tuples(st.integers(1, ROWS - 2), st.integers(0, 25)), min_size=len(LABELS), max_size=len(LABELS))
@@ -53,6 +55,8 @@ def write(folder, habit, blinks):
         columns |= {"left": None, "eye": "Eye", "pupil": "L"}
     if habit["message"] == "own row":
         table = pd.concat([events, table])
+    if habit["between"] != "nothing":
+        table = pd.concat([table, table[["ID", "Trial", "Block", "Time"]].assign(Time=table["Time"] + 7)])
     table = table.sort_index(kind="stable")
     if habit["eyes"] == "one after the other":
         table = table.iloc[np.lexsort((table["Eye"] == "right", table.index // ROWS))]
@@ -62,6 +66,8 @@ def write(folder, habit, blinks):
     if habit["message"] == "own file":
         folder.text("events.csv", events[["Time", "Text"]].to_csv(index=False))
         more = {"events": {"file": "events.csv", "time": "Time", "message": "Text"}}
+    if habit["observers"] == "two":
+        table = pd.concat([table, table.assign(ID="b")])
     folder.table(table, columns, epochs=epochs | {"window_ms": [-200, 600]}, **more)
     return np.where(lost, np.nan, pupil).reshape(-1, ROWS)[:, ONSET - 10 : ONSET + 30]
 
@@ -79,6 +85,7 @@ def test_trials_labels_and_values_do_not_depend_on_how_they_were_written(tmp_pat
     folder = Folder(tmp_path_factory.mktemp("habits") / "study")
     expected = write(folder, habit, blinks)
     study = folder.read(50)
+    study = study[study.trials["observer"] == study.trials["observer"].iloc[-1]]
     study = study[np.argsort([np.nanmean(trace) for trace in study.traces("left")])]
     assert study.trials["label"].tolist() == LABELS
     assert_allclose(study.traces("left"), expected)

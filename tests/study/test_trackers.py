@@ -187,6 +187,18 @@ def test_pupil_labs_has_a_row_for_each_eye_and_method(example):
     assert_array_equal(trials["right"][0], PUPIL + 1)
 
 
+def test_pupil_cores_two_methods_are_not_taken_for_samples_in_pairs(example):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"pupil_timestamp": SECONDS, "eye_id": 1, "confidence": 1, "diameter": PUPIL, "method": "2d"})
+    other = table.assign(diameter=PUPIL + rng.normal(0, 0.01, 60), method="pye3d")
+    rows = pd.concat([table, other]).sample(frac=1, random_state=0).sort_index(kind="stable")
+    folder = example("Pupil Core", changes=[("diameter_3d", "diameter")])
+    folder.text("s1/real1/exports/000/pupil_positions.csv", rows.to_csv(index=False))
+    assert "method has rows of its own" in folder.refusal()
+    folder = example("Pupil Core", more='keep: {method: "2d*"}', changes=[("diameter_3d", "diameter")])
+    assert_array_equal(folder.read(None).channels["left"], PUPIL)
+
+
 def test_eye_ids_are_never_guessed(folder, samples):
     folder.table(samples.assign(Eye=0), {"left": None, "right": None, "eye": "Eye", "pupil": "L"})
     assert "line 2, column 'Eye': which eye is '0'?" in folder.refusal()

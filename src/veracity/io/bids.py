@@ -24,10 +24,11 @@ def read_bids(path: Path) -> Recording:
     files = {file: bids_files.sidecar(file) for file in bids_files.eye_files(path)}
     if not files:
         raise VeracityError(f"{path}: its sidecar's Columns have no pupil_size")
-    sided = {file: sidecar for file, sidecar in files.items() if sidecar.get("RecordedEye") in ("left", "right")}
+    sides = {file: str(sidecar.get("RecordedEye")).lower() for file, sidecar in files.items()}
+    sided = {file: sidecar for file, sidecar in files.items() if sides[file] in ("left", "right")}
     eyes, messages, notes = {}, [_task_events(path)], []
     for file, sidecar in (sided or files).items():
-        eye = sidecar["RecordedEye"] if sided else "left"
+        eye = sides[file] if sided else "left"
         if eye in eyes:
             raise VeracityError(f"{file}: another file of this run has the same RecordedEye")
         eyes[eye], logged = _read_eye(file, sidecar)
@@ -39,7 +40,7 @@ def read_bids(path: Path) -> Recording:
     logged = pd.concat(messages[1:]).drop_duplicates()  # each eye's file repeats the tracker's messages
     merged = pd.concat([messages[0], logged]).sort_values("time", kind="stable", ignore_index=True)
     if len(onsets := messages[0]["time"]) and not onsets.between(time[0] - 1, time[-1]).any():
-        notes.append(f"{path.name}: no event falls within the samples, which StartTime puts at {time[0]:g} s")
+        notes.append(f"{path.name}: no event falls within the samples, which StartTime puts at {time[0]:,.1f} s")
     return Recording(path, time, channels, merged, notes)
 
 

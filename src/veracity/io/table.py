@@ -112,12 +112,23 @@ def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, ro
     channels = {eye: _trusted(rows, eye, own[eye], roles, path) for eye in own}
     own = _if_sparse(channels, own)
     for mask in {id(mask): mask for mask in own.values()}.values():
+        if _are_readings_of_one_sample(rows, time, mask, roles):
+            continue
         moved = steadied(time, mask, next(channels[eye] for eye in own if own[eye] is mask))
         time = moved if mask is sampled else np.where(mask, moved, time)
     for axis, name in roles.gaze.items():
         channels[axis], own[axis] = rows.numbers[name], max(own.values(), key=np.count_nonzero)
     messages = _messages(rows, time, sampled, wanted.messages)
     return Recording(path, time, channels, messages, [], own, rows.texts, table.absent, place)
+
+
+def _are_readings_of_one_sample(rows: Rows, time: np.ndarray, own: np.ndarray, roles: Roles) -> bool:
+    """Rows that share a timestamp may be what two methods make of one image, and not two samples that came at once."""
+    some = np.flatnonzero(own[:20_000])
+    twins = np.diff(time[some]) == 0
+    if not len(twins) or twins.mean() < 0.4:
+        return False
+    return bool(roles.eye) or any(np.diff(each.codes[some])[twins].all() for each in rows.texts.values())
 
 
 def _woven(rows: Rows, eyes: Coded, time: np.ndarray) -> Rows:
@@ -192,5 +203,6 @@ def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequen
     text = Coded.spaced(texts)
     is_new, samples = text.where(bool) & ~np.isnan(time), np.flatnonzero(sampled)
     is_new[samples[1:][(np.diff(text.codes[samples]) == 0) & (np.diff(time[samples]) > -RESTART)]] = False
-    is_new[1:] &= ~((np.diff(text.codes) == 0) & (np.abs(np.diff(time)) < RESTART))  # a blink's cells may be empty
+    said = np.flatnonzero(text.where(bool) | sampled)  # a blink's rows may have the text and no pupil
+    is_new[said[1:][(np.diff(text.codes[said]) == 0) & (np.abs(np.diff(time[said])) < RESTART)]] = False
     return pd.DataFrame({"time": time[is_new], "text": text[is_new].texts()}, np.flatnonzero(is_new))

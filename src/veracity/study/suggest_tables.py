@@ -12,7 +12,7 @@ from veracity.io import limits, recognise
 from veracity.io.columns import PER_SECOND, Wanted
 from veracity.io.header import Header
 from veracity.io.names import matches, printable
-from veracity.io.table import BAD, GOOD, open_table
+from veracity.io.table import BAD, GOOD, SPREADSHEETS, open_table
 from veracity.study.messages import variables as logged_variables
 from veracity.study.study import EYES
 from veracity.study.suggest_layouts import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
@@ -22,7 +22,8 @@ from veracity.study.suggest_trackers import NO_BLINK, PUPILS, TRACKERS, Tracker
 
 _MEASURED = ("time", "left", "right", "only", "eye", "pupil", "confidence", "left_valid", "right_valid", "x", "y")
 _RIGHT = ("r", "right", "22")  # the last is ioHub's
-_MOST_BYTES = 2**30  # that are searched for an observer's second session
+_MOST_ROWS = 5_000_000  # that are searched for an observer's second session
+_SHEET_ROW = 50  # a spreadsheet's row takes as long as this many
 
 
 def for_table(found: Found, tracker: Tracker, header: Header) -> Draft:
@@ -120,8 +121,8 @@ def _come_again(found: Found, observer: str, session: str, encoding: str) -> boo
                 pairs |= set(rows.texts[observer].join(rows.texts[session], lambda a, b: a and b and f"{a}\n{b}").names)
                 if len({pair.partition("\n")[0] for pair in pairs}) < len(pairs):
                     return True
-        if (read := read + path.stat().st_size) > _MOST_BYTES:
-            break
+                if (read := read + len(rows) * (_SHEET_ROW if path.suffix.lower() in SPREADSHEETS else 1)) > _MOST_ROWS:
+                    return False
     return False
 
 
