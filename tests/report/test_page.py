@@ -126,6 +126,7 @@ def test_the_methods_give_cleaning_and_scaling_as_each_protocol_resolved_them(re
     assert "change from baseline (the median of the 200 ms from the onset)" in classifying
     assert "Tukey, 1977" in published
     assert "range 0 to 1" in published
+    assert "(or 75% once artefacts were removed), or if it had a gap longer than 1,000 ms, and a trial" in recording
     assert "from 300 ms before its onset" in plain.section("Methods")
     named = report_on(
         simulated(observers=4), {"clean.method": "tukey", "clean.fence": 3, "normalize.method": "observer"}
