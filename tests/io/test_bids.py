@@ -47,6 +47,11 @@ def test_the_nearest_sidecar_wins_and_the_eye_is_the_one_it_names(read):
     assert set(recording.channels) == {"right", "x", "y"}
 
 
+def test_events_on_another_clock_are_noted(write, read):
+    write(f"{RUN}_events.tsv", [("onset", "duration"), (7000, 1)])
+    assert "no event falls within the samples" in read().notes[0]
+
+
 def test_two_eyes_are_joined_by_time_and_other_recordings_are_left(tmp_path, write, read):
     write(f"{EYE2}.json", {"RecordedEye": "left", "StartTime": -1.979})
     write(f"{EYE2}.tsv.gz", [(7021 + 10 * row, 3, 4, "n/a" if row == 1 else 600 + row) for row in range(5)])

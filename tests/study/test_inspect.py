@@ -141,3 +141,8 @@ def test_arithmetic_passes_through_unchanged(real_studies):
     table = pd.read_csv(real_studies / "arithmetic" / "pupil_data.csv", engine="pyarrow")
     pupil = table.sort_values(["ID", "Trial", "Time"])["LPupil"]
     np.testing.assert_array_equal(study.traces("left"), pupil.where(pupil > 0).to_numpy().reshape(48, 600))
+
+
+def test_a_pupil_that_never_changes_is_pointed_out(folder, samples, inspect):
+    samples.loc[:29, ["L", "R"]] = 1
+    assert "never changes, as if it were not measured (1): 007 in 2" in inspect(folder.table(samples).path)
