@@ -1,7 +1,6 @@
 """One recording as trials, each with its names, its valid samples and what its timestamps say."""
 
 import numpy as np
-import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io.columns import PER_SECOND
@@ -57,10 +56,8 @@ def cut(
         clock[eye] = samples[eye].any_valid(count) if eye in eyes else np.zeros(count, bool)
     first = np.append(every.channels[eyes[0]], 0)[np.searchsorted(every.trial, np.arange(count, dtype=np.int32))]
     clock |= {"onset": onset, "file": np.full(count, recording.path), "first": np.nan_to_num(first)}
-    # Each table is made once: with a file for each trial, adding columns would take longer than the reading.
-    trial_table, clock_table, dropped_table = (pd.DataFrame(each, copy=False) for each in (trials, clock, dropped))
     notes = [*recording.notes, *found.notes]
-    return Part(trial_table, clock_table, samples, dropped_table, matcher, signs, signed, notes)
+    return Part(trials, clock, samples, dropped, matcher, signs, signed, notes)
 
 
 def _with_times(every: timing.Stream, seen: np.ndarray, recording: Recording, layout: Tables) -> timing.Stream:

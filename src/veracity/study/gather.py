@@ -1,5 +1,7 @@
 """Parts into one study: what can be settled only when every trial is known."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from veracity.io.table import BLANK
 from veracity.study.files import stem
 from veracity.study.labels import Matcher
 from veracity.study.layout import Layout, Recordings
-from veracity.study.part import Part, counts_from_zero
+from veracity.study.part import Columns, Part, counts_from_zero
 from veracity.study.spool import SpooledChannel
 from veracity.study.study import EYES, NAMES, Study
 
@@ -23,13 +25,13 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
     for part in parts:
         matcher.absorb(part.matcher)
     notes = [*matcher.unmatched(), *dict.fromkeys(note for part in parts for note in part.notes)]
-    dropped = pd.concat([part.dropped for part in parts], ignore_index=True).astype(str)
-    if not (filled := [part for part in parts if len(part.trials)]):
+    dropped = _joined(part.dropped for part in parts).astype(str)
+    if not (filled := [part for part in parts if len(part)]):
         reasons = [f"{count:,} {reason}" for reason, count in dropped["reason"].value_counts().items()]
         found = f"every trial is left out ({listed(reasons)})" if reasons else "no trial was found"
         raise VeracityError(". ".join([f"{folder}: {found}", *notes[:3]]))
-    trials = pd.concat([part.trials for part in filled], ignore_index=True)
-    clock = pd.concat([part.clock for part in filled], ignore_index=True)
+    trials = _joined(part.trials for part in filled)
+    clock = _joined(part.clock for part in filled)
     limits.refuse_above(limits.TRIALS, len(trials), "trials", folder)
     for role in {*NAMES, "block", "source"} & set(trials):
         spellings = unify(trials[role].tolist())
@@ -76,7 +78,7 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
 
 def usual_rate(parts: list[Part], notes: list[str]) -> float:
     """The trials' median sampling rate."""
-    periods = pd.concat([part.clock["period"] for part in parts]).dropna()
+    periods = pd.Series(np.concatenate([part.clock["period"] for part in parts])).dropna()
     if periods.empty:
         files = [file for part in parts for file in part.clock["file"][:1]]
         if files:
@@ -88,6 +90,13 @@ def usual_rate(parts: list[Part], notes: list[str]) -> float:
     if usual < 15:
         notes.append(f"the sampling rate is only {usual:g} Hz. If the tracker's was higher, `time_unit` is wrong")
     return usual
+
+
+def _joined(tables: Iterable[Columns]) -> pd.DataFrame:
+    """End to end, with NaN where one lacks a column."""
+    runs = [list(run) for _, run in groupby(tables, key=list)]
+    joined = [{name: np.concatenate([table[name] for table in run]) for name in run[0]} for run in runs]
+    return pd.concat(map(pd.DataFrame, joined), ignore_index=True)
 
 
 def _as_stated(rate: float) -> float:
@@ -223,7 +232,7 @@ def _leading_gaps(clock: pd.DataFrame, before: np.ndarray, rate: float) -> np.nd
 
 def _channels(parts: list[Part], order: np.ndarray, frames: np.ndarray, gaps: np.ndarray) -> dict[str, SpooledChannel]:
     """`frames` and `gaps` are of the parts' trials, and `order` is theirs in the study."""
-    read = [part.clock["frames"].to_numpy() for part in parts]
+    read = [part.clock["frames"] for part in parts]
     places = {
         "part": np.repeat(np.arange(len(parts)), [len(each) for each in read])[order],
         "start_in_part": np.concatenate([np.cumsum(each) - each for each in read])[order],

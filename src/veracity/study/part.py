@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from veracity.io import limits
 from veracity.study.clock import Grid, Samples, count_frames, resample
@@ -14,6 +13,8 @@ from veracity.study.spool import Spooled, spool
 
 LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
 LATE_START = 0.5  # seconds; if every trial starts later than this, the clock's zero is not their onset
+
+Columns = dict[str, np.ndarray]  # with a file for each trial, making data frames would take longer than the reading
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,24 @@ class Part:
     onset         NaN if nothing but the clock's zero can give it
     """
 
-    trials: pd.DataFrame
-    clock: pd.DataFrame
+    trials: Columns
+    clock: Columns
     samples: dict[str, Samples]
-    dropped: pd.DataFrame
+    dropped: Columns
     matcher: Matcher
     signs: Signs
     signed: bool
     notes: list[str]
     channels: dict[str, Spooled] = field(default_factory=dict)
 
+    def __len__(self) -> int:
+        return len(self.trials["trial"])
+
     def as_frames(self, rate: float, place: object, scratch: Path) -> "Part":
         """With `channels` in place of `samples`. `clock` gains `frames`, and `before`: how many precede the onset."""
         epochs = self.matcher.layout.epochs
-        start, stop, onset = (self.clock[name].to_numpy() for name in ("start", "stop", "onset"))
-        period = self.clock["period"].fillna(1 / rate).to_numpy()
+        start, stop, onset = (self.clock[name] for name in ("start", "stop", "onset"))
+        period = np.nan_to_num(self.clock["period"], nan=1 / rate)
         restarts = counts_from_zero(start, stop, period)
         if epochs.onset_ms is not None:
             usual = np.quantile(start[restarts], 0.5, method="lower") if restarts.any() else np.nan
@@ -66,7 +70,7 @@ class Part:
         limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", place, LOWER_RATE)
         grid = Grid(frames.astype(np.int64), anchor + first / rate, start, stop, period)
         channels = {name: spool(resample(each, grid, rate), scratch) for name, each in samples.items() if len(frames)}
-        clock = self.clock.assign(onset=onset, frames=grid.frames, before=-first.astype(np.int64))
+        clock = self.clock | {"onset": onset, "frames": grid.frames, "before": -first.astype(np.int64)}
         return replace(self, clock=clock, samples={}, channels=channels)
 
 

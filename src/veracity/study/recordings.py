@@ -41,7 +41,7 @@ def read_recordings(
     parts = reader(None).all(files, cores)
     signed = sum((part.signs for part in parts), Signs()).signed
     # One observer's values may all lie above a baseline, or hold enough garbage to pass for signed.
-    if any(part.signed != signed and len(part.trials) for part in parts):
+    if any(part.signed != signed and len(part) for part in parts):
         parts.clear()
         parts = reader(signed).all(files, cores)
     return parts
@@ -109,7 +109,7 @@ class _Reader:
                     read_bids(path) if isinstance(layout, Bids) else read_eyelink(path, layout.encoding), in_path
                 )
             ]
-        if not any(len(part.trials) or len(part.dropped) for part in parts):
+        if not any(len(part) or len(part.dropped["reason"]) for part in parts):
             parts[0].notes.append(f"{path.relative_to(self.side_files.folder)} holds no trial")
         return parts
 

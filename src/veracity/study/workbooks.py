@@ -58,7 +58,8 @@ def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
         trial, pupil = np.repeat(np.arange(len(counts)), counts), without_marks(pupil, signed=signs.signed)
         frame = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
         samples[eye] = Samples(trial, frame / layout.rate, pupil)
-    return Part(trials, clock, samples, dropped, matcher, signs, signs.signed, notes)
+    kept, times, gone = ({name: table[name].to_numpy() for name in table} for table in (trials, clock, dropped))
+    return Part(kept, times, samples, gone, matcher, signs, signs.signed, notes)
 
 
 def left_out(trials: pd.DataFrame, matcher: Matcher) -> np.ndarray:
