@@ -245,6 +245,7 @@ def test_blocks_and_threads_change_no_byte(folder, monkeypatch, name, sort):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(parquet, "BLOCK_ROWS", 170)
     monkeypatch.setattr(recordings, "SMALL_BYTES", 0)
+    monkeypatch.setattr(recordings, "SMALL_FILE_BYTES", 0)
     monkeypatch.setattr(recordings, "_cores", lambda: 3)
     streamed = folder.read()
     assert (len(whole), hash_trials(streamed)) == (8, hash_trials(whole))

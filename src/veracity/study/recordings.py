@@ -23,7 +23,7 @@ from veracity.study.sidefiles import SideFiles
 from veracity.study.signs import Signs
 from veracity.study.study import EYES
 
-SMALL_BYTES = 20_000_000
+SMALL_BYTES, SMALL_FILE_BYTES = 20_000_000, 500_000  # below either, threads cost more than they save
 MOST_THREADS = 8  # each holds an observer's samples, and more only wait for the interpreter
 
 
@@ -36,7 +36,8 @@ def read_recordings(
     files = find_files(folder, layout.files)
     if isinstance(layout, Bids):
         files = _bids_runs(folder, layout, files)
-    cores = _cores() if sum(path.stat().st_size for path in files) > SMALL_BYTES else 1
+    size = sum(path.stat().st_size for path in files)
+    cores = _cores() if size > SMALL_BYTES and size > SMALL_FILE_BYTES * len(files) else 1
     reader = partial(_Reader, SideFiles(folder, layout), rate, scratch, labelled, max(cores // len(files), 1))
     parts = reader(None).all(files, cores)
     signed = sum((part.signs for part in parts), Signs()).signed
