@@ -1,6 +1,7 @@
 """Do the classifier's p-value and interval keep their promises? On simulated studies, whose truth is known."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from veracity.parallel import RunParams, run_all
 from veracity.params import Params
 from veracity.study.kinds import Kind
 
+_UNEQUAL = Kind("trial", turns=(0, 1, 1, 1, 1))
 ROWS: dict[str, tuple[Kind, dict[str, Any]]] = {
     "No effect, with the length leak": (Kind(), {"effect": 0}),
     "No effect, and no leak": (Kind(), {"effect": 0, "length_leak": False}),
@@ -24,6 +26,12 @@ ROWS: dict[str, tuple[Kind, dict[str, Any]]] = {
     ),
     "0.15 mm": (Kind(), {}),
     "0.15 mm, classes of 20 and 80 in a hundred": (Kind(turns=(0, 1, 1, 1, 1)), {"videos": 40}),
+    "No effect: 20 and 80 within each observer": (_UNEQUAL, {"effect": 0, "observers": 10, "videos": 40}),
+    "No effect: the same, and each has their own sign": (
+        replace(_UNEQUAL, own_effect=0.15),
+        {"effect": 0, "observers": 12, "videos": 40},
+    ),
+    "0.15 mm, 20 and 80 within each observer": (_UNEQUAL, {"observers": 10, "videos": 40}),
 }
 
 

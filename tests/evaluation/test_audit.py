@@ -81,6 +81,21 @@ def test_an_effect_is_found_in_unequal_classes_where_the_accuracy_is_at_chance()
     assert test.p_value < 0.05
 
 
+def test_unequal_classes_within_observers_are_dealt_to_chance_and_not_below_it():
+    kind = Kind("trial", turns=(0, 1, 1, 1, 1), own_effect=0.15)
+    studies = (simulated(kind, seed=seed, effect=0, observers=10, videos=40) for seed in range(20))
+    tests = [audited(study).permutation for study in studies]
+    assert np.mean([test.dealt_mean for test in tests]) == pytest.approx(0.5, abs=0.03)
+    assert sum(test.p_value < 0.05 for test in tests) <= 2
+
+
+@pytest.mark.parametrize("model", ["stacked_lda", "lstm_bdr", "fcnn", "sklearn.naive_bayes.GaussianNB"])
+def test_every_kind_of_model_takes_the_repeated_rows_of_such_a_deal(model):
+    study = simulated(Kind("trial", turns=(0, 1, 1, 1)), effect=0.5, observers=8, videos=16)
+    test = audited(study, audit={"model": model, "deals": 6}, fcnn={"epochs": 60}).permutation
+    assert test.auc > test.dealt_mean + 0.15
+
+
 def test_the_test_stops_once_its_answer_is_plain():
     study = simulated(effect=0, observers=6)
     short, long = (audited(study, audit={"deals": deals}).permutation for deals in (1000, 100_000))

@@ -18,6 +18,7 @@ from veracity.models.inputs import prepared
 from veracity.models.length_only import LengthOnly
 from veracity.models.registry import build_model
 from veracity.params import Params
+from veracity.sequences import Sequences
 
 QUICK = Params.of({name: {"epochs": 8, "hidden": 8} for name in ("lstm", "fcnn", "deep_lstm")} | {"run.workers": 1})
 STUDY = simulated(observers=6, length_leak=False)
@@ -28,6 +29,14 @@ TRAIN, TEST = np.arange(90), np.arange(90, len(WHOLE))
 def probabilities(model, design):
     inputs = model.encode(WHOLE)
     return model.apply(model.train(inputs, [Task(TRAIN, design.take(TRAIN), (0, 0, 0))])[0].weights, inputs, TEST)
+
+
+def test_linear_counts_a_repeated_row_as_a_copy_of_it():
+    rows, inputs = np.random.default_rng(0).choice(TRAIN, 90), Linear().encode(WHOLE)
+    copied = Sequences.of_vectors(inputs.values[rows])
+    (repeated,) = Linear().train(inputs, [Task(rows, WHOLE.design.take(rows), (0,))])
+    (plain,) = Linear().train(copied, [Task(TRAIN, WHOLE.design.take(rows), (0,))])
+    np.testing.assert_allclose(repeated.weights["slopes"], plain.weights["slopes"], rtol=1e-5)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

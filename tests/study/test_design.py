@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.helpers import crossed
 from veracity.errors import VeracityError
 from veracity.study.design import Design
+from veracity.study.exchanges import Exchange
 
 OBSERVER, STIMULUS = np.indices((6, 12)).reshape(2, -1)
 DESIGNS = {
@@ -85,6 +86,17 @@ def test_a_deal_moves_whole_groups_and_keeps_the_folds_level(name, seed):
         assert (cells.groupby(["group", "old"])["new"].nunique() == 1).all()
         assert np.bincount(dealt.labels).tolist() == np.bincount(design.labels).tolist()
         assert (dealt.held_out, dealt.label_level) == (design.held_out, design.label_level)
+
+
+@given(st.lists(st.integers(0, 2), min_size=24, max_size=24), st.integers(0, 1000))
+def test_a_swap_can_keep_each_observers_counts_and_then_uses_trials_evenly(labels, seed):
+    design, rng = crossed(3, 8, lambda *_: labels), np.random.default_rng(seed)
+    exchange = Exchange(design, "observer", across=False, description="")
+    dealt = exchange.deal(rng)
+    rows = exchange.keeping_counts(dealt, rng)
+    np.testing.assert_array_equal(dealt.take(rows).class_counts("observer"), design.class_counts("observer"))
+    uses = pd.Series(np.bincount(rows, minlength=24)).groupby([design.groups("observer"), design.labels])
+    assert (uses.max() - uses.min() <= 1).all()
 
 
 @pytest.mark.parametrize(

@@ -103,17 +103,10 @@ class Evaluator:
         self, model: Model, inputs: Sequences, design: Design, splits: Sequence[Split], curves: bool = False
     ) -> list[FoldResult]:
         """Train these splits' fits together, in this process, and predict their held-out rows."""
-        return self.test_each(model, inputs, [(design, split) for split in splits], curves)
-
-    def test_each(
-        self, model: Model, inputs: Sequences, wanted: Sequence[tuple[Design, Split]], curves: bool = False
-    ) -> list[FoldResult]:
-        """As `test`, where each split may have labels of its own."""
-        tasks = [self.task(design, split, curves) for design, split in wanted]
+        tasks = [self.task(design, split, curves) for split in splits]
         fits = train_or_explain(model, inputs, tasks)
-        probabilities = model.apply_each(fits, inputs, [split.test for _, split in wanted])
-        results = zip(wanted, fits, tasks, probabilities, strict=True)
-        return [fold_result(design, fit, task, split, each) for (design, split), fit, task, each in results]
+        probabilities = model.apply_each(fits, inputs, [split.test for split in splits])
+        return list(map(partial(fold_result, design), fits, tasks, splits, probabilities))
 
     def cross_validate(
         self, model: Model, examples: "Study", protocol: Protocol, *, curves: bool = False, progress: str = ""

@@ -1,18 +1,20 @@
 """A permutation test of a classifier's strict AUC, exchanging only what the design exchanges."""
 
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
-from veracity.evaluation.crossval import Evaluator
-from veracity.evaluation.results import CrossValidation
+from veracity.evaluation.crossval import Evaluator, train_or_explain
+from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
 from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.models.base import Model
 from veracity.parallel import run_all
 from veracity.params import Section
 from veracity.sequences import Sequences
+from veracity.study.clock import ranges
+from veracity.study.design import Design
 from veracity.study.exchanges import Exchange
 from veracity.study.study import Study
 
@@ -77,18 +79,35 @@ def _p_value(dealt: np.ndarray, auc: float) -> tuple[float, np.ndarray]:
 def _score_deals(
     evaluator: Evaluator, model: Model, inputs: Sequences, real: CrossValidation, exchange: Exchange, deals: range
 ) -> list[float]:
-    designs = [exchange.deal(np.random.default_rng([evaluator.seed, deal, *b"deal"])) for deal in deals]
-    # Groups that trade classes need folds dealt anew, to be as balanced as the real labels' are.
-    splits = [
-        evaluator.splits(model, design, "strict") if exchange.across else [fold.split for fold in real.folds]
-        for design in designs
-    ]
-    wanted = [(design, split) for design, each in zip(designs, splits, strict=True) for split in each]
-    folds = iter(evaluator.test_each(model, inputs, wanted))
+    dealt = [_deal(evaluator, model, real, exchange, deal) for deal in deals]
+    tasks, tested = [], []
+    for design, rows, splits in dealt:
+        for split in splits:
+            task = evaluator.task(design, split)
+            tasks.append(replace(task, rows=rows[task.rows]))
+            tested.append(rows[split.test])
+    probabilities = iter(model.apply_each(train_or_explain(model, inputs, tasks), inputs, tested))
     return [
-        _auc(CrossValidation(design, real.held_out, list(islice(folds, len(each))), real.trials, real.stimuli))
-        for design, each in zip(designs, splits, strict=True)
+        _auc(replace(real, design=design, folds=[FoldResult(split, next(probabilities)) for split in splits]))
+        for design, _, splits in dealt
     ]
+
+
+def _deal(
+    evaluator: Evaluator, model: Model, real: CrossValidation, exchange: Exchange, deal: int
+) -> tuple[Design, np.ndarray, list[Split]]:
+    """A design with other labels, the row of the inputs that each of its trials is, and its splits."""
+    rng = np.random.default_rng([evaluator.seed, deal, *b"deal"])
+    design = exchange.deal(rng)
+    if exchange.across:  # groups that trade classes need folds dealt anew, to be as balanced as the real labels' are
+        return design, np.arange(len(design)), evaluator.splits(model, design, "strict")
+    rows, splits = exchange.keeping_counts(design, rng), []
+    copies = np.bincount(rows, minlength=len(design))
+    firsts = np.cumsum(copies) - copies
+    for split in (fold.split for fold in real.folds):
+        if len(test := ranges(firsts[split.test], copies[split.test])):
+            splits.append(replace(split, test=test))
+    return design.take(rows), rows, splits
 
 
 def _auc(result: CrossValidation) -> float:

@@ -24,7 +24,7 @@ Weights = dict[str, np.ndarray]
 class Task:
     """One fit. It holds no label but the training rows', some of which may have been flipped on purpose."""
 
-    rows: np.ndarray  # the training rows of the inputs
+    rows: np.ndarray  # the training rows of the inputs; in a permutation test, some may come more than once
     design: Design  # of those rows alone
     seed: tuple[int, ...]
     watched: np.ndarray | None = None  # rows that a network predicts after each epoch, for the learning curves

@@ -69,12 +69,12 @@ class Linear(Model):
 def _sums(values: np.ndarray, tasks: Sequence[Task]) -> tuple[np.ndarray, np.ndarray]:
     """Over each task's rows: (tasks, bins, bins) products, and (tasks, bins + 1, classes) sums and then counts."""
     everything, with_ones = values.T @ values, np.vstack([values.T, np.ones(len(values))])
-    members, squares, sums = np.empty((len(tasks[0].design.classes), len(values))), [], []
+    shape, squares, sums = (len(tasks[0].design.classes), len(values)), [], []
     for task in tasks:
-        classes = np.full(len(values), -1, np.int16)
-        classes[task.rows] = task.design.labels
-        np.equal(classes, np.arange(len(members), dtype=np.int16)[:, None], out=members)
-        rest = values.compress(classes < 0, axis=0)  # far fewer than the training rows
-        squares.append(everything - rest.T @ rest)
-        sums.append(with_ones @ members.T)
+        members = np.bincount(task.design.labels * len(values) + task.rows, minlength=np.prod(shape)).reshape(shape)
+        beyond_once = members.sum(axis=0) - 1
+        others = np.flatnonzero(beyond_once)  # usually far fewer than the training rows
+        rest = values.take(others, axis=0)
+        squares.append(everything + (rest.T * beyond_once[others]) @ rest)
+        sums.append(with_ones @ members.T.astype(float))
     return np.array(squares), np.array(sums)

@@ -38,6 +38,18 @@ class Exchange:
             labels = renamed[self._groups, self.design.labels]
         return replace(self.design, labels=labels, real=self.design.real or self.design)
 
+    def keeping_counts(self, dealt: "Design", rng: np.random.Generator) -> np.ndarray:
+        """After a deal within groups: rows, some left out and some repeated, that give each group its real counts.
+
+        A swap makes a group's rare class its common one. A classifier learns such counts and the pooled AUC falls,
+        so that the real labels would win without any effect.
+        """
+        wanted, cells = self._counts.ravel(), self._groups * len(dealt.classes) + dealt.labels
+        shuffled, sizes = np.lexsort([rng.random(len(cells)), cells]), np.bincount(cells, minlength=len(wanted))
+        cell = np.repeat(np.arange(len(wanted)), wanted)
+        turn = np.arange(len(cell)) - (np.cumsum(wanted) - wanted)[cell]
+        return np.sort(shuffled[(np.cumsum(sizes) - sizes)[cell] + turn % sizes[cell]])
+
     @property
     def smallest_p_value(self) -> float:
         """The best that dealing can do: deals that only rename the classes score as the real labels do."""
