@@ -17,7 +17,7 @@ SECTIONS: dict[str, Any] = {
     "data": "veracity.params:DataParams",
     "models": list[str],
     "classifiers": "veracity.models.registry:Classifiers",
-    "demo": "veracity.study.simulate:DemoParams",
+    "demo": "veracity.study.simulation.simulate:DemoParams",
     "ingest": "veracity.params:IngestParams",
     "strict": "veracity.signals.cut:StrictParams",
     "clean": "veracity.signals.repair:CleanParams",

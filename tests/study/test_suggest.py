@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 from tests.helpers import ROOT
 from veracity.errors import VeracityError
-from veracity.study.suggest import suggest
-from veracity.study.suggest_text import as_yaml
+from veracity.study.suggest.folder import suggest
+from veracity.study.suggest.text import as_yaml
 from veracity.study.summary import figures
 
 CASES = Path(__file__).parent / "cases"

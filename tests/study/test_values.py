@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from veracity.io import delimited, parquet
-from veracity.study import recordings
 from veracity.study.labels import LabelError
+from veracity.study.recordings import read as recordings
 from veracity.study.store import hash_trials
 
 RNG = np.random.default_rng(0)

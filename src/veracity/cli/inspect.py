@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> None:
     if folder.is_dir() and not is_described(folder):
         if options.json:
             raise VeracityError(f"{folder} has no study.yaml. Without --json, this command suggests one")
-        from veracity.study.suggest import suggest
+        from veracity.study.suggest.folder import suggest
 
         print(suggest(folder), end="")
         return

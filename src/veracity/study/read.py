@@ -65,7 +65,7 @@ def _read(
     layout = read_layout(folder)
     labelled = layout.has_labels if needs_classes is None else needs_classes
     if isinstance(layout, Recordings):
-        from veracity.study.recordings import read_recordings  # a study of workbooks starts sooner without it
+        from veracity.study.recordings.read import read_recordings  # a study of workbooks starts sooner without it
 
         parts = read_recordings(folder, layout, rate, scratch, labelled=labelled)
     else:

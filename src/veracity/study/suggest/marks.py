@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from veracity.io import recognise
-from veracity.study.suggest_layouts import Draft, Found
-from veracity.study.suggest_text import delay, is_blank
-from veracity.study.suggest_trackers import Tracker
+from veracity.study.suggest.layouts import Draft, Found
+from veracity.study.suggest.text import delay, is_blank
+from veracity.study.suggest.trackers import Tracker
 
 _MOST_CLASSES = 6
 

@@ -14,12 +14,12 @@ from veracity.io.eyelink import read_eyelink
 from veracity.io.recording import Recording
 from veracity.io.table import MixedObservers, Roles, by_observer, open_table, to_recording
 from veracity.io.threads import in_order
-from veracity.study.cut import cut
 from veracity.study.files import SETTINGS, find_files
 from veracity.study.labels import LabelError
 from veracity.study.layout import Bids, Recordings, Tables
 from veracity.study.part import LOWER_RATE, Part
-from veracity.study.sidefiles import SideFiles
+from veracity.study.recordings.cut import cut
+from veracity.study.recordings.sidefiles import SideFiles
 from veracity.study.signs import Signs
 from veracity.study.study import EYES
 

@@ -12,8 +12,8 @@ from veracity.io.recording import Recording
 from veracity.io.table import RESTART
 from veracity.study.clock import ranges
 from veracity.study.layout import Bids, Epochs, EyeLink, Recordings
-from veracity.study.messages import TRIAL_STARTS, Fits, Marks, captures, find, logged_values, mark_trials
-from veracity.study.rows import RUN, Found, first_names
+from veracity.study.recordings.messages import TRIAL_STARTS, Fits, Marks, captures, find, logged_values, mark_trials
+from veracity.study.recordings.rows import RUN, Found, first_names
 
 INSTANT = 1e-6  # seconds; closer times are the same
 _SETTLED = 0.05  # seconds after an onset, when a table's columns have caught up with it

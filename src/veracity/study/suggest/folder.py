@@ -11,10 +11,10 @@ from veracity.io import limits, recognise
 from veracity.io.header import Header
 from veracity.io.names import listed, matches, natural, printable
 from veracity.study.files import SETTINGS
-from veracity.study.suggest_layouts import Draft, Found, for_bids, for_eyelink
-from veracity.study.suggest_tables import for_table
-from veracity.study.suggest_text import as_yaml, quoted
-from veracity.study.suggest_trackers import PUPILS, TRACKERS, Tracker, tracker_of
+from veracity.study.suggest.layouts import Draft, Found, for_bids, for_eyelink
+from veracity.study.suggest.tables import for_table
+from veracity.study.suggest.text import as_yaml, quoted
+from veracity.study.suggest.trackers import PUPILS, TRACKERS, Tracker, tracker_of
 
 _MOST_FILES = 20 * limits.FILES
 _BY_HAND = f"docs/your-data.md shows how to describe a table or workbooks in a {SETTINGS}"

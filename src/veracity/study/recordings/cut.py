@@ -5,14 +5,14 @@ import numpy as np
 from veracity.errors import VeracityError
 from veracity.io.columns import PER_SECOND
 from veracity.io.recording import Recording
-from veracity.study import timing
 from veracity.study.clock import Samples
-from veracity.study.epochs import widened
 from veracity.study.labels import Matcher
 from veracity.study.layout import Tables
-from veracity.study.naming import Namer, title
 from veracity.study.part import Part
-from veracity.study.sidefiles import SideFiles
+from veracity.study.recordings import timing
+from veracity.study.recordings.epochs import widened
+from veracity.study.recordings.naming import Namer, title
+from veracity.study.recordings.sidefiles import SideFiles
 from veracity.study.signs import Signs, without_marks
 from veracity.study.study import EYES, NAMES
 

@@ -15,10 +15,10 @@ from veracity.io.eyelink import read_eyelink
 from veracity.io.eyelink_asc import events_file
 from veracity.io.names import listed
 from veracity.io.recognise import suffix
-from veracity.study.epochs import TRIAL_STARTS
-from veracity.study.messages import find, variables
-from veracity.study.suggest_files import file_patterns, names_in
-from veracity.study.suggest_text import delay, message_times, on_messages, on_variables, quoted
+from veracity.study.recordings.epochs import TRIAL_STARTS
+from veracity.study.recordings.messages import find, variables
+from veracity.study.suggest.files import file_patterns, names_in
+from veracity.study.suggest.text import delay, message_times, on_messages, on_variables, quoted
 
 NO_LABEL = "the variable that holds the class; or give `labels`, patterns for the stimulus's name"
 NO_STIMULUS = "name it if observers share stimuli, or a model can score by recognising one"

@@ -12,13 +12,13 @@ from veracity.errors import VeracityError
 from veracity.io.columns import Coded
 from veracity.io.names import key, listed
 from veracity.io.recording import Recording
-from veracity.study.epochs import cut_epochs
 from veracity.study.files import stem
 from veracity.study.labels import REASONS, LabelError, Matcher, label_of
 from veracity.study.layout import Bids, Recordings, Tables
-from veracity.study.messages import variables
-from veracity.study.rows import RUN, Found, first_names, mean_numbers, require_one_name, trial_of_rows
-from veracity.study.sidefiles import SideFiles
+from veracity.study.recordings.epochs import cut_epochs
+from veracity.study.recordings.messages import variables
+from veracity.study.recordings.rows import RUN, Found, first_names, mean_numbers, require_one_name, trial_of_rows
+from veracity.study.recordings.sidefiles import SideFiles
 from veracity.study.study import NAMES
 
 _PLURALS = {"stimulus": "stimuli", "label": "labels", "block": "blocks", "source": "sources"}

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from veracity.params import Section
-from veracity.study.kinds import Kind, class_name, schedule
+from veracity.study.simulation.kinds import Kind, class_name, schedule
 from veracity.study.study import EYES, Study
 
 RATE = 60
