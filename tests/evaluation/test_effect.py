@@ -171,6 +171,23 @@ def test_an_effect_beside_harmless_differences_stays_one():
     assert (outcome(effect, "hum"), outcome(effect, "room")) == ("harmless", "same")
 
 
+@pytest.mark.parametrize(
+    ("name", "light"),
+    [("meanLum", True), ("screen_lux", True), ("Illuminance", True), ("volume", False), ("flight", False)],
+)
+def test_only_a_covariate_of_light_counts_as_a_check_of_luminance(name, light):
+    study = simulated(observers=4, videos=6)
+    effect = vr.find_effect(replace(with_columns(study, **{name: 1.0}), covariates=(name,)), QUICK)
+    assert ("no luminance" not in effect.unchecked) == light
+
+
+def test_the_headline_says_that_a_rare_class_was_not_tested():
+    study = simulated(Kind("trial", stimuli_named=False), observers=6)
+    labels = study.trials["label"].mask(np.arange(len(study)) < 2, "rare")
+    effect = vr.find_effect(with_columns(study, label=labels), QUICK)
+    assert "leaves out 2 trials with a class too rare to test" in effect.headline
+
+
 def test_gaze_that_does_not_differ_confounds_nothing_though_the_trials_are_too_few_to_allow_for_it():
     study = simulated(Kind("trial", glance=0, before=0.3, absent=0), effect=1, observers=8, videos=4)
     effect = vr.find_effect(study[study.trials["trial"].isin(["T1", "F1"])], QUICK)

@@ -1,6 +1,7 @@
 """What else the classes might differ in, as numbers for each trial."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from veracity.evaluation.effect.responses import Responses
 from veracity.study.design import Design
 
 _MOST_KINDS = 50  # of a block or a covariate that is text; rarer ones count as one
+# In a covariate's name. The short ones must start a word, as they do in `meanLum` and do not in `volume` or `flight`.
+_LUMINANCE = re.compile(r"(?i:lumin|bright|(?<![a-z])(lum|lux|light))|Lum|Lux|Light")
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Rival:
     graded: bool = True  # else the measures mark categories
 
     def take(self, rows: np.ndarray) -> "Rival":
-        return Rival(self.name, self.measures[rows], self.acts, self.graded)
+        return replace(self, measures=self.measures[rows])
 
 
 def baseline_rival(responses: Responses) -> Rival:
@@ -56,7 +59,7 @@ def unchecked(responses: Responses, design: Design, checked: list[str]) -> list[
         "too few sources to speak of new ones": "source" in design.codes and design.material == "stimulus",
         "no order of trials": "order" not in names,
         "no gaze": "gaze" not in names,
-        "no luminance": not any(word in name for name in names for word in ("lum", "bright", "lux", "light")),
+        "no luminance": not any(map(_LUMINANCE.search, checked)),
         "nothing before the onset": responses.onset == 0,
     }
     empty = [f"no values of {name}" for name in responses.study.covariates if name.lower() not in names]

@@ -39,6 +39,8 @@ def headline(effect: "Effect") -> str:
     if others:
         survives = ", and the effect holds when that is allowed for" if effect.verdict == "effect" else ""
         sentences.append(f"The classes {'also ' * bool(effect.windows)}differ in {named(others)}{survives}.")
+    for reason, count in effect.left_out.items():
+        sentences.append(f"The test leaves out {count:,} {'trial' if count == 1 else 'trials'} with {reason}.")
     if effect.unchecked:
         sentences.append(f"Not checked: {'; '.join(effect.unchecked)}.")
     if effect.classes:
@@ -119,7 +121,7 @@ def _size(effect: "Effect", size: float, interval: tuple[float, float]) -> str:
 
 def rounded(value: float) -> str:
     """To two significant digits or a whole number, with no exponent."""
-    decimals = min(max(1 - floor(log10(abs(value))), 0), 9) if value else 0
+    decimals = min(max(1 - floor(log10(abs(value))), 0), 9) if round(value, 9) else 0
     return f"{value:z,.{decimals}f}"
 
 
