@@ -30,7 +30,8 @@ def main(params: Params) -> None:
     rate = params.typed("ingest", IngestParams).rate
     with output_folder(STUDY.parent) as out, open_study(folder, rate, labelled=True, scratch=out) as (study, channels):
         save_study(study, out / STUDY.name, channels)
-    print(f"Read {len(study):,} trials of {study.trials.observer.nunique():,} observers.")
+    observers = study.trials["observer"].nunique()
+    print(f"Read {len(study):,} trials of {observers:,} observer{'s' * (observers > 1)}.")
     if study.notes:
         print("The files have oddities, which `veracity inspect` lists.", file=sys.stderr)
 

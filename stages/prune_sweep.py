@@ -12,7 +12,8 @@ from veracity.study.store import load_study
 
 def main(params: Params) -> None:
     results: dict[str, dict] = {}
-    for protocol in params.typed("cv", CvParams).ordered_protocols:
+    design = load_study(trials_after("reshape", "strict"), channels=()).design
+    for protocol in params.typed("cv", CvParams).scored_protocols(design):
         results[protocol] = {}
         for name, methods in params["prune"]["methods"].items():
             if name in params["models"]:

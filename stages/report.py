@@ -61,7 +61,7 @@ def read_results(params: Params) -> Results:
     # The frames are only drawn and hashed, for which single precision is enough.
     cleaned: dict[Protocol, Study] = {"strict": load_study(trials_after("clean", "strict"), EYES, np.float32)}
     validations, trainings = {}, {}
-    for protocol in params.typed("cv", CvParams).ordered_protocols:
+    for protocol in params.typed("cv", CvParams).scored_protocols(cleaned["strict"].design):
         paths = {name: RESULTS / "train_cv" / name / f"{protocol}.json" for name in params["models"]}
         validations[protocol] = {name: CrossValidation.load(path.with_suffix(".npz")) for name, path in paths.items()}
         trainings[protocol] = {name: Training(**read_json(path)) for name, path in paths.items() if path.exists()}

@@ -14,8 +14,9 @@ from veracity.study.store import load_study
 def main(params: Params) -> None:
     name = sys.argv[1]
     model = build_model(name, params)
+    design = load_study(trials_after("reshape", "strict"), channels=()).design
     with output_folder(RESULTS / "train_cv" / name) as folder:
-        for protocol in params.typed("cv", CvParams).ordered_protocols:
+        for protocol in params.typed("cv", CvParams).scored_protocols(design):
             study = load_study(trials_after("reshape", protocol))
             result = cross_validate(study, model, protocol, params, curves=True, progress=f"{name}, {protocol}")
             result.save(folder / f"{protocol}.npz")

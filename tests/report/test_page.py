@@ -182,6 +182,23 @@ def test_nothing_measured_on_one_or_two_observers_goes_into_git(report_on, obser
     assert "data/report/whole_effect.png" in report.files("data/report")
 
 
+@pytest.mark.parametrize("protocols", [["strict"], ["strict", "paper"]])
+def test_a_study_too_small_for_the_strict_folds_still_gets_its_verdict(report_on, protocols):
+    study = simulated(Kind("trial", stimuli_named=False), effect=0.5, observers=2)
+    changes = {"models": ["linear", "lstm", "lstm_bdr"], "cv.protocols": protocols}
+    report = report_on(study[study.trials.observer == "S01"], changes)
+    assert "Within this study alone" in report.section("Verdict: not shown")
+    assert re.search("No classifier is scored under the strict.*has only one observer", report.section("How well"))
+    assert list(report.metrics("summary")) == ["data", *protocols[1:]]
+    assert ("The networks" in report.headings) == ("paper" in protocols)
+
+
+def test_a_score_against_the_observers_other_trials_is_not_passed_off_as_that_of_a_trial_alone(report_on, plain):
+    report = report_on(simulated(observers=4), {"models": ["stacked_lda"], "save.model": "stacked_lda"})
+    assert "judges a trial alone" in report.section("How well")
+    assert "judges a trial alone" not in plain.section("How well")
+
+
 def test_with_unequal_classes_the_balanced_accuracy_is_the_one_to_read(report_on):
     report = report_on(simulated(Kind(turns=(0, 0, 0, 1)), effect=0.4, observers=5))
     balanced = report.metrics("linear")["strict"]["balanced_accuracy"]

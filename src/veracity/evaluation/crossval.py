@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 
 from veracity.errors import VeracityError
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
-from veracity.evaluation.splitters import SPLITTERS
+from veracity.evaluation.splitters import SPLITTERS, StrictFolds
 from veracity.models.base import Fit, Model, Task
 from veracity.models.registry import as_model
 from veracity.nn.history import Diverged, History
@@ -30,9 +30,10 @@ class CvParams(Section):
     protocols: list[Protocol] = Field(min_length=1)
     flip_labels: float = Field(ge=0, lt=0.5)
 
-    @property
-    def ordered_protocols(self) -> list[Protocol]:
-        return [protocol for protocol in PROTOCOLS if protocol in self.protocols]
+    def scored_protocols(self, strict: Design) -> list[Protocol]:
+        """In order. A study too small for the `strict` folds still gets its verdict, and a report that says why."""
+        possible = ["paper"] if StrictFolds(self.folds).obstacle(strict) else PROTOCOLS
+        return [protocol for protocol in PROTOCOLS if protocol in self.protocols and protocol in possible]
 
 
 def cross_validate(

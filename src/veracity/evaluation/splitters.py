@@ -46,21 +46,27 @@ class StrictFolds:
             return self.n_splits * self.n_repeats
         return sum(int(folds.max()) + 1 for folds in self.deal(_design(X, y, groups)))
 
+    def obstacle(self, design: Design) -> str | None:
+        """Why there can be no folds."""
+        level = self.held_out(design)
+        groups_per_class = np.count_nonzero(design.class_counts(level), axis=0)
+        if groups_per_class.min() >= 2:
+            return None
+        advice = " If the stimuli are only the conditions, leave stimulus out of study.yaml."
+        return (
+            f"class {str(design.classes[groups_per_class.argmin()])!r} has only one {level}, so none can be "
+            f"held out and still leave the class to learn from.{advice if level == 'stimulus' else ''}"
+        )
+
     def deal(self, design: Design) -> Iterator[np.ndarray]:
         """For each repeat, every trial's fold."""
         if self.n_splits < 2:
             raise ValueError(f"n_splits is {self.n_splits}, but it should be at least 2")
+        if reason := self.obstacle(design):
+            raise TooFewGroups(reason)
         level = self.held_out(design)
         groups, counts = design.groups(level), design.class_counts(level)
         groups_per_class = np.count_nonzero(counts, axis=0)
-        if groups_per_class.min() < 2:
-            advice = " If the stimuli are only the conditions, leave stimulus out of study.yaml." * (
-                level == "stimulus"
-            )
-            raise TooFewGroups(
-                f"class {str(design.classes[groups_per_class.argmin()])!r} has only one {level}, so none can be "
-                f"held out and still leave the class to learn from.{advice}"
-            )
         # Dealing round in order of their make-up gives each fold a like share of every class, the rarest first.
         shares = (counts / counts.sum(axis=1, keepdims=True))[:, np.argsort(-groups_per_class, kind="stable")]
         turns = np.arange(len(counts)) % min(self.n_splits, groups_per_class.min())

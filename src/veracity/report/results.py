@@ -10,6 +10,7 @@ from veracity.evaluation.audit import Audit
 from veracity.evaluation.effect.result import Effect
 from veracity.evaluation.results import CrossValidation
 from veracity.evaluation.scores import FEWEST_OBSERVERS, Scores
+from veracity.evaluation.splitters import StrictFolds
 from veracity.evaluation.statistics import Estimate, corrected_paired_difference
 from veracity.evaluation.sweep import Sweep
 from veracity.evaluation.training import Training
@@ -55,6 +56,10 @@ class Results:
         """Enough for the plain accuracy to mislead: by more than a fifth of their mean size."""
         counts = self.cleaned["strict"].trials["label"].value_counts()
         return bool(counts.max() - counts.min() > 0.2 * counts.mean())
+
+    @property
+    def why_no_folds(self) -> str | None:
+        return StrictFolds().obstacle(self.cleaned["strict"].design)
 
     @property
     def bdr_errors(self) -> dict[Protocol, dict[str, list[int]]]:
