@@ -39,8 +39,8 @@ def headline(effect: "Effect") -> str:
     if others:
         survives = ", and the effect holds when that is allowed for" if effect.verdict == "effect" else ""
         sentences.append(f"The classes {'also ' * bool(effect.windows)}differ in {named(others)}{survives}.")
-    for reason, count in effect.left_out.items():
-        sentences.append(f"The test leaves out {count:,} {'trial' if count == 1 else 'trials'} with {reason}.")
+    for reason, trials in effect.left_out.items():
+        sentences.append(f"The test leaves out {trials:,} {'trial' if trials == 1 else 'trials'} with {reason}.")
     if effect.unchecked:
         sentences.append(f"Not checked: {'; '.join(effect.unchecked)}.")
     if effect.classes:
