@@ -264,3 +264,12 @@ def test_other_spellings_of_a_variable(folder, word):
     messages = {1: "show", 2: f"{word} kind a", 3: "show", 4: f"{word} kind b"}
     folder.table(recording(messages), COLUMNS | {"label": "kind"}, epochs={"onset": "show"})
     assert folder.trials()["label"].tolist() == ["a", "b"]
+
+
+def test_trials_with_a_start_and_one_onset_need_no_note(folder):
+    time = np.arange(200) * 20
+    events = pd.Series({0: "start", 10: "go", 100: "start", 110: "go"}).reindex(range(200))
+    table = pd.DataFrame({"ID": "a", "Time": time, "L": 3 + time / 1e4, "Event": events})
+    columns = dict.fromkeys(["trial", "label", "right"]) | {"message": "Event"}
+    study = folder.table(table, columns, epochs={"start": "start", "onset": "go"}).read(50)
+    assert (study.trials["onset"].tolist(), study.notes) == ([10, 10], ())

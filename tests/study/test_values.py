@@ -307,3 +307,23 @@ def test_a_dilation_from_a_short_baseline_is_signed_though_little_is_negative(fo
     study = folder.table(trials_of(pupils)).read(None)
     assert study.signed
     assert_array_equal(study.traces("left"), pupils)
+
+
+def test_a_number_is_one_value_with_or_without_its_zero(folder, samples):
+    samples["Type"] = np.repeat([1.0, 0.5, 1.0, 2.0], 30)
+    assert folder.table(samples).trials()["label"].tolist() == ["1", "0.5", "1", "2"]
+    trials = folder.table(labels={"low": "0.5", "high": "1.0"}, exclude={"Type": "2.0"}).trials()
+    assert trials["label"].tolist() == ["high", "low", "high"]
+
+
+@pytest.mark.parametrize("short_rows", [range(120), range(16, 32)])
+@pytest.mark.parametrize("by_messages", [False, True])
+def test_rows_may_lack_their_empty_last_cells(folder, samples, assert_planted, short_rows, by_messages):
+    header, *rows = samples.assign(Event=np.where(samples["Time"] == 0, "go", "")).to_csv(index=False).splitlines()
+    rows = [row.rstrip(",") if at in short_rows else row for at, row in enumerate(rows)]
+    folder.table(**{"columns": {"message": "Event"}, "epochs": {"onset": "go"}} if by_messages else {})
+    assert_planted(folder.text("samples.csv", "\r\n".join([header, *rows, ""])).trials(), samples)
+
+
+def test_a_table_may_be_called_asc(folder, samples, assert_planted):
+    assert_planted(folder.table(files="a.asc").text("a.asc", samples.to_csv(index=False)).trials(), samples)

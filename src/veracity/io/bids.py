@@ -9,7 +9,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import bids_files
-from veracity.io.recording import NO_MESSAGES, Recording
+from veracity.io.recording import NO_MESSAGES, Recording, in_stretches
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "μs": 1e6, "µs": 1e6, "ns": 1e9}
 _CHANNELS = {"pupil": "pupil_size", "x": "x_coordinate", "y": "y_coordinate"}
@@ -80,10 +80,8 @@ def _read_eye(path: Path, sidecar: dict[str, Any]) -> tuple[pd.DataFrame, pd.Dat
     if "trial_type" in events and "duration" in events:
         ends = onsets + np.nan_to_num(_numbers(events["duration"], file))
         blinks = (events["trial_type"] == "blink").to_numpy()
-        opened, closed = (
-            np.searchsorted(np.sort(on_clock(each[blinks])), time + 0.01 / rate) for each in (ends, onsets)
-        )
-        samples.loc[closed > opened, list(present)] = np.nan
+        blinking = in_stretches(time + 0.01 / rate, on_clock(onsets[blinks]), on_clock(ends[blinks]))
+        samples.loc[blinking, list(present)] = np.nan
     if "message" not in events:
         return samples, NO_MESSAGES
     return samples, pd.DataFrame({"time": on_clock(onsets), "text": events["message"]}).dropna()

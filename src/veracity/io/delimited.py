@@ -1,8 +1,7 @@
 """CSV and TSV, plain or compressed: find the header under any preamble, and let pyarrow parse a block at a time."""
 
-import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +23,9 @@ from veracity.io.threads import in_order
 
 BLOCK_BYTES = 1 << 22
 ODD_LINES, ODD_SHARE = 2, 0.001  # beyond both, the file is not what its header says
+_USUAL_ENCODINGS = ("utf-8", "utf-16", "cp1252", "utf-16-le")
 _BREAK = rb"\r\n|\r|\n"
+_VALUE = re.compile(r"[-+]?[.,]?\d")  # how a number or a time of day begins
 _NULLS = sorted({spelling for mark in MISSING for spelling in (mark, mark.upper())})
 
 
@@ -41,6 +42,11 @@ class _Block:
     def lines(self) -> int:
         return (_count(self.text, b"\n") or _count(self.text, b"\r")) + (not self.is_whole)
 
+    def with_lines(self, others: dict[bytes, bytes]) -> "_Block":
+        """A last line without its end may be cut short, and stays."""
+        *lines, last = re.split(_BREAK, self.text)
+        return replace(self, text=b"\n".join([*(others.get(line, line) for line in lines), last]))
+
 
 @dataclass(frozen=True)
 class _Parser:
@@ -55,20 +61,13 @@ class _Parser:
 
     def parse(self, block: _Block) -> tuple[Rows, dict[int, str], int]:
         """The rows, the lines that are no row, and how many line breaks are inside quotes."""
-        wanted, table = self.wanted, None
-        commas = self.delimiter != "," and re.search(rb"\d,\d", block.text[:10_000])
-        if wanted.decimal != "," and not commas and not set(wanted.measured) & set(wanted.texts):
-            with suppress(pa.ArrowInvalid):  # most blocks hold plain numbers
-                table, uneven = self._read(block, pa.float64())
-        if table is None:
-            try:
-                table, uneven = self._read(block, pa.string())
-            except pa.ArrowException as error:
-                raise _unreadable(self.path, wanted.encoding, error) from None
+        wanted, (table, uneven) = self.wanted, self._cells(block)
         for text in uneven.values() if len(uneven) < 100 else ():
             first, _, swallowed = text.encode().partition(b"\n")
             if swallowed and text.count('"') % 2 and first + b"\n" in block.text:  # it was cut inside quotes
                 return self.parse(replace(block, text=block.text.replace(first + b"\n", b"cut\n", 1)))
+        if filled := self._filled_up(uneven.values(), len(table)):
+            table, uneven = self._cells(block.with_lines(filled))
         lines = np.delete(np.arange(len(table) + len(uneven)), [line - block.line for line in uneven]) + block.line
         columns = {name: table[str(position)].combine_chunks() for name, position in self.positions.items()}
         quoted, last = block.lines - len(table) - len(uneven), block.line + len(table) + len(uneven) - 1
@@ -90,6 +89,32 @@ class _Parser:
             if line not in messages and text.strip(f"{self.delimiter} \t\x1a") and not text.startswith("#")
         }
         return rows, odd, quoted
+
+    def _cells(self, block: _Block) -> tuple[pa.Table, dict[int, str]]:
+        """The rows that are as wide as the header, and the text of the others by their lines."""
+        wanted = self.wanted
+        commas = self.delimiter != "," and re.search(rb"\d,\d", block.text[:10_000])
+        if wanted.decimal != "," and not commas and not set(wanted.measured) & set(wanted.texts):
+            with suppress(pa.ArrowInvalid):  # most blocks hold plain numbers
+                return self._read(block, pa.float64())
+        try:
+            return self._read(block, pa.string())
+        except pa.ArrowException as error:
+            raise _unreadable(self.path, wanted.encoding, error) from None
+
+    def _filled_up(self, uneven: Iterable[str], whole_rows: int) -> dict[bytes, bytes]:
+        """Excel and many loggers leave off the empty cells that end a row. Gives each such line with its cells."""
+        wanted, filled = self.wanted, {}
+        needed = [self.positions[name] for name in wanted.measured or self.positions]
+        for text in uneven if needed and self.delimiter != SPACE else ():
+            cells = [cell.strip() for cell in split(text, self.delimiter)]
+            if not max(needed) < len(cells) < len(self.header) or "MSG" in cells or text.startswith("#"):
+                continue
+            if not wanted.measured or all(_VALUE.match(cells[at]) or cells[at].lower() in MISSING for at in needed):
+                filled[text.encode()] = (text + self.delimiter * (len(self.header) - len(cells))).encode()
+        # Among samples, one or two such lines were cut short. With no column for messages, a minority are triggers.
+        too_few = max(ODD_LINES, whole_rows) if wanted.messages == [] else ODD_LINES
+        return filled if len(filled) > too_few or not wanted.numbers else {}
 
     def _read(self, block: _Block, numbers: pa.DataType) -> tuple[pa.Table, dict[int, str]]:
         types = {str(position): pa.dictionary(pa.int32(), pa.string()) for position in self.positions.values()}
@@ -122,7 +147,7 @@ class _Parser:
 
     def _message(self, line: str) -> tuple[str, str] | None:
         """The time and text of a short row that has both, as in `50199890  MSG  1  # Message: Fixation`."""
-        if not self.wanted.clocks:
+        if not self.wanted.numbers:
             return None
         cells = [cell.strip() for cell in split(line, self.delimiter)]
         at = self.positions[self.wanted.clocks[0]]
@@ -242,8 +267,10 @@ def _header(top: list[bytes], wanted: Wanted, path: Path) -> Header:
     lines = [line.decode(errors="replace").lstrip("\ufeff") for line in top]
     if not any(line.strip() for line in lines):
         raise VeracityError(f"{path}: the file is empty")
-    if "".join(lines[:5]).count("\0") > 4 or "\0" in lines[0]:
-        raise _unreadable(path, wanted.encoding, None)
+    if "\0" in lines[0] or "".join(lines[:5]).count("\0") > 4:
+        if any(name in "".join(lines).replace("\0", "") for name in wanted.columns if len(name) > 1):
+            raise _unreadable(path, wanted.encoding, UnicodeError())
+        raise VeracityError(f"{path}: not a format that we read as a table. Export it as CSV, TSV, xlsx or Parquet")
     header = find_header(lines, wanted)
     needed = wanted.count_in(set(wanted.columns) - wanted.optional)
     if "\ufffd" in lines[header.line] and wanted.count_in(header.names) < needed:
@@ -251,22 +278,8 @@ def _header(top: list[bytes], wanted: Wanted, path: Path) -> Header:
     return header
 
 
-def _unreadable(path: Path, encoding: str, error: Exception | None) -> VeracityError:
-    """Says to change the encoding only where that would help."""
-    try:
-        with pa.input_stream(path) as stream:
-            start = stream.read(4096)
-    except (pa.ArrowException, OSError) as damage:
-        return VeracityError(f"{path}: not a readable table ({damage})")
-    wide = codecs.lookup(encoding).name.startswith("utf-16")
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        if not wide:
-            return VeracityError(f"{path}: this is not {encoding} text. Add `encoding: utf-16` to study.yaml")
-    elif start[1::2].count(0) > 0.9 * len(start[1::2]) and 0 not in start[::2] and not wide:
-        return VeracityError(f"{path}: this is not {encoding} text. Add `encoding: utf-16-le` to study.yaml")
-    elif 0 in start:
-        return VeracityError(f"{path}: not a format that we read as a table. Export it as CSV, TSV, xlsx or Parquet")
-    elif isinstance(error, UnicodeError) or "UTF8" in str(error):
-        advice = "Remove `encoding` from" if wide else "Give its encoding, such as `encoding: cp1252`, in"
-        return VeracityError(f"{path}: this is not {encoding} text. {advice} study.yaml")
+def _unreadable(path: Path, encoding: str, error: Exception) -> VeracityError:
+    if isinstance(error, UnicodeError) or "UTF8" in str(error):
+        others = listed(f"`encoding: {each}`" for each in _USUAL_ENCODINGS if each != encoding)
+        return VeracityError(f"{path}: this is not {encoding} text. Give its encoding in study.yaml, such as {others}")
     return VeracityError(f"{path}: not a readable table ({error})")

@@ -38,18 +38,19 @@ class Header:
 
 def find_header(lines: Sequence[str], wanted: Wanted) -> Header:
     """The line with most of the wanted columns. Of two with no number between them, the first only describes them."""
-    best, rank, is_settled = (0, ","), (-1, 0), False
+    best, most, width, is_settled = (0, ","), -1, 0, False
     everything = wanted.count_in(wanted.columns)
     for line, text in enumerate(lines):
         is_settled = is_settled or not wanted.clocks or any(map(NUMBER.fullmatch, split(text, best[1])))
-        if is_settled and rank[0] == everything:
+        if is_settled and most == everything:
             break
         for delimiter in [each for each in DELIMITERS if each in text] or [",", SPACE]:
             names = _names(text, delimiter)
             found = wanted.count_in(names)
-            is_wider = len(names) > rank[1] and delimiter != SPACE  # for the complaint, if nothing is found
-            if found > rank[0] or (found == rank[0] and (found == everything if found else is_wider)):
-                best, rank, is_settled = (line, delimiter), (found, len(names)), False
+            was_described = found == everything and line > best[0]
+            is_wider = found == most == 0 and len(names) > width and delimiter != SPACE  # to list in the complaint
+            if found > most or was_described or is_wider:
+                best, most, width, is_settled = (line, delimiter), found, len(names), False
     return Header.at(lines, *best)
 
 

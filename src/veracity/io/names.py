@@ -4,11 +4,16 @@ import operator
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_COMPARISONS: dict[str, Callable[..., bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
 
 
@@ -26,6 +31,12 @@ def key(name: object) -> str:
     return tidy(name).replace(" ", "").casefold()
 
 
+@lru_cache(maxsize=1 << 16)
+def value_key(name: str) -> str:
+    """The key of a value in a table, where one program writes 1 and another 1.0."""
+    return re.sub(r"(?<=\d)\.0+(?=/|$)", "", key(name))
+
+
 def as_number(name: str) -> float | None:
     return float(name.replace(",", ".")) if re.fullmatch(_NUMBER, name) else None
 
@@ -34,11 +45,10 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
     """Whether some pattern fits: the name itself, a glob, or a bound on a number such as `<=300`."""
     name = key(name)
     for pattern in map(key, patterns):
-        if name == pattern or fnmatchcase(name, pattern) or re.sub(r"(?<=\d)\.0+$", "", name) == pattern:
+        if value_key(name) == value_key(pattern) or fnmatchcase(name, pattern):
             return True
         bound = re.fullmatch(rf"([<>]=?)({_NUMBER})", pattern)
-        limit = float(bound[2].replace(",", ".")) if bound else 0
-        if bound and (number := as_number(name)) is not None and _COMPARISONS[bound[1]](number, limit):
+        if bound and (number := as_number(name)) is not None and _COMPARISONS[bound[1]](number, as_number(bound[2])):
             return True
     return False
 
@@ -52,8 +62,8 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Map each spelling to the commonest one with the same key."""
     usual: dict[str, str] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        usual.setdefault(key(name), name)
-    return {name: usual[key(name)] for name in counts}
+        usual.setdefault(value_key(name), name)
+    return {name: usual[value_key(name)] for name in counts}
 
 
 def unify(names: Iterable[str]) -> dict[str, str]:

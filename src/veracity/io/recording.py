@@ -12,6 +12,11 @@ from veracity.io.columns import Coded
 NO_MESSAGES = pd.DataFrame({"time": np.empty(0), "text": pd.array([], str)})
 
 
+def in_stretches(time: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each time, whether more of these stretches have begun by then than have ended."""
+    return np.searchsorted(np.sort(starts), time) > np.searchsorted(np.sort(ends), time)
+
+
 @dataclass(frozen=True)
 class Recording:
     """Values are as the file has them, with NaN where the tracker says that it saw nothing.

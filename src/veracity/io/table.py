@@ -13,7 +13,8 @@ from veracity.io import limits
 from veracity.io.columns import SHORT_ROWS, Coded, Rows, Table, Wanted
 from veracity.io.delimited import open_delimited
 from veracity.io.jitter import steadied
-from veracity.io.names import key, listed, matches
+from veracity.io.names import key, listed, matches, value_key
+from veracity.io.recognise import kind_of
 from veracity.io.recording import NO_MESSAGES, Recording
 from veracity.io.spreadsheet import open_spreadsheet
 
@@ -24,6 +25,7 @@ BLANK = ("", "na", "n/a", "nan", "#n/a")
 GOOD, BAD = ("1", "true", "valid"), ("0", "false", "invalid")
 DAY = 86_400
 RESTART = 0.2  # seconds; a clock that goes back by less only jitters
+_SPLIT = "Give each observer or session a file of its own, or sort the rows by observer"
 
 
 class MixedObservers(Exception):
@@ -52,9 +54,14 @@ def open_table(path: Path, wanted: Wanted, threads: int = 1) -> Table:
         return open_parquet(path, wanted)
     if path.suffix.lower() in SPREADSHEETS:
         return open_spreadsheet(path, wanted)
-    if path.name.lower().endswith((".edf", ".asc", ".asc.gz")):
-        raise VeracityError(f"{path}: this is EyeLink's own format and no table. Read it with `layout: eyelink`")
-    return open_delimited(path, wanted, threads)
+    try:
+        return open_delimited(path, wanted, threads)
+    except VeracityError:
+        if kind_of(path) != "eyelink":
+            raise
+        raise VeracityError(
+            f"{path}: this is EyeLink's own format and no table. Read it with `layout: eyelink`"
+        ) from None
 
 
 def by_observer(path: Path, table: Table, observer: Sequence[str], *, mixed: bool) -> Iterator[list[Rows]]:
@@ -64,7 +71,7 @@ def by_observer(path: Path, table: Table, observer: Sequence[str], *, mixed: boo
     for rows in filter(len, table.blocks):
         limits.refuse_above(limits.ROWS, count := count + len(rows), "rows or more at once", path, _SPLIT)
         names = reduce(Coded.join, [rows.texts[name] for name in observer] or [Coded.constant("", len(rows))])
-        names = names.rename(lambda name: key(name).removesuffix(".0"))
+        names = names.rename(value_key)
         if "" in names.names and (named := names.where(bool)).any():
             names = names[np.maximum.accumulate(np.where(named, np.arange(len(rows)), 0))]
         last = names.names[names.codes[-1]]
@@ -86,9 +93,6 @@ def by_observer(path: Path, table: Table, observer: Sequence[str], *, mixed: boo
         current = last or current
     while held:
         yield held.pop(next(iter(held)))
-
-
-_SPLIT = "Give each observer or session a file of its own, or sort the rows by observer"
 
 
 def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, roles: Roles) -> Recording:

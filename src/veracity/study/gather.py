@@ -9,7 +9,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.names import as_number, key, listed, natural, unify
+from veracity.io.names import as_number, key, listed, natural, unify, value_key
 from veracity.io.table import BLANK
 from veracity.study.files import stem
 from veracity.study.labels import Matcher
@@ -37,8 +37,8 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
         spellings = unify(trials[role].tolist())
         trials[role] = trials[role].map(spellings)
         if role in dropped:
-            usual = {key(name): name for name in spellings.values()}
-            dropped[role] = dropped[role].map(lambda name, usual=usual: usual.get(key(name), name)).astype(str)
+            usual = {value_key(name): name for name in spellings.values()}
+            dropped[role] = dropped[role].map(lambda name, usual=usual: usual.get(value_key(name), name)).astype(str)
     recorded_rate = usual_rate(parts, notes)
     clock["period"] = clock["period"].fillna(1 / recorded_rate)
     covariates = tuple(layout.columns.covariates or ()) if isinstance(layout, Recordings) else ()
@@ -47,7 +47,7 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
         _tell_apart(trials, clock, layout, notes)
         _mark_recorded_eyes(trials, clock)
         _put_order(trials, clock, runs_on, notes)
-        trials = trials.assign(**{name: _numbers_or_text(trials[name]) for name in covariates})
+        trials = trials.assign(**{name: _covariate(trials[name], notes) for name in covariates})
     sessions = trials["observer"] + "\n" + clock["file"].astype(str) + "\n" + trials.get("block", "")
     before = np.where(np.isnan(clock["onset"]), 0, clock["before"])
     if not (runs_on or _runs_on(clock, sessions)):
@@ -192,6 +192,15 @@ def _interleaved(clock: pd.DataFrame, sessions: pd.Series, observers: pd.Series)
     )
     extents = extents.sort_values(["observer", "start"])
     return bool((extents["start"] < extents.groupby("observer")["stop"].shift()).any())
+
+
+def _covariate(texts: pd.Series, notes: list[str]) -> pd.Series:
+    """One mistyped number makes names of them all, so say which it is."""
+    names = sorted(name for name in set(texts.dropna()) if key(name) not in BLANK)
+    words = [name for name in names if as_number(name) is None]
+    if 0 < 2 * len(words) < len(names):
+        notes.append(f"the covariate {texts.name} is read as categories, since {words[0]!r} is not a number")
+    return _numbers_or_text(texts)
 
 
 def _numbers_or_text(texts: pd.Series) -> pd.Series:

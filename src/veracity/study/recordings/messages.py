@@ -29,7 +29,7 @@ class Marks:
     end: np.ndarray
     first: np.ndarray  # its variables are logged from here
     limit: np.ndarray  # and before here
-    span: np.ndarray  # the trial that a table's columns name, if they do
+    span: np.ndarray  # the trial that a table's columns name; -1 if they name none
 
 
 def find(texts: pd.Series, patterns: list[str]) -> Fits:
@@ -90,9 +90,9 @@ def mark_trials(texts: pd.Series, fits: dict[str, Fits], span_limits: np.ndarray
             own_limit = inside[at + 1] if at + 1 < len(inside) else limit
             end = next(iter(ends[(after := bisect_right(ends, max(onset, first))) : after + 1]), -1)
             has_ended = bisect_left(ends, onset) > bisect_right(ends, start)
-            span = bisect_right(spans, max(onset, first)) if "start" in fits else number if spans else -1
+            span = bisect_right(spans, max(onset, first)) if "start" in fits else number
             end = end if end <= (limit if is_trial else own_limit) else -1
-            trials.append((onset, -1 if has_ended else start, end, own_first, own_limit, span))
+            trials.append((onset, -1 if has_ended else start, end, own_first, own_limit, span if spans else -1))
     opening = usual[0] if usual and texts[usual[0]] != "recording.begin" else len(texts)
     return Marks(opening, *np.array(trials, int).reshape(-1, 6).T)
 

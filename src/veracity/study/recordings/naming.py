@@ -40,9 +40,8 @@ class Namer:
         if layout.log:
             names = self._names(found)
             keys = [names[name] if layout.is_role(name) else self._value(found, name) for name in layout.log.match]
-            lacking = [name for name in layout.values if name not in found.values]
             known = {role: each[0] for role, each in names.items() if len(set(each)) == 1} | self.in_path
-            found.values |= side_files.logged(layout.log, recording.path, known, keys, lacking, found.reason == "")
+            side_files.add_logged(found, layout.log, recording.path, known, keys)
         for name in layout.values:
             self._value(found, name)
         names = self._names(found)

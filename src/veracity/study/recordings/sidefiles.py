@@ -8,18 +8,19 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io.columns import Coded, Rows, Wanted
-from veracity.io.names import key
-from veracity.io.recording import Recording
+from veracity.io.names import value_key
+from veracity.io.recording import Recording, in_stretches
 from veracity.io.table import open_table
 from veracity.study.files import find_beside
 from veracity.study.layout import Log, Recordings, SideFile
+from veracity.study.recordings.rows import Found
 
 
 @dataclass(frozen=True)
 class SideFiles:
     folder: Path
     layout: Recordings
-    _logs: dict[Path, Rows] = field(default_factory=dict)  # one log may serve every recording
+    _logs: dict[Path, tuple[Rows, list[str]]] = field(default_factory=dict)  # one log may serve every recording
 
     def added_to(self, recording: Recording, in_path: dict[str, str], names: list[str]) -> Recording:
         """With the events among its messages, bringing any columns in `names`, and with no value in a blink."""
@@ -34,42 +35,52 @@ class SideFiles:
         if blinks := self.layout.blinks:
             rows = self._timed(blinks, Wanted([blinks.start, blinks.end]), recording, in_path)
             starts, ends = rows.numbers[blinks.start], rows.numbers[blinks.end]
-            begun, over = (
-                np.searchsorted(np.sort(each[starts < ends]), recording.time + 1e-6) for each in (starts, ends)
-            )
-            channels = {name: np.where(begun > over, np.nan, values) for name, values in recording.channels.items()}
+            blinking = in_stretches(recording.time + 1e-6, starts[starts < ends], ends[starts < ends])
+            channels = {name: np.where(blinking, np.nan, values) for name, values in recording.channels.items()}
             recording = replace(recording, channels=channels)
         return recording
 
-    def logged(
-        self, log: Log, path: Path, in_path: dict[str, str], keys: list[np.ndarray], names: list[str], kept: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        """Those of `names` that the log has, for each trial. `keys` are the trials' values of what `match` names."""
+    def add_logged(self, found: Found, log: Log, path: Path, in_path: dict[str, str], keys: list[np.ndarray]) -> None:
+        """Give the trials the values that they lack and the log has. `keys` are theirs of what `match` names."""
         file = find_beside(self.folder, path, log.file, in_path)
+        names, kept = [name for name in self.layout.values if name not in found.values], found.reason == ""
         if file not in self._logs:
             texts = [*log.match.values(), *names]
-            rows = self._read(file, Wanted(texts=texts, optional=frozenset(names) - set(log.match.values())))
+            rows, notes = self._read(file, Wanted(texts=texts, optional=frozenset(names) - set(log.match.values())))
             filled = np.logical_or.reduce([np.zeros(len(rows), bool), *(c.where(bool) for c in rows.texts.values())])
-            self._logs[file] = replace(rows, texts={name: each.tidied() for name, each in rows.texts.items()})[filled]
-        rows = self._logs[file]
+            rows = replace(rows, texts={name: each.tidied() for name, each in rows.texts.items()})
+            self._logs[file] = rows[filled], notes
+        rows, notes = self._logs[file]
         theirs = _groups([rows.texts[name].texts() for name in log.match.values()], len(rows))
         chosen = np.full(len(kept), -1)
         for values, members in _groups(keys, len(kept)).items():
-            found = theirs.get(values, [])
-            if len(found) != len(members):
+            logged = theirs.get(values, [])
+            if len(logged) != len(members):
                 members = [trial for trial in members if kept[trial]]
-            if members and len(found) != len(members) and (len(found) > 1 or not log.match):
+            if members and len(logged) != len(members) and (len(logged) > 1 or not log.match):
                 which = f" for {'/'.join(values)!r}" if values else ""
                 raise VeracityError(
-                    f"{file}: it has {len(found):,} rows{which}, but {path.name} has {len(members):,} such trials. "
+                    f"{file}: it has {len(logged):,} rows{which}, but {path.name} has {len(members):,} such trials. "
                     "Name the columns that tell its rows apart, as in `match: {observer: ID, trial: Trial}`"
                 )
-            chosen[members] = (found or -1) if members else -1
-        return {name: np.append(rows.texts[name].texts(), "")[chosen] for name in names if name in rows.texts}
+            if members and logged:
+                chosen[members] = logged
+        found.values |= {name: np.append(rows.texts[name].texts(), "")[chosen] for name in names if name in rows.texts}
+        found.notes += notes
 
     def _timed(self, side: SideFile, wanted: Wanted, recording: Recording, in_path: dict[str, str]) -> Rows:
-        file = find_beside(self.folder, recording.path, side.file, in_path)
-        rows = self._read(file, replace(wanted, time_unit=side.time_unit or self.layout.time_unit))
+        """A file that has the samples' column of observers may hold everybody's rows. These are the recording's."""
+        columns = [name for name in self.layout.columns.observer or () if name in recording.columns]
+        who = {name: max(recording.columns[name].names, default="") for name in columns}
+        named = {"observer": "/".join(who.values())} if who else {}
+        file = find_beside(self.folder, recording.path, side.file, named | in_path)
+        wanted = replace(wanted, texts=[*wanted.texts, *who], optional=wanted.optional | set(who))
+        rows, notes = self._read(file, replace(wanted, time_unit=side.time_unit or self.layout.time_unit))
+        recording.notes.extend(notes)
+        for name in [name for name in who if name in rows.texts]:
+            observers = rows.texts[name].rename(_as_matched)
+            if len(set(observers.names) - {""}) > 1:
+                rows = rows[observers.where({"", _as_matched(who[name])}.__contains__)]
         times, clock = rows.numbers[wanted.clocks[0]], recording.time
         if len(times) and not ((times >= np.nanmin(clock) - 1) & (times <= np.nanmax(clock))).any():
             raise VeracityError(
@@ -78,18 +89,23 @@ class SideFiles:
             )
         return rows
 
-    def _read(self, file: Path, wanted: Wanted) -> Rows:
+    def _read(self, file: Path, wanted: Wanted) -> tuple[Rows, list[str]]:
+        """The rows, and what was odd about them."""
         table = open_table(file, replace(wanted, decimal=self.layout.decimal, encoding=self.layout.encoding))
         texts = {name: Coded.constant("", 0) for name in wanted.texts if name not in table.absent}
-        return Rows.concatenate(
-            [Rows(np.empty(0, int), dict.fromkeys(wanted.clocks, np.empty(0)), texts), *table.blocks]
-        )
+        empty = Rows(np.empty(0, int), dict.fromkeys(wanted.clocks, np.empty(0)), texts)
+        return Rows.concatenate([empty, *table.blocks]), table.notes
 
 
 def _groups(columns: list[np.ndarray], rows: int) -> dict[tuple[str, ...], list[int]]:
-    """The rows that have each combination of values. A spreadsheet turns 007 into 7, so those are one."""
+    """The rows that have each combination of values."""
     groups: dict[tuple[str, ...], list[int]] = {}
     for row in range(rows):
-        values = (key(column[row]) for column in columns)
-        groups.setdefault(tuple(str(int(each)) if each.isdecimal() else each for each in values), []).append(row)
+        groups.setdefault(tuple(_as_matched(column[row]) for column in columns), []).append(row)
     return groups
+
+
+def _as_matched(value: str) -> str:
+    """A spreadsheet turns 007 into 7, so those are one."""
+    value = value_key(value)
+    return str(int(value)) if value.isdecimal() else value

@@ -46,8 +46,8 @@ def suggest(folder: Path) -> str:
         draft = for_table(found(tables[0].name), tables[0], headers[alike[0]])
     else:
         raise VeracityError(printable(_why_not(folder, kinds)))
-    unread = [path for path in headers if path not in kinds[draft.tracker]]
-    return _text(draft, unread)
+    read = set(kinds[draft.tracker])
+    return _text(draft, [path for path in headers if path not in read])
 
 
 def _most_alike(folder: Path, paths: list[str], tracker: Tracker, headers: dict[str, Header]) -> list[str]:

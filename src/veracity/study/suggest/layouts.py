@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,7 @@ from veracity.io.eyelink import read_eyelink
 from veracity.io.eyelink_asc import events_file
 from veracity.io.names import listed
 from veracity.io.recognise import suffix
-from veracity.study.recordings.epochs import TRIAL_STARTS
-from veracity.study.recordings.messages import find, variables
+from veracity.study.recordings.messages import TRIAL_STARTS, find, variables
 from veracity.study.suggest.files import file_patterns, names_in
 from veracity.study.suggest.text import delay, message_times, on_messages, on_variables, quoted
 
@@ -92,8 +92,9 @@ def for_eyelink(found: Found) -> Draft:
     logged = {name: values for name, (_, values) in variables(messages["text"]).items()}
     onset = named_onset(sent, starts)
     for other in {by_size[len(paths) // 4], by_size[-1]} - {example}:
-        if onset and not len(find(read_eyelink(found.folder / other).messages["text"], [onset])[0]):
-            onset = None
+        with suppress(VeracityError):  # reading the study will say what is wrong
+            if onset and not len(find(read_eyelink(found.folder / other).messages["text"], [onset])[0]):
+                onset = None
     draft.ask("epochs", "onset", onset, NO_ONSET)
     draft.ask("epochs", "window_ms", None, "such as [-200, 3000]: what to keep around the onset")
     draft.ask("columns", "label", next((name for name in logged if name.casefold() in _LABELS), None), NO_LABEL)
