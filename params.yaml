@@ -1,9 +1,9 @@
-seed: 0                     # folds, initial weights, batch orders and flips; not the demo study
+seed: 0                     # of folds, permutations, initial weights, batch orders and flipped labels; not the demo
 
 data:
   dir: data/demo            # the study's folder: give your own as an absolute path
 
-# What is cross-validated and pruned. Also available: deep_lstm, lstm_robust.
+# The classifiers that are cross-validated. Also available: deep_lstm, lstm_robust.
 models: [lstm, lstm_bdr, fcnn, linear, stacked_lda]
 
 # Your own scikit-learn classifiers, by the names that `models` and `audit.model` may then use. For example:
@@ -19,13 +19,13 @@ demo:                       # the simulated study in data/demo
   frames: 120               # the mean length; trials run from half of it to one and a half times
 
 ingest:
-  rate: 60                  # Hz; every study is brought to it, and frames count at it
+  rate: 60                  # Hz; every study is resampled to it. A frame is one sample at this rate
 
-strict:
+strict:                     # the strict protocol cuts every trial to the same frames
   frames: auto              # frames kept from each onset; auto is the most that 95% of each class's trials have
   before: auto              # frames kept before it; auto is what nearly all trials have, up to 1 s
 
-clean:
+clean:                      # a comment that starts with a method's name applies to that method alone
   method: auto              # tukey (Rong), speed (Kret and Sjak-Shie 2019), or auto: speed for strict, tukey for paper
   max_missing: 0.5          # an eye with more than this share missing is dropped
   units: auto               # observers in another unit are converted; [] is off
@@ -42,7 +42,7 @@ clean:
   low_pass_hz: 4            # speed
   low_pass_order: 4         # speed
 
-normalize:
+normalize:                  # scaling, for the classifiers
   method: auto              # baseline, minmax (Rong), observer (z-scores), none, or auto: baseline for strict, minmax for paper
   scale: auto               # baseline: changes are divided by this; auto is their usual size in the study
   baseline_ms: 0            # after scaling, subtract a baseline of this length; 0 is off
@@ -51,13 +51,13 @@ reshape:
   window: 25                # frames that the LSTM reads in a step (Rong)
 
 effect:                     # the test that the verdict rests on
-  window_ms: null           # [start, end] if you fixed one in advance; null is from 200 ms to the cut
+  window_ms: null           # [start, end] if you fixed one in advance; null is from 200 ms to the end of the cut trials
   permutations: 5000
 
-cv:
-  folds: 10                 # fewer if a class has fewer groups
+cv:                         # cross-validation
+  folds: 10                 # fewer if a class has fewer observers or stimuli to hold out
   repeats: 10
-  protocols: [strict, paper]
+  protocols: [strict, paper]  # strict is the result; paper is Rong's and Jiang's procedure, for comparison
   flip_labels: 0.0          # share of each fit's training labels made wrong on purpose
 
 lstm:                       # Rong
@@ -66,7 +66,7 @@ lstm:                       # Rong
   batch: 64
   epochs: 300
 
-bdr:                        # Rong, after Slade and Gedeon (1993)
+bdr:                        # Bimodal Distribution Removal, in lstm_bdr: Rong, after Slade and Gedeon (1993)
   alpha: 0.8                # remove errors from the candidates' mean + alpha * spread upwards
   error: cross_entropy      # or absolute
   spread: variance          # variance (Rong) or deviation (Slade and Gedeon)
@@ -84,10 +84,10 @@ robust:                     # lstm_robust, which takes its width, batch and epoc
   shift: 0.6                # random offset of each window, likewise
   averaged: 0.5             # the last share of a round's epochs, and of the rounds, whose weights are averaged
   judging: 1.4              # the labels are judged for this many times lstm.epochs
-  memory: 0.5               # the weight of the earlier rounds in a trial's verdict
+  memory: 0.5               # the weight of the earlier rounds in judging a trial's label
   doubt: 0.3                # the prior probability that a label is wrong
 
-fcnn:                       # Jiang
+fcnn:                       # Jiang's fully connected network
   hidden: 16
   learning_rate: 0.006      # Adam
   batch: 80
@@ -97,7 +97,7 @@ fcnn:                       # Jiang
 deep_lstm:                  # Jiang
   hidden: 64
   layers: 3
-  dropout: 0.2              # between the layers
+  dropout: 0.2              # after each layer
   frames: 180               # trials are padded or cut to this
   learning_rate: 0.004      # Adagrad
   batch: 8
@@ -110,12 +110,12 @@ linear:
   penalty: 10               # ridge, on standardised bin means
 
 stacked_lda:                # chosen on six real studies; see docs/best-accuracy.md
-  slope_bins: [12, 24, 48]  # slopes are taken between bins of each of these sizes
+  slope_bins: [12, 24, 48]  # slopes are taken between this many time bins, at each resolution
   course_bins: 16
-  spans_ms: [250, 500, 1000, 2000, 4000]  # unrest is the movement from one span to the next
+  spans_ms: [250, 500, 1000, 2000, 4000]  # unrest (fluctuation) is the movement from one span to the next
   bands: 12                 # and the power in this many bands from 0.1 to 4 Hz
   slopes: {shrinkage: 3, damping: 1}      # shrinkage of the covariance, in trials for each measure
-  course: {shrinkage: 10, damping: 2}     # damping of unusual trials; 0 is plain LDA
+  course: {shrinkage: 10, damping: 2}     # damping gives outlying trials less weight; 0 is plain LDA
   size: {shrinkage: 1, damping: 0.5}
   unrest: {shrinkage: 10, damping: 0.5}
   folds: 5                  # within the training groups, to weigh the four and calibrate them
@@ -132,10 +132,10 @@ prune:
   candidates: 32            # least_squares: units tried for each removal
   probe_steps: 20000        # units are judged on at most this many time steps of the training trials
 
-audit:
+audit:                      # tests of the classifiers' scores
   repeats: 1                # of the controls for the paper protocol
   model: linear             # whose strict AUC the permutation test judges, over all of cv.repeats
-  deals: 1000               # at most: the test stops once 50 deals have done as well as the real labels
+  deals: 1000               # permutations of the labels, at most: it stops once 50 have done as well as the real labels
 
 save:                       # the model fitted to the whole study, in data/model
   model: stacked_lda
