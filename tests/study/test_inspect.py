@@ -62,7 +62,7 @@ def test_the_design_is_that_of_the_trials_that_a_run_keeps(folder, samples, insp
 
 
 def test_a_projects_own_parameters_are_used(folder, samples, inspect, tmp_path, monkeypatch):
-    (tmp_path / "src/veracity").mkdir(parents=True)
+    (tmp_path / "stages").mkdir()
     (tmp_path / "params.yaml").write_text("strict: {frames: 12}")
     monkeypatch.chdir(tmp_path)
     assert "keeps 4 trials, 12 frames (0.20 s) from the onset" in inspect(folder.table(samples).path)
@@ -146,3 +146,10 @@ def test_arithmetic_passes_through_unchanged(real_studies):
 def test_a_pupil_that_never_changes_is_pointed_out(folder, samples, inspect):
     samples.loc[:29, ["L", "R"]] = 1
     assert "never changes, as if it were not measured (1): 007 in 2" in inspect(folder.table(samples).path)
+
+
+def test_what_holds_for_several_files_is_said_once(folder, samples, inspect):
+    for who, rows in samples.groupby("ID"):
+        folder.text(f"{who}.csv", rows.to_csv(index=False) + "007,2\n")
+    printed = inspect(folder.table(files="*.csv").path)
+    assert "- 007.csv, NA.csv: lines that are cut short or odd are skipped: 62\n" in printed

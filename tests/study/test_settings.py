@@ -1,5 +1,7 @@
 import pytest
 
+import veracity as vr
+
 PLAIN = """\
 layout: table
 files: samples.csv
@@ -48,3 +50,9 @@ def test_values_that_look_like_numbers_or_booleans_stay_text(folder, samples):
 )
 def test_a_mistake_is_named(folder, samples, old, new, message):
     assert message in folder.table(samples).text("study.yaml", PLAIN.replace(old, new)).refusal()
+
+
+def test_no_covariate_is_overwritten_by_cleaning(folder, samples):
+    samples.loc[samples["ID"] == "NA", ["L", "R"]] *= 1000  # which adds unit_factor
+    for name in vr.clean(folder.table(samples).read()).trials:
+        assert f"Write it as {name.upper()}" in folder.table(columns={"covariates": name}).refusal()

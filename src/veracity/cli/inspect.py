@@ -53,7 +53,7 @@ def _params() -> "Params":
     """Those of the project that the command is run in, or else the defaults."""
     from veracity.params import Params
 
-    in_project = Path("params.yaml").is_file() and Path("src/veracity").is_dir()
+    in_project = Path("params.yaml").is_file() and Path("stages").is_dir()
     return Params.of().changed(Params.read(Path("params.yaml")) if in_project else {})
 
 

@@ -1,7 +1,6 @@
 """What every format of table shares: the columns that are wanted, and their cells as floats or as coded names."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -71,10 +70,8 @@ class Coded:
 
     def tidied(self) -> "Coded":
         """With only the names that occur, each in its commonest spelling."""
-        counts = (
-            np.bincount(self.codes, minlength=len(self.names)).tolist() if self.names[1:] else [1] * len(self.names)
-        )
-        used = Counter({name: count for name, count in zip(self.names, counts, strict=True) if count})
+        counts = np.bincount(self.codes).tolist() if len(self.names) > 1 else [1]
+        used = {name: count for name, count in zip(self.names, counts, strict=False) if count}
         spellings, spare = usual_spellings(used), next(iter(used), "")
         # A column of whole numbers with a blank in it comes out of pandas as 1.0, 2.0, ...
         if all(re.fullmatch(r"(\d+\.0|nan)?", name) for name in used):

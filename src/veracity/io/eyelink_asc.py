@@ -28,9 +28,9 @@ def read_asc(path: Path) -> Log:
     lines, initials = _lines(path)
     is_sample = (initials >= ord("0")) & (initials <= ord("9"))
     log = Log()
-    settings = _read_events(lines, initials, log) or _read_other_half(
-        path, lines.take(np.flatnonzero(is_sample)[:1]), log
-    )
+    settings = _read_events(lines, initials, log)
+    if not settings:
+        settings = _read_other_half(path, lines.take(np.flatnonzero(is_sample)[:1]), log)
     for (first, eyes), (last, _) in pairwise([*settings, (len(lines), [])]):
         for start in range(first, last, _LINES_AT_ONCE):
             rows = slice(start, min(start + _LINES_AT_ONCE, last))
@@ -80,10 +80,9 @@ def _lines(path: Path) -> tuple[pa.Array, np.ndarray]:
         data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise VeracityError(f"{path}: cannot be unpacked: {error}") from None
+    data = data or b"\n"
     text = np.frombuffer(data, np.uint8)
-    offsets = (
-        np.concatenate([[0], np.flatnonzero(text[:-1] == ord("\n")) + 1, [len(text)]]) if data else np.zeros(1, int)
-    )
+    offsets = np.concatenate([[0], np.flatnonzero(text[:-1] == ord("\n")) + 1, [len(text)]])
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers), text[offsets[:-1]]
 

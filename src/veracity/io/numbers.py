@@ -13,7 +13,6 @@ from veracity.errors import VeracityError
 MISSING: tuple[str, ...] = ("", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>")
 MISSING += ("1.#inf", "-1.#inf", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "-nan(ind)")  # as Windows prints them
 SPACES = " \u00a0\u202f"
-MARKS = {".": r"\.", ",": ","}
 _TIME = (
     r"^(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?)[T _]+|\d\d?[-/. ]\w{1,3}[-/. ]\d{2,4},?[T _]+|0 days )?"
     r"(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>\d\d?(?:[.,]\d+)?)(?::(?:(?P<ms>\d{1,3})|(?P<us>\d{6})))?"
@@ -70,7 +69,7 @@ def to_seconds(texts: Texts, place: Place) -> np.ndarray:
 
 def are_numbers(texts: Texts) -> Texts:
     """For each text, whether it is a number or stands for a missing one."""
-    return pc.fill_null(pc.match_substring_regex(_without_missing(texts), rf"^{_number('[.,]')}$"), True)
+    return pc.fill_null(pc.match_substring_regex(_without_missing(texts), rf"^{_number('.,')}$"), True)
 
 
 def require_finite(numbers: np.ndarray, place: Place) -> np.ndarray:
@@ -114,20 +113,17 @@ def _decimal_mark(texts: Texts, place: Place) -> str:
 
 def _with_decimal_points(texts: Texts, decimal: str, place: Place) -> Texts:
     thousands = f"[{'.' if decimal == ',' else ','}{SPACES}]"
-    grouped = rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+({MARKS[decimal]}\d*)?"
-    valid = pc.match_substring_regex(texts, rf"^({_number(MARKS[decimal])}|{grouped})$")
+    grouped = rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?"
+    valid = pc.match_substring_regex(texts, rf"^({_number(decimal)}|{grouped})$")
     if (index := _first(pc.invert(valid))) >= 0:
-        raise _not_a_number(texts, index, place, " with a decimal comma" if decimal == "," else "")
+        kind = "a number with a decimal comma" if decimal == "," else "a number"
+        raise VeracityError(f"{place(index)}: {texts[index].as_py()[:60]!r} is not {kind}")
     return pc.replace_substring(pc.replace_substring_regex(texts, thousands, ""), decimal, ".")
 
 
-def _number(mark: str) -> str:
-    return rf"[+-]?(\d+{mark}?\d*|{mark}\d+)([eE][+-]?\d+)?"
+def _number(marks: str) -> str:
+    return rf"[+-]?(\d+[{marks}]?\d*|[{marks}]\d+)([eE][+-]?\d+)?"
 
 
 def _first(mask: Texts) -> int:
     return int(pc.index(mask, True).as_py())
-
-
-def _not_a_number(texts: Texts, index: int, place: Place, kind: str = "") -> VeracityError:
-    return VeracityError(f"{place(index)}: {texts[index].as_py()[:60]!r} is not a number{kind}")

@@ -59,9 +59,7 @@ def open_table(path: Path, wanted: Wanted, threads: int = 1) -> Table:
     except VeracityError:
         if kind_of(path) != "eyelink":
             raise
-        raise VeracityError(
-            f"{path}: this is EyeLink's own format and no table. Read it with `layout: eyelink`"
-        ) from None
+    raise VeracityError(f"{path}: this is EyeLink's own format and no table. Read it with `layout: eyelink`")
 
 
 def by_observer(path: Path, table: Table, observer: Sequence[str], *, mixed: bool) -> Iterator[list[Rows]]:

@@ -77,7 +77,9 @@ def conform(study: Study, strict: StrictParams, params: CleanParams) -> Study:
 
 def check_classes_remain(study: Study) -> None:
     lost = study.dropped[study.dropped["reason"].isin(_ADVICE) & ~study.dropped["label"].isin(study.trials["label"])]
-    for label, reasons in lost.groupby("label")["reason"]:
+    if len(lost):
+        label = lost["label"].min()
+        reasons = lost["reason"][lost["label"] == label]
         raise VeracityError(f"no trial of class {label!r} is left: {explain(reasons)} (params.yaml)")
 
 

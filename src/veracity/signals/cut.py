@@ -7,6 +7,7 @@ from pydantic import Field
 
 from veracity.params import Section
 from veracity.signals.auto import auto_or
+from veracity.study.clock import ranges
 from veracity.study.study import Study
 
 _SHORTEST = 2  # frames
@@ -46,7 +47,7 @@ def cut(study: Study, params: StrictParams) -> Study:
     frames = before + np.minimum(lengths_from_onset(study), frames_to_keep(study, params))
     if (onsets == before).all() and (frames == study.lengths).all():
         return study
-    at = np.arange(frames.sum()) + np.repeat(study.offsets[:-1] + onsets - before - np.cumsum(frames) + frames, frames)
+    at = ranges(study.offsets[:-1] + onsets - before, frames)
     absent = (at < np.repeat(study.offsets[:-1], frames)) | (at >= np.repeat(study.offsets[1:], frames))
     channels = {name: np.where(absent, np.nan, values.take(at, mode="clip")) for name, values in study.channels.items()}
     return study.with_frames(frames, before, channels)

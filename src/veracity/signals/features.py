@@ -4,6 +4,7 @@ import numpy as np
 
 from veracity.sequences import Sequences
 from veracity.signals.blocks import blocks
+from veracity.study.clock import ranges
 from veracity.study.study import Study
 
 
@@ -15,9 +16,8 @@ def sequences(study: Study, *channels: str) -> Sequences:
 def to_windows(traces: Sequences, window: int) -> Sequences:
     """(frames, 1) -> (steps, window), with zeros filling the last window."""
     offsets = np.concatenate([[0], np.cumsum(-(-traces.lengths // window))])
-    moves = np.repeat(offsets[:-1] * window - traces.offsets[:-1], traces.lengths)
     values = np.zeros(offsets[-1] * window, np.float32)
-    values[np.arange(len(moves)) + moves] = traces.values[:, 0]
+    values[ranges(offsets[:-1] * window, traces.lengths)] = traces.values[:, 0]
     return Sequences(values.reshape(-1, window), offsets)
 
 

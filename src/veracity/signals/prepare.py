@@ -45,11 +45,8 @@ class Preprocessing(Section):
 
     def fixed_for(self, study: Study) -> Self:
         """With all that `strict` would learn from this study written down, so that new recordings are treated alike."""
-        strict, cleaning, scaling = (
-            self.strict.fixed_for(study),
-            self.clean.under("strict"),
-            self.normalize.under("strict"),
-        )
+        strict = self.strict.fixed_for(study)
+        cleaning, scaling = self.clean.under("strict"), self.normalize.under("strict")
         if cleaning.units == "auto":
             cleaning = cleaning.model_copy(update={"units": find_units(observer_sizes(cut(study, strict)))})
         if scaling.method == "baseline" and scaling.scale == "auto":

@@ -61,10 +61,8 @@ def repair(
     if params.method == "tukey":
         bad = artefacts.beyond_fences(traces, missing, params.fence, sizes)
         return bridge(traces, bad), bad
-    ratio = None if signed else params.max_ratio
-    bad = _kret_and_sjak_shie(
-        traces, missing, medians(traces, missing) if sizes is None else sizes, ratio, rate, params
-    )
+    sizes = medians(traces, missing) if sizes is None else sizes
+    bad = _kret_and_sjak_shie(traces, missing, sizes, None if signed else params.max_ratio, rate, params)
     bridged = bridge(traces, bad)
     smooth = low_pass(bridged, rate, params.low_pass_hz, params.low_pass_order)
     # The filter rings, but should show no size that the tracker did not.

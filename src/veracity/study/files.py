@@ -92,7 +92,7 @@ def _names_in_path(folder: Path, path: Path, pattern: str) -> dict[str, str]:
 def _glob(folder: Path, pattern: str) -> list[Path]:
     """Matching files, less the lock files and hidden copies that Excel and macOS leave."""
     pattern = pattern.replace("\\", "/")
-    pattern = re.sub(r"(?<=\.)[A-Za-z]+$", lambda suffix: _in_any_case(suffix[0]), pattern)
+    pattern = re.sub(r"(?<=\.)[A-Za-z]+$", _in_any_case, pattern)
     try:
         matches = list(folder.glob(pattern))
     except (ValueError, IndexError):
@@ -106,8 +106,8 @@ def _glob(folder: Path, pattern: str) -> list[Path]:
     ]
 
 
-def _in_any_case(letters: str) -> str:
-    return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in letters)
+def _in_any_case(suffix: re.Match[str]) -> str:
+    return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in suffix[0])
 
 
 def _require_inside(folder: Path, name: str) -> None:

@@ -56,11 +56,7 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
     trials["frames"] = np.maximum(gaps + clock["frames"], gaps + before + 1)
     trials["onset"] = gaps + before
 
-    ranks = [
-        trials[role].map({name: at for at, name in enumerate(sorted(set(trials[role]), key=natural))})
-        for role in ("trial", "observer")
-    ]
-    order, frames = np.lexsort(ranks), trials["frames"].to_numpy()
+    order, frames = np.lexsort((_ranks(trials["trial"]), _ranks(trials["observer"]))), trials["frames"].to_numpy()
     limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", folder)
     study = Study(
         folder.resolve().name,
@@ -99,6 +95,11 @@ def _joined(tables: Iterable[Columns]) -> pd.DataFrame:
     return pd.concat(map(pd.DataFrame, joined), ignore_index=True)
 
 
+def _ranks(names: pd.Series) -> pd.Series:
+    """From 1, with P2 before P10."""
+    return names.map({name: rank for rank, name in enumerate(sorted(set(names), key=natural), 1)})
+
+
 def _as_stated(rate: float) -> float:
     """The rate as a tracker's manual would give it: 60, not 59.97."""
     return float(round(rate) if abs(rate - round(rate)) < 0.005 * rate else round(rate, 2))
@@ -108,15 +109,14 @@ def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, n
     """Where trials' names start again, put each one's block before it, or else its file."""
     if not trials.duplicated(["observer", "trial"]).any():
         return
-    named = trials[["observer", "trial"]].assign(
-        block=trials.get("block", ""), **clock[["start", "stop", "file", "first"]]
-    )
-    if not named.duplicated(["observer", "trial", "block"]).any():
+    names = ["observer", "trial", "block"]
+    named = clock.assign(observer=trials["observer"], trial=trials["trial"], block=trials.get("block", ""))
+    if not named.duplicated(names).any():
         trials["trial"] = trials["block"] + "/" + trials["trial"]
         return
-    named = named.sort_values(["observer", "trial", "block", "start"])
+    named = named.sort_values([*names, "start"])
     earlier = named.shift()
-    same = (named[["observer", "trial", "block"]] == earlier[["observer", "trial", "block"]]).all(axis=1)
+    same = (named[names] == earlier[names]).all(axis=1)
     # Trials that messages mark are numbered in each file, so only a copy of the same samples is a mistake there.
     copies = (np.abs(named["start"] - earlier["start"]) < 0.002) & (np.abs(named["first"] - earlier["first"]) < 1e-3)
     if (twice := same & (copies if layout.by_messages else named["start"] <= earlier["stop"])).any():
@@ -126,9 +126,9 @@ def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, n
             "If one is a copy, remove it or narrow `files` in study.yaml. If they are blocks, put {block} in `files`"
         )
     files = clock["file"].map({path: stem(path) for path in set(clock["file"])})
-    if pd.concat([trials[["observer", "trial"]], files], axis=1).duplicated().any():
+    if trials.assign(file=files).duplicated(["observer", "trial", "file"]).any():
         files = clock["file"].map(lambda path: f"{path.parent.name}/{stem(path)}")
-    if pd.concat([trials[["observer", "trial"]], files], axis=1).duplicated().any():
+    if trials.assign(file=files).duplicated(["observer", "trial", "file"]).any():
         raise VeracityError(
             f"{named['file'][same].iloc[0]}: other files name the same trials. Put {{block}} in `files`"
         )
@@ -161,11 +161,10 @@ def _put_order(trials: pd.DataFrame, clock: pd.DataFrame, runs_on: bool, notes: 
     if "order" in trials:
         stated = _numbers_or_text(trials.pop("order"))
         if stated.notna().all() and (stated != "").all():
-            ranks = {name: at for at, name in enumerate(sorted(set(stated), key=lambda name: natural(str(name))), 1)}
-            trials["order"] = stated if stated.dtype.kind == "f" else stated.map(ranks).astype(float)
+            trials["order"] = stated if stated.dtype.kind == "f" else _ranks(stated).astype(float)
             return
         notes.append("columns.order is blank for some trials, and is not used")
-    files = clock["file"].map({path: at for at, path in enumerate(dict.fromkeys(clock["file"]))})
+    files = pd.Series(pd.factorize(clock["file"])[0])
     sessions = trials["observer"] + "\n" + files.astype(str)
     parts = trials["trial"].str.split("/", expand=True)
     numbers = parts.apply(_numbers_or_text)

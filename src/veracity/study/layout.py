@@ -19,7 +19,12 @@ Texts = Annotated[list[Text], BeforeValidator(lambda one: [one] if isinstance(on
 TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]
 
 _MISNAMED, _ANGER_EYES = ("study.yml", f"{SETTINGS}.txt"), ("PDleft.xlsx", "PDright.xlsx")
-_TAKEN = (*ROLES, *EYES, "order", "source", "frames", "onset", "has_left", "has_right", "reason", "row", "x", "y")
+# The columns that reading and cleaning give the trials.
+_TAKEN = {
+    *(*ROLES, *EYES, "order", "source", "x", "y", "row", "reason", "first_frame", "frames", "onset"),
+    *("length", "baseline", "noise", "unit_factor", "reference"),
+    *(name for eye in EYES for name in (f"has_{eye}", f"{eye}_used", f"{eye}_missing", f"{eye}_repaired")),
+}
 
 
 class Epochs(Section):
@@ -82,9 +87,9 @@ class TrialColumns(Section):
     @field_validator("covariates")
     @classmethod
     def _are_free(cls, names: list[str] | None) -> list[str] | None:
-        if taken := set(names or ()) & set(_TAKEN):
-            name = taken.pop()
-            raise ValueError(f"the trials have a column {name} of their own. Write it as {name.upper()}")
+        for name in names or ():
+            if name in _TAKEN:
+                raise ValueError(f"the trials have a column {name} of their own. Write it as {name.upper()}")
         return names
 
 

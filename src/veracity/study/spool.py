@@ -43,8 +43,7 @@ class SpooledChannel:
         trials = trials[np.argsort(self.part[trials], kind="stable")]
         for own in np.split(trials, np.flatnonzero(np.diff(self.part[trials])) + 1):
             if (source := self.parts[self.part[own[0]]]) is not None:
-                source, frames = np.fromfile(source) if isinstance(source, Path) else source, self.frames[own]
-                values[ranges(self.start_in_study[own] - start, frames)] = source[
-                    ranges(self.start_in_part[own], frames)
-                ]
+                held, frames = np.fromfile(source) if isinstance(source, Path) else source, self.frames[own]
+                places = ranges(self.start_in_study[own] - start, frames)
+                values[places] = held[ranges(self.start_in_part[own], frames)]
         return values

@@ -103,5 +103,6 @@ def _read_channel(file: pq.ParquetFile, name: str, frames: int, dtype: type | No
     values, start = np.empty(frames, dtype or file.schema_arrow.field(name).type.value_type.to_pandas_dtype()), 0
     for group in range(file.num_row_groups):
         part = file.read_row_group(group, [name])[name].combine_chunks().flatten()
-        values[start : (start := start + len(part))] = part.to_numpy()
+        values[start : start + len(part)] = part.to_numpy()
+        start += len(part)
     return values

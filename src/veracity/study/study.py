@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
+from veracity.study.clock import ranges
 from veracity.study.design import Design
 
 EYES = ("left", "right")
@@ -55,7 +56,7 @@ class Study:
         packed = np.cumsum(frames) - frames
         starts = self.trials["first_frame"].to_numpy(np.int64) if "first_frame" in self.trials else packed
         if (starts != packed).any() or any(len(values) != frames.sum() for values in self.channels.values()):
-            taken = np.repeat(starts - packed, frames) + np.arange(frames.sum())
+            taken = ranges(starts, frames)
             object.__setattr__(self, "channels", {name: values[taken] for name, values in self.channels.items()})
         object.__setattr__(self, "trials", self.trials.assign(first_frame=packed))
 
@@ -95,8 +96,7 @@ class Study:
     @property
     def from_onset(self) -> np.ndarray:
         """For each frame, how many frames it comes after its trial's onset."""
-        onsets = self.offsets[:-1] + self.trials["onset"].to_numpy()
-        return np.arange(self.offsets[-1]) - np.repeat(onsets, self.lengths)
+        return ranges(-self.trials["onset"].to_numpy(), self.lengths)
 
     @property
     def design(self) -> Design:

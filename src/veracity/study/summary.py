@@ -1,5 +1,6 @@
 """What a study holds and what is wrong with it, in figures and in words."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,7 @@ def describe(study: Study, kept: Study) -> list[str]:
     """`kept` is the study as the strict protocol cleans it. The design is that of its trials, as in a run."""
     labelled = kept[kept.trials["label"].to_numpy() != ""] if (kept.trials["label"] == "").any() else kept
     comparable = labelled.trials["label"].nunique() > 1
-    notes = list(kept.notes[:_MOST_NOTES])
-    if len(kept.notes) > _MOST_NOTES:
-        notes.append(f"and {len(kept.notes) - _MOST_NOTES:,} more notes on the files")
-    concerns = [*_sample_concerns(study), *_label_concerns(study, labelled), *notes]
+    concerns = [*_sample_concerns(study), *_label_concerns(study, labelled), *_shortened(kept.notes)]
     sections = {
         "Classes": _classes(study),
         "Design": labelled.design.describe() if comparable else [],
@@ -50,6 +48,17 @@ def describe(study: Study, kept: Study) -> list[str]:
         if body:
             lines += ["", title, *(f"  {line}" for line in body)]
     return lines
+
+
+def _shortened(notes: tuple[str, ...]) -> list[str]:
+    """What is said of several files is said once."""
+    places = defaultdict(list)
+    for note in notes:
+        end = max(note.find(": "), 0)  # of the file's name
+        places[note[end:]].append(note[:end])
+    lines = [listed(each, 3) + said for said, each in places.items()]
+    more = len(lines) - _MOST_NOTES
+    return lines if more <= 0 else [*lines[:_MOST_NOTES], f"and {more:,} more notes on the files"]
 
 
 def _facts(study: Study, kept: Study, labelled: Study | None) -> dict[str, str]:
@@ -106,10 +115,9 @@ def _names(trials: pd.DataFrame) -> pd.Series:
 
 
 def _sample_concerns(study: Study) -> list[str]:
-    trials, lengths, owners = study.trials, study.lengths, study.owners
+    trials, lengths, owners, starts = study.trials, study.lengths, study.owners, study.offsets[:-1]
     lost = np.minimum(*(np.bincount(owners[np.isnan(study.channels[eye])], minlength=len(study)) for eye in EYES))
     one_eye = (trials["has_left"] != trials["has_right"]).to_numpy()
-    starts = np.cumsum(lengths) - lengths
     extremes = [[end.reduceat(study.channels[eye], starts) for end in (np.fmin, np.fmax)] for eye in EYES]
     kinds = {
         "with one eye only": one_eye & ~one_eye.all(),  # a study of one eye is nothing odd

@@ -1,6 +1,5 @@
 """A workbook for each eye, a sheet for each stimulus and a column for each observer."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from veracity.io.columns import Coded
 from veracity.io.names import key, listed, natural, unify
 from veracity.io.spreadsheet import read_sheets
 from veracity.io.workbook import read_observers
-from veracity.study.clock import Samples
+from veracity.study.clock import Samples, ranges
 from veracity.study.files import SETTINGS, find_file
 from veracity.study.labels import REASONS, LabelError, Matcher, label_of
 from veracity.study.layout import Workbooks
@@ -43,7 +42,8 @@ def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
     reason = left_out(trials, matcher)
     trials, dropped = trials[reason == ""].reset_index(drop=True), trials.assign(reason=reason)[reason != ""]
     names = list(zip(trials["observer"], trials["stimulus"], strict=True))
-    for name in [names[at] for at in np.flatnonzero(labelled & (trials["label"] == ""))]:
+    if labelled and (unlabelled := trials["label"] == "").any():
+        name = names[unlabelled.argmax()]
         path = next(paths[eye] for eye in eyes if name in eyes[eye])
         label_of(name[1], layout.labels, f"{path}, sheet {name[1]!r}", required=True)
 
@@ -56,8 +56,7 @@ def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
     signs, samples = sum(map(Signs.of, pupils), Signs()), {}
     for eye, pupil, counts in zip(EYES, pupils, lengths, strict=True):
         trial, pupil = np.repeat(np.arange(len(counts)), counts), without_marks(pupil, signed=signs.signed)
-        frame = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
-        samples[eye] = Samples(trial, frame / layout.rate, pupil)
+        samples[eye] = Samples(trial, ranges(np.zeros_like(counts), counts) / layout.rate, pupil)
     kept, times, gone = ({name: table[name].to_numpy() for name in table} for table in (trials, clock, dropped))
     return Part(kept, times, samples, gone, matcher, signs, signs.signed, notes)
 
@@ -92,8 +91,7 @@ def _join(eyes: dict[str, Traces]) -> dict[str, Traces]:
     """Give each observer and each sheet one spelling across both workbooks."""
     observers = unify(observer for traces in eyes.values() for observer, _ in traces)
     sheets = unify(sheet for traces in eyes.values() for _, sheet in traces)
-    joined: dict[str, Traces] = defaultdict(dict)
-    for eye, traces in eyes.items():
-        for (observer, sheet), trace in traces.items():
-            joined[eye][observers[observer], sheets[sheet]] = trace
-    return dict(joined)
+    return {
+        eye: {(observers[observer], sheets[sheet]): trace for (observer, sheet), trace in traces.items()}
+        for eye, traces in eyes.items()
+    }

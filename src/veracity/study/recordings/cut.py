@@ -7,7 +7,7 @@ from veracity.io.columns import PER_SECOND
 from veracity.io.recording import Recording
 from veracity.study.clock import Samples
 from veracity.study.labels import Matcher
-from veracity.study.layout import Tables
+from veracity.study.layout import Recordings, Tables
 from veracity.study.part import Part
 from veracity.study.recordings import timing
 from veracity.study.recordings.epochs import widened
@@ -36,9 +36,8 @@ def cut(
     onset = found.onset[kept]
     if layout.epochs.window_ms and not layout.by_messages and count:
         rows, trial, onset = widened(recording, rows, trial, layout.epochs) or (rows, trial, onset)
-    every = timing.Stream(
-        rows, trial, recording.time[rows], {name: each[rows] for name, each in recording.channels.items()}
-    )
+    channels = {name: each[rows] for name, each in recording.channels.items()}
+    every = timing.Stream(rows, trial, recording.time[rows], channels)
     eyes = [eye for eye in EYES if eye in every.channels]
     signs = sum((Signs.of(every.channels[eye]) for eye in eyes), Signs())
     signed = signs.signed if signed is None else signed
@@ -49,7 +48,7 @@ def cut(
 
     if isinstance(layout, Tables):
         every = _with_times(every, seen, recording, layout)
-    streams, clock = _timed(every, recording, trials, side_files)
+    streams, clock = _timed(every, recording, trials, layout)
     samples = {name: Samples(s.trial, s.time, values) for s in streams for name, values in s.channels.items()}
     for eye in EYES:
         trials[f"has_{eye}"] = np.full(count, eye in eyes)
@@ -64,9 +63,8 @@ def _with_times(every: timing.Stream, seen: np.ndarray, recording: Recording, la
     """Refuses a sample with no time or no observer."""
     untimed = np.isnan(every.time)
     if (untimed & seen).any():
-        raise VeracityError(
-            f"{recording.cell(every.row[(untimed & seen).argmax()], layout.columns.time)}: the time is missing"
-        )
+        row = every.row[(untimed & seen).argmax()]
+        raise VeracityError(f"{recording.cell(row, layout.columns.time)}: the time is missing")
     for name in layout.columns.observer or ():
         column = recording.columns[name]
         if "" in column.names and (nameless := seen & ~column[every.row].where(bool)).any():
@@ -75,10 +73,10 @@ def _with_times(every: timing.Stream, seen: np.ndarray, recording: Recording, la
 
 
 def _timed(
-    every: timing.Stream, recording: Recording, trials: dict[str, np.ndarray], side_files: SideFiles
+    every: timing.Stream, recording: Recording, trials: dict[str, np.ndarray], layout: Recordings
 ) -> tuple[list[timing.Stream], dict[str, np.ndarray]]:
     """A stream for the channels that share their rows; and each trial's `start`, `stop` and `period`."""
-    layout, count = side_files.layout, len(trials["trial"])
+    count = len(trials["trial"])
     column = layout.columns.time if isinstance(layout, Tables) else ""
 
     def fault(row: int, trial: int, problem: str) -> VeracityError:
@@ -101,21 +99,15 @@ def _timed(
     row_step = (latest - earliest) / np.where(rows > 1, rows - 1, np.nan)
     if most.max(initial=0) < 2:
         period, most = np.where(row_step > 0, row_step, np.nan), rows
-    if len(telling := period[(most >= min(TELLING, most.max(initial=0))) & ~np.isnan(period)]):
-        for extreme in (telling.min(), telling.max()):
-            timing.require_plausible(
-                float(extreme),
-                layout.time_unit,
-                f"{recording.path}, column {column!r}" if column else str(recording.path),
-            )
-        period = np.where((most >= min(TELLING, most.max())) & ~np.isnan(period), period, np.median(telling))
+    if (telling := (most >= min(TELLING, most.max(initial=0))) & ~np.isnan(period)).any():
+        place = f"{recording.path}, column {column!r}" if column else str(recording.path)
+        for extreme in (period[telling].min(), period[telling].max()):
+            timing.require_plausible(float(extreme), layout.time_unit, place)
+        period = np.where(telling, period, np.median(period[telling]))
     if not layout.by_messages:
-        whole = (
-            every
-            if (np.diff(every.time)[every.within] >= 0).all()
-            else every.take(np.lexsort((every.time, every.trial)))
-        )
-        timing.refuse_jumps(whole, count, layout.longest_gap, fault)
+        is_sorted = (np.diff(every.time)[every.within] >= 0).all()
+        in_order = every if is_sorted else every.take(np.lexsort((every.time, every.trial)))
+        timing.refuse_jumps(in_order, count, layout.longest_gap, fault)
     # Empty rows at a trial's ends are lost samples if they fall on the beat, and events if they do not.
     slack = 0.25 * np.fmin(1, row_step / period)
     start = first - np.nan_to_num(np.floor((first - earliest) / period + slack) * period)

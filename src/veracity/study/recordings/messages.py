@@ -85,10 +85,13 @@ def mark_trials(texts: pd.Series, fits: dict[str, Fits], span_limits: np.ndarray
         start = first if starts and number else -1
         inside = onsets[bisect_left(onsets, first) : bisect_left(onsets, limit)]
         is_trial = start >= 0 or (bool(spans) and "start" not in fits)
-        for at, onset in enumerate(inside or [-1] * is_trial):
+        if is_trial and not inside:
+            inside = [-1]
+        for at, onset in enumerate(inside):
             own_first = first if at == 0 and (is_trial or usual) else onset
             own_limit = inside[at + 1] if at + 1 < len(inside) else limit
-            end = next(iter(ends[(after := bisect_right(ends, max(onset, first))) : after + 1]), -1)
+            next_end = bisect_right(ends, max(onset, first))
+            end = ends[next_end] if next_end < len(ends) else -1
             has_ended = bisect_left(ends, onset) > bisect_right(ends, start)
             span = bisect_right(spans, max(onset, first)) if "start" in fits else number
             end = end if end <= (limit if is_trial else own_limit) else -1
@@ -122,9 +125,8 @@ def variables(texts: pd.Series) -> dict[str, Variable]:
     """By name, what `!V TRIAL_VAR name value` and `var name value` log."""
     logged: dict[str, tuple[list[int], list[str]]] = {}
     for position, text in enumerate(texts.tolist()):
-        for match in filter(
-            None, map(_VARIABLE.fullmatch, re.split(r"; ?(?=!V|var )", text) if ";" in text else [text])
-        ):
+        statements = re.split(r"; ?(?=!V|var )", text) if ";" in text else [text]
+        for match in filter(None, map(_VARIABLE.fullmatch, statements)):
             positions, values = logged.setdefault(match[1], ([], []))
             positions.append(position)
             values.append(match[2])

@@ -191,8 +191,8 @@ class Namer:
     def _require_names(self, found: Found, names: dict[str, np.ndarray], raw: np.ndarray) -> None:
         """A trial that was stopped before its variables were logged is left out. In a table, a blank is a mistake."""
         layout = self.layout
-        needed = ["observer", *["stimulus"] * layout.states("stimulus"), *["label"] * self.labelled]
-        for role in needed:
+        needed = {"observer": True, "stimulus": layout.states("stimulus"), "label": self.labelled}
+        for role in [role for role in needed if needed[role]]:
             blank = ((raw if role == "label" else names[role]) == "") & (found.reason == "")
             if blank.any() and not (layout.by_messages or layout.log):
                 row = found.rows[np.searchsorted(found.trial, trial := int(blank.argmax()))]

@@ -1,6 +1,7 @@
 """A study's files of samples, read one observer at a time on several threads."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -105,11 +106,8 @@ class _Reader:
             except MixedObservers:
                 parts = self._table(path, in_path, layout, mixed=True)
         else:
-            parts = [
-                self._part(
-                    read_bids(path) if isinstance(layout, Bids) else read_eyelink(path, layout.encoding), in_path
-                )
-            ]
+            recording = read_bids(path) if isinstance(layout, Bids) else read_eyelink(path, layout.encoding)
+            parts = [self._part(recording, in_path)]
         if not any(len(part) or len(part.dropped["reason"]) for part in parts):
             parts[0].notes.append(f"{path.relative_to(self.side_files.folder)} holds no trial")
         return parts
@@ -117,7 +115,7 @@ class _Reader:
     def _table(self, path: Path, in_path: dict[str, str], layout: Tables, *, mixed: bool) -> list[Part]:
         wanted, roles = _wanted(layout), _roles(layout)
         table = open_table(path, wanted, self.threads)
-        observers: Iterator[list[Rows]] = by_observer(path, table, roles.observer, mixed=mixed)
+        observers = by_observer(path, table, roles.observer, mixed=mixed)
 
         def read(rows: list[Rows]) -> Part:
             return self._part(to_recording(path, table, rows, wanted, roles), in_path)
@@ -125,8 +123,9 @@ class _Reader:
         try:
             parts = list(in_order(read, observers, self.threads))
         except VeracityError:
-            for _ in observers if roles.observer and not mixed else ():
-                pass  # the fault may be only that the rest of the observer's rows come later
+            # The fault may be only that more of the observer's rows come later. Reading on then raises MixedObservers.
+            if roles.observer and not mixed:
+                deque(observers, maxlen=0)
             raise
         if not parts:
             raise VeracityError(f"{path}: there are no samples under the header")
@@ -142,13 +141,14 @@ def _wanted(layout: Tables) -> Wanted:
     columns = layout.columns
     own = [name for name in (columns.eye, columns.left_valid, columns.right_valid, *(columns.message or ())) if name]
     own += columns.observer or ()
+    # A message or the log may give these in place of a column, and a study that is only predicted needs no label.
     elsewhere = layout.values if layout.by_messages or layout.log else columns.label or ()
+    needed = {*own, columns.time, *columns.numeric, *(() if layout.by_messages else columns.trial or ())}
     return Wanted(
         clocks=[columns.time],
         numbers=columns.numeric,
         texts=[*own, *layout.values],
-        optional=frozenset(elsewhere)
-        - {*own, columns.time, *columns.numeric, *(() if layout.by_messages else columns.trial or ())},
+        optional=frozenset(elsewhere) - needed,
         messages=(columns.message or []) if layout.by_messages else None,
         time_unit=layout.time_unit,
         decimal=layout.decimal,

@@ -127,14 +127,12 @@ def mean_numbers(column: Coded, trial: np.ndarray, trials: int) -> np.ndarray | 
     values = np.array(numbers, float)[column.codes]
     known = ~np.isnan(values)
     sums, counts = np.bincount(trial[known], values[known], trials), np.bincount(trial[known], minlength=trials)
-    return np.array(
-        [f"{total / count:.12g}" if count else "" for total, count in zip(sums, counts, strict=True)], object
-    )
+    means = [f"{total / count:.12g}" if count else "" for total, count in zip(sums, counts, strict=True)]
+    return np.array(means, object)
 
 
 def _changes(column: Coded, trial: np.ndarray) -> np.ndarray:
     """The rows with a name that the row before, in the same trial, does not have."""
-    rows = np.flatnonzero(
-        np.append(len(trial) > 0, (column.codes[1:] != column.codes[:-1]) | (trial[1:] != trial[:-1]))
-    )
+    differs = (column.codes[1:] != column.codes[:-1]) | (trial[1:] != trial[:-1])
+    rows = np.flatnonzero(np.append(len(trial) > 0, differs))
     return rows[column[rows].where(bool)]

@@ -11,7 +11,8 @@ from veracity.io import limits, recognise
 from veracity.io.header import Header
 from veracity.io.names import listed, matches, natural, printable
 from veracity.study.files import SETTINGS
-from veracity.study.suggest.layouts import Draft, Found, for_bids, for_eyelink
+from veracity.study.suggest.draft import Draft, Found
+from veracity.study.suggest.layouts import for_bids, for_eyelink
 from veracity.study.suggest.tables import for_table
 from veracity.study.suggest.text import as_yaml, quoted
 from veracity.study.suggest.trackers import PUPILS, TRACKERS, Tracker, tracker_of

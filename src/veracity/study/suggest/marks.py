@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.io import recognise
-from veracity.study.suggest.layouts import Draft, Found
+from veracity.study.suggest.draft import Draft, Found
 from veracity.study.suggest.text import delay, is_blank
 from veracity.study.suggest.trackers import Tracker
 

@@ -15,7 +15,7 @@ from veracity.io.names import matches, printable
 from veracity.io.table import BAD, GOOD, SPREADSHEETS, open_table
 from veracity.study.recordings.messages import variables as logged_variables
 from veracity.study.study import EYES
-from veracity.study.suggest.layouts import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
+from veracity.study.suggest.draft import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
 from veracity.study.suggest.marks import add_side_files, mark_trials, messages_in, numbers_in, with_short_rows
 from veracity.study.suggest.text import is_blank, message_times, quoted
 from veracity.study.suggest.trackers import NO_BLINK, PUPILS, TRACKERS, Tracker

@@ -46,9 +46,8 @@ def _value(value: int | str | list[str]) -> str:
         return str(value)
     if isinstance(value, list):
         return _value(value[0]) if len(value) == 1 else f"[{', '.join(map(_value, value))}]"
-    return (
-        value if re.fullmatch(r"[A-Za-z][\w-]*", value, re.ASCII) and yaml.safe_load(value) == value else quoted(value)
-    )
+    is_plain = re.fullmatch(r"[A-Za-z][\w-]*", value, re.ASCII) and yaml.safe_load(value) == value
+    return value if is_plain else quoted(value)
 
 
 def message_times(messages: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -99,9 +98,8 @@ def on_variables(variables: Mapping[str, Iterable[object]]) -> list[str]:
         lines.append(f"  {quoted(name)}: {listed(values, _MOST_VALUES if len(values) <= _MOST_VALUES else 3)}")
     if rest := varying[_MOST_VARIABLES:]:
         lines.append(f"  and {listed(map(quoted, rest), 4)}")
-    return ["Variables that differ between trials, for `columns.label`, `columns.stimulus` or `keep`:", *lines] * bool(
-        lines
-    )
+    heading = "Variables that differ between trials, for `columns.label`, `columns.stimulus` or `keep`:"
+    return [heading, *lines] if lines else []
 
 
 def is_blank(text: str) -> bool:
