@@ -79,7 +79,9 @@ def run_stages(root, study, changes):
     for table in re.findall(r"(?m)(?:^\|.*\n)+", report.page):
         assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
         assert len(table.splitlines()) > 2, table
-    assert set(re.findall(r'<img src="../(.*?)"', report.html)) == {name for name in report.files() if ".png" in name}
+    shown = set(re.findall(r'<img src="../(.*?)"', report.html))
+    assert shown <= report.files().keys()
+    assert {name.replace(".svg", ".png") for name in shown} == {name for name in report.files() if ".png" in name}
     return report
 
 

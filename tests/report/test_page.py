@@ -199,6 +199,21 @@ def test_a_score_against_the_observers_other_trials_is_not_passed_off_as_that_of
     assert "judges a trial alone" not in plain.section("How well")
 
 
+def test_one_patients_difference_from_the_controls_stays_out_of_git(report_on):
+    study = simulated(Kind("observer", stimuli_named=False), observers=6)
+    labels = np.where(study.trials.observer == "S01", "patient", "control")
+    effect = report_on(replace(study, trials=study.trials.assign(label=labels))).metrics("effect")
+    assert [key for key, value in effect.items() if value and re.search("size$|interval|percent|peak", key)] == []
+
+
+def test_classes_in_another_script_are_shown_in_the_readers_fonts(report_on):
+    study = simulated(observers=4)
+    labels = study.trials.label.map({"genuine": "真", "posed": "假"})
+    report = report_on(replace(study, trials=study.trials.assign(label=labels)))
+    assert "../plots/effect.svg" in report.section("Verdict")
+    assert "真" in report.files()["plots/effect.svg"].decode()
+
+
 def test_with_unequal_classes_the_balanced_accuracy_is_the_one_to_read(report_on):
     report = report_on(simulated(Kind(turns=(0, 0, 0, 1)), effect=0.4, observers=5))
     balanced = report.metrics("linear")["strict"]["balanced_accuracy"]

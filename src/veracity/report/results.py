@@ -73,13 +73,15 @@ class Results:
         effect, curves = self.effect, self.effect.curves
         observers = self.cleaned["strict"].trials.groupby("label")["observer"].nunique()
         thin = set(observers.index[observers < FEWEST_OBSERVERS])
+        on_few = not thin.isdisjoint(effect.classes or ())
         if curves:
             shown = {
                 part: {name: line for name, line in getattr(curves, part).items() if name not in thin}
                 for part in ("means", "bands")
             }
-            curves = None if thin & set(effect.classes or ()) else curves.model_copy(update=shown)
-        sizes = (*_SIZES, "observers_showing") if effect.observers < FEWEST_OBSERVERS else ()
+            curves = None if on_few else curves.model_copy(update=shown)
+        # A difference that can be tested rests on two observers a class at least, and is the finding.
+        sizes = (*_SIZES, "observers_showing") if on_few and effect.p_value is None else ()
         return effect.model_copy(update=dict.fromkeys(sizes) | {"curves": curves})
 
     @property
