@@ -56,6 +56,14 @@ def test_the_command_refuses_what_makes_no_sense(arguments):
         run(arguments)
 
 
+def test_a_pilot_with_one_trial_a_class_is_said_to_understate_the_power(monkeypatch, capsys):
+    study = simulated(Kind("trial", stimuli_named=False, absent=0), observers=8)
+    for pilot, warned in [(study, False), (study[study.trials.groupby(["observer", "label"]).head(1).index], True)]:
+        monkeypatch.setattr(vr, "read_study", lambda *_, pilot=pilot, **__: pilot)
+        run("pilot --effect 0.1 --observers 10 --stimuli 20")
+        assert ("understates" in capsys.readouterr().out) == warned
+
+
 def test_a_pilot_needs_enough_observers():
     with pytest.raises(vr.VeracityError, match="too small to be a pilot"):
         Pilot.of(simulated(observers=2))

@@ -99,6 +99,7 @@ def test_where_a_mix_gains_under_a_point_the_model_needs_none():
     model = fit_whole_study(study_of(DILATING, 0, effect=1), FEW)
     assert model.description.comparing == "never"
     assert all(name.startswith("alone.") for name in model.weights)
+    assert any("change nothing" in note for note in model.predict(study_of(DILATING), mixed=True).attrs["notes"])
 
 
 @pytest.mark.parametrize(

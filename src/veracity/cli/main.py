@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 
+from veracity import __version__
 from veracity.cli import compare, init, inspect, power, predict
 from veracity.errors import plain_errors
 
@@ -12,10 +13,11 @@ COMMANDS = {"init": init, "inspect": inspect, "compare": compare, "predict": pre
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="veracity", description="Tools around the pupil-veracity pipeline.")
+    parser.add_argument("--version", action="version", version=f"pupil-veracity {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
-    options = parser.parse_args(arguments)
+    options = parser.parse_args((sys.argv[1:] if arguments is None else arguments) or ["--help"])
     with plain_errors():
         try:
             COMMANDS[options.command].run(options)

@@ -65,3 +65,7 @@ def run(options: argparse.Namespace) -> None:
     source = f"the pilot's, measured on {' and '.join(counts)}, so the table is as uncertain as they are few"
     print(f"Trials last {pilot.responses.span_ms(*pilot.responses.period)[1]:,.0f} ms.", end=" ")
     print(f"The noise is {source if options.folder else 'simulated: a pilot study of your own will say more'}.")
+    if not pilot.noise.any():
+        print(
+            "The pilot has too few trials to tell their noise from the observers' own, so the table understates power."
+        )

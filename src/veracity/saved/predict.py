@@ -41,6 +41,8 @@ def predict(
     probabilities[cleaned.trials.index] = model.apply(weights, inputs, np.arange(len(cleaned)))
     table = _table(study, description.classes, probabilities)
     notes = [*_on_the_model(description, score, how), *_on_the_trials(description, study, cleaned, reference)]
+    if description.comparing == "never" and (mixed or calibration is not None):
+        notes.append("This model always judges a trial alone, so --mixed and --calibration change nothing.")
     table.attrs["notes"] = notes
     return table
 
