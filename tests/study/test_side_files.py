@@ -59,3 +59,28 @@ def test_a_mistyped_covariate_is_noted(folder, samples):
     assert folder.text("log.csv", log).read().notes == (
         "the covariate Lum is read as categories, since 'about 3' is not a number",
     )
+
+
+def test_an_observer_without_events_gets_nobody_elses(with_events):
+    study = with_events("events.csv").text("events.csv", "ID,T,M\na,100,on x\na,2000,on y\n").read()
+    assert study.trials["observer"].tolist() == ["a", "a"]
+    assert "events.csv: it has no row of observer 'b'" in study.notes
+
+
+def test_events_in_another_unit_are_noted(with_events):
+    study = with_events("events.csv").text("events.csv", "T,M\n0.1,on x\n2.0,on y\n").read()
+    assert "events.csv: its times span only 0.0019 s. Is its `time_unit` right?" in study.notes
+
+
+def test_events_that_serve_every_observers_file_are_noted(folder):
+    for who in ("P1", "P2"):
+        folder.text(f"{who}.tsv", pd.DataFrame({"Time": np.arange(300) * 20, "L": 3}).to_csv(index=False))
+    folder.text("events.csv", "T,M\n" + EVENTS["a"]).table(
+        columns=dict.fromkeys(["observer", "trial", "label", "right"]),
+        files="{observer}.tsv",
+        epochs={"onset": "on {label}"},
+        events={"file": "events.csv", "time": "T", "message": "M"},
+    )
+    assert [note.partition(". ")[0] for note in folder.read().notes] == [
+        "events.csv: all its rows count for every observer"
+    ]

@@ -327,3 +327,14 @@ def test_rows_may_lack_their_empty_last_cells(folder, samples, assert_planted, s
 
 def test_a_table_may_be_called_asc(folder, samples, assert_planted):
     assert_planted(folder.table(files="a.asc").text("a.asc", samples.to_csv(index=False)).trials(), samples)
+
+
+def test_a_label_may_be_na_on_some_of_a_trials_rows(folder, samples, assert_planted):
+    written = samples.assign(Type=samples["Type"].where(samples["Time"] > 100, "NA"))
+    assert_planted(folder.table(written).trials(), samples)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_whole_observer_may_be_excluded_where_the_onset_is_a_time(folder, samples):
+    trials = folder.table(samples, exclude={"observer": "007"}, epochs={"onset_ms": 100}).trials()
+    assert trials[["observer", "onset"]].to_numpy().tolist() == [["NA", 6], ["NA", 6]]

@@ -47,6 +47,11 @@ class Roles:
     min_confidence: float
 
 
+def without_blanks(column: Coded) -> Coded:
+    """With no name where R or Excel wrote that the cell is empty."""
+    return column.rename(lambda name: "" if key(name) in BLANK else name)
+
+
 def open_table(path: Path, wanted: Wanted, threads: int = 1) -> Table:
     if path.suffix.lower() in PARQUET:
         from veracity.io.parquet import open_parquet  # slow to import
@@ -196,7 +201,7 @@ def _if_sparse(channels: dict[str, np.ndarray], own: dict[str, np.ndarray]) -> d
 
 def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequence[str] | None) -> pd.DataFrame:
     """A text that stays on sample after sample is one message, at the first of them."""
-    texts = [rows.texts[name].rename(lambda text: "" if key(text) in BLANK else text) for name in columns or ()]
+    texts = [without_blanks(rows.texts[name]) for name in columns or ()]
     if short := rows.texts.get(SHORT_ROWS):
         # Beside SMI's messages, the columns hold only the kind of each row and of each eye movement.
         texts = [short] if any(name.startswith("# Message") for name in short.names) else [*texts, short]

@@ -49,7 +49,8 @@ class Part:
         restarts = counts_from_zero(start, stop, period)
         if epochs.onset_ms is not None:
             usual = np.quantile(start[restarts], 0.5, method="lower") if restarts.any() else np.nan
-            lost_rows = restarts & (start - usual >= 0.98 * period) & (np.mean(abs(start - usual) < period) >= 0.5)
+            most_start_alike = 2 * np.count_nonzero(abs(start - usual) < period) >= len(start)
+            lost_rows = restarts & (start - usual >= 0.98 * period) & most_start_alike
             anchor = np.where(lost_rows, usual, start) + epochs.onset_ms / 1000
         else:  # a first sample may come up to a period after the event that started its clock
             anchor = np.where(restarts & ((start < 0) | (start >= 0.98 * period)), 0, start)

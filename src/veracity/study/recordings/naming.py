@@ -12,6 +12,7 @@ from veracity.errors import VeracityError
 from veracity.io.columns import Coded
 from veracity.io.names import key, listed
 from veracity.io.recording import Recording
+from veracity.io.table import without_blanks
 from veracity.study.files import stem
 from veracity.study.labels import REASONS, LabelError, Matcher, label_of
 from veracity.study.layout import Bids, Recordings, Tables
@@ -101,10 +102,10 @@ class Namer:
         return int(np.count_nonzero(column.where(bool))) > trials
 
     def _read_columns(self, found: Found, everything: tuple[np.ndarray, np.ndarray]) -> None:
-        """From the rows that are read; for a trial to which those give no value, from any of its rows."""
+        """From the rows that are read; for a trial to which those give no value, from any of its rows, even an `NA`."""
         columns, count = self.layout.columns, len(found.reason)
         for name in filter(self.recording.columns.__contains__, self.layout.values):
-            column = self.recording.columns[name][found.rows]
+            column = without_blanks(self.recording.columns[name][found.rows])
             values = first_names(column, found.trial, count)
             if (values == "").any():
                 others = first_names(self.recording.columns[name][everything[0]], everything[1], count)
@@ -114,7 +115,7 @@ class Namer:
             found.values[name] = values if means is None else means
         for role, plural in _PLURALS.items():
             for name in filter(found.values.__contains__, getattr(columns, role) or ()):
-                column = self.recording.columns[name][found.rows]
+                column = without_blanks(self.recording.columns[name][found.rows])
                 if role == "label" and columns.label == [name]:
                     column = column.rename(lambda each: each and (self._class_of(each) or each))
                 require_one_name(column, found.trial, partial(self._two_names, found, name, plural))

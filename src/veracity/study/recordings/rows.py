@@ -13,7 +13,7 @@ from veracity.io import limits
 from veracity.io.columns import Coded
 from veracity.io.names import as_number, key
 from veracity.io.recording import Recording
-from veracity.io.table import BLANK
+from veracity.io.table import BLANK, without_blanks
 from veracity.study.layout import Tables
 
 RUN = 5  # rows; fewer in a row are no showing of a stimulus
@@ -39,7 +39,7 @@ def trial_of_rows(recording: Recording, layout: Tables) -> np.ndarray:
     parts = [recording.columns[name] for name in columns.trial or () if name in recording.columns]
     if not parts:
         return np.zeros(len(sampled), np.int32)
-    names = reduce(Coded.join, (part.rename(lambda name: "" if key(name) in BLANK else name) for part in parts))
+    names = reduce(Coded.join, map(without_blanks, parts))
     named = names.where(bool)
     named &= ~np.isnan(recording.time) | sampled
     is_counter = all(as_number(name) is not None for part in parts for name in part.names if key(name) not in BLANK)

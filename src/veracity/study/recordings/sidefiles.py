@@ -8,12 +8,15 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io.columns import Coded, Rows, Wanted
-from veracity.io.names import value_key
+from veracity.io.names import tidy, value_key
 from veracity.io.recording import Recording, in_stretches
 from veracity.io.table import open_table
 from veracity.study.files import find_beside
 from veracity.study.layout import Log, Recordings, SideFile
 from veracity.study.recordings.rows import Found
+
+_CROWDED = 500  # times shorter than the recording, as seconds are that were read as milliseconds
+_OWN_FILES = "If they should not, give each observer a file, and put {observer} in `file`"
 
 
 @dataclass(frozen=True)
@@ -77,16 +80,14 @@ class SideFiles:
         wanted = replace(wanted, texts=[*wanted.texts, *who], optional=wanted.optional | set(who))
         rows, notes = self._read(file, replace(wanted, time_unit=side.time_unit or self.layout.time_unit))
         recording.notes.extend(notes)
-        for name in [name for name in who if name in rows.texts]:
-            observers = rows.texts[name].rename(_as_matched)
-            if len(set(observers.names) - {""}) > 1:
-                rows = rows[observers.where({"", _as_matched(who[name])}.__contains__)]
-        times, clock = rows.numbers[wanted.clocks[0]], recording.time
-        if len(times) and not ((times >= np.nanmin(clock) - 1) & (times <= np.nanmax(clock))).any():
-            raise VeracityError(
-                f"{file}: its times, from {np.nanmin(times):.3f} s, all lie outside those of {recording.path.name}, "
-                f"{np.nanmin(clock):.3f} to {np.nanmax(clock):.3f} s. They must be on the same clock"
-            )
+        shared = [name for name in who if name in rows.texts]
+        if not shared and in_path.get("observer", "") not in tidy(file.relative_to(self.folder)):
+            recording.notes.append(f"{file.name}: all its rows count for every observer. {_OWN_FILES}")
+        for name in shared:
+            rows = rows[rows.texts[name].rename(_as_matched).where({"", _as_matched(who[name])}.__contains__)]
+        if shared and not len(rows):
+            recording.notes.append(f"{file.name}: it has no row of observer {named['observer']!r}")
+        _check_clock(rows.numbers[wanted.clocks[0]], file, recording)
         return rows
 
     def _read(self, file: Path, wanted: Wanted) -> tuple[Rows, list[str]]:
@@ -95,6 +96,20 @@ class SideFiles:
         texts = {name: Coded.constant("", 0) for name in wanted.texts if name not in table.absent}
         empty = Rows(np.empty(0, int), dict.fromkeys(wanted.clocks, np.empty(0)), texts)
         return Rows.concatenate([empty, *table.blocks]), table.notes
+
+
+def _check_clock(times: np.ndarray, file: Path, recording: Recording) -> None:
+    times = times[~np.isnan(times)]
+    if not len(times):
+        return
+    first, last = np.nanmin(recording.time), np.nanmax(recording.time)
+    if not ((times >= first - 1) & (times <= last)).any():
+        raise VeracityError(
+            f"{file}: its times, from {times.min():.3f} s, all lie outside those of {recording.path.name}, "
+            f"{first:.3f} to {last:.3f} s. They must be on the same clock"
+        )
+    if 0 < _CROWDED * np.ptp(times) < last - first:
+        recording.notes.append(f"{file.name}: its times span only {np.ptp(times):.2g} s. Is its `time_unit` right?")
 
 
 def _groups(columns: list[np.ndarray], rows: int) -> dict[tuple[str, ...], list[int]]:

@@ -18,7 +18,7 @@ from veracity.study.suggest.text import as_yaml, quoted
 from veracity.study.suggest.trackers import PUPILS, TRACKERS, Tracker, tracker_of
 
 _MOST_FILES = 20 * limits.FILES
-_BY_HAND = f"docs/your-data.md shows how to describe a table or workbooks in a {SETTINGS}"
+_BY_HAND = f"docs/study-yaml.md shows how to describe a table or workbooks in a {SETTINGS}"
 
 
 def suggest(folder: Path) -> str:
