@@ -10,11 +10,8 @@ from veracity.study.store import load_study, save_samples, save_study
 
 
 def main(params: Params) -> None:
-    study, strict, cleaning = (
-        load_study(STUDY),
-        params.typed("strict", StrictParams),
-        params.typed("clean", CleanParams),
-    )
+    study = load_study(STUDY)
+    strict, cleaning = params.typed("strict", StrictParams), params.typed("clean", CleanParams)
     with output_folder(DATA / "clean") as folder:
         for protocol in prepared_protocols(params):
             cleaned = clean(study, protocol, strict, cleaning)

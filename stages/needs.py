@@ -30,7 +30,8 @@ def plan_stages() -> dict[str, dict[str, Any]]:
     if not params["run"]["scheduler"]:
         check_device(params["run"]["device"])
     pruned = [name for name in models if params["prune"]["methods"].get(name)]
-    controlled = ["lstm"] * ("paper" in params["cv"]["protocols"])
+    controlled = ["lstm"] if "paper" in params["cv"]["protocols"] else []
+    saving = ["save"] if save["prune"] == "none" else ["save", "prune"]
     preprocessing = ["strict", "clean", "normalize"]
     stages = {
         "demo": needs("stages.demo", params, ["demo"]),
@@ -44,12 +45,7 @@ def plan_stages() -> dict[str, dict[str, Any]]:
             "stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned
         ),
         "audit": needs("stages.audit", params, [*_FITTING, "audit"], [params["audit"]["model"], *controlled]),
-        "save_model": needs(
-            "stages.save_model",
-            params,
-            [*_FITTING, *preprocessing, "save", *["prune"] * (save["prune"] != "none")],
-            [save["model"]],
-        ),
+        "save_model": needs("stages.save_model", params, [*_FITTING, *preprocessing, *saving], [save["model"]]),
     }
     everything = params | {"run": {"device": params["run"]["device"]}}
     stages["report"] = {"settings": everything, "made_from": _made_from(written, params)}

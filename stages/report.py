@@ -50,7 +50,7 @@ def main(params: Params) -> None:
         output_folder(DATA / "report") as private,
         styled(),
     ):
-        hidden = [data_figures.traces, *[data_figures.whole_effect] * results.curves_withheld]
+        hidden = [data_figures.traces, data_figures.whole_effect] if results.curves_withheld else [data_figures.traces]
         jobs = [partial(write_plot, results, plot, private) for plot in hidden]
         jobs += [partial(write_plot, results, plot, plots) for plot in PLOTS]
         run_side_by_side([partial(write_scores, results, metrics, plots, private), *jobs], params["run"]["workers"])
@@ -129,4 +129,3 @@ def run_side_by_side(jobs: Sequence[Callable[[], None]], workers: int) -> None:
 if __name__ == "__main__":
     gc.disable()  # collecting takes a sixth of the time, and frees next to nothing
     run_stage(main, "report")
-    gc.freeze()  # nor is it needed at the exit

@@ -44,9 +44,10 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], run: RunParams, 
 
     `work` goes to each worker once, so data that the jobs share belongs in it.
     """
-    work, pause = partial(_on_one_thread, work), 0.1 if sys.stderr.isatty() else 10  # a log wants few lines
+    work = partial(_on_one_thread, work)
     if _in_a_job.get():
         return [work(job) for job in jobs]
+    pause = 0.1 if sys.stderr.isatty() else 10  # a log wants few lines
     with tqdm(desc=label, total=len(jobs), disable=not label, mininterval=pause, delay=1) as progress:
         if run.scheduler:
             from veracity.workers.cluster import run_on_cluster

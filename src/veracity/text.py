@@ -11,15 +11,15 @@ if TYPE_CHECKING:
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
-def printable(text: object) -> str:
-    """On one line, without control characters."""
+def one_line(text: object) -> str:
+    """With a space for each control character."""
     return "".join(character if character.isprintable() else " " for character in str(text))
 
 
 def markdown(text: object) -> str:
     """Text that Markdown shows as it is: no markup, HTML, link, formula or end of a table's cell."""
     # Beside a space these three mean nothing, and "p < 0.05" is then as legible in the source.
-    plain = re.sub(r"[&<](?! )|(?<!\S )>", lambda sign: _ENTITIES[sign[0]], printable(text))
+    plain = re.sub(r"[&<](?! )|(?<!\S )>", lambda sign: _ENTITIES[sign[0]], one_line(text))
     return re.sub(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", plain)
 
 
@@ -31,9 +31,8 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
 def to_csv(table: "pd.DataFrame", missing: str = "", places: int = 4) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     words = table.select_dtypes(exclude=["number", "bool"]).columns
-    safe = table.assign(**{column: table[column].map(_not_a_formula) for column in words}).rename(
-        columns=_not_a_formula
-    )
+    safe = table.assign(**{column: table[column].map(_not_a_formula) for column in words})
+    safe = safe.rename(columns=_not_a_formula)
     return str(safe.round(places).to_csv(index=False, na_rep=missing, lineterminator="\n"))
 
 

@@ -4,8 +4,12 @@ import argparse
 import json
 import sys
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from veracity.text import markdown, markdown_table
+
+if TYPE_CHECKING:
+    from veracity.evaluation.compare import Change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,22 +38,21 @@ def run(options: argparse.Namespace) -> None:
     sides = [markdown(options.old), markdown(options.new)]
     params = [[markdown(key), *map(_show, pair)] for key, pair in changed_params(old, new).items()]
     print(markdown_table(["Parameter", *sides], params) if params else "No parameter changed.", end="\n\n")
-    rows = [
-        [
-            markdown(change.metric),
-            _show(change.old),
-            _show(change.new),
-            f"{change.new - change.old:+.4f}" if change.interval else "",
-            "{:+.4f} to {:+.4f}".format(*change.interval) + ", paired" * bool(change.paired) if change.interval else "",
-            f"**{change.verdict}**" if change.verdict in ("better", "worse", "changed") else change.verdict or "",
-        ]
-        for change in changes
-    ]
-    print(markdown_table(["Metric", *sides, "Change", "95% interval", "Verdict"], rows))
+    print(markdown_table(["Metric", *sides, "Change", "95% interval", "Verdict"], map(_row, changes)))
     if old.trials_hash != new.trials_hash:
         print("\nThe two runs ingested different trials, so their accuracies cannot be compared.")
     if simulated := [side for side, each in zip(sides, (old, new), strict=True) if each.simulated]:
         print(f"\nSimulated data: {' and '.join(simulated)}.")
+
+
+def _row(change: "Change") -> list[str]:
+    difference = interval = ""
+    if change.interval:
+        low, high = change.interval
+        difference = f"{change.new - change.old:+.4f}"
+        interval = f"{low:+.4f} to {high:+.4f}{', paired' if change.paired else ''}"
+    verdict = f"**{change.verdict}**" if change.verdict in ("better", "worse", "changed") else change.verdict or ""
+    return [markdown(change.metric), _show(change.old), _show(change.new), difference, interval, verdict]
 
 
 def _show(value: object) -> str:

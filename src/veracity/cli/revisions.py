@@ -57,10 +57,8 @@ def _assemble(files: Mapping[str, bytes], revision: str) -> Run:
 
 def _workspace_files(root: Path) -> dict[str, bytes]:
     listing = _git("-C", str(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *_READ) or b""
-    results = (
-        path.relative_to(root).as_posix() for folder in ("metrics", "plots") for path in root.glob(f"{folder}/*")
-    )
-    paths = {*listing.decode().split("\0"), *results}
+    results = [*root.glob("metrics/*"), *root.glob("plots/*")]  # even if git ignores them
+    paths = {*listing.decode().split("\0"), *(path.relative_to(root).as_posix() for path in results)}
     return {path: (root / path).read_bytes() for path in paths if _is_read(path) and (root / path).is_file()}
 
 
@@ -69,8 +67,9 @@ def _committed_files(root: Path, commit: str) -> dict[str, bytes]:
     listed = (entry.split("\t", 1) for entry in entries)
     blobs = {path: about.split()[2] for about, path in listed if " blob " in about and _is_read(path)}
     contents, files = io.BytesIO(_git("cat-file", "--batch", stdin="\n".join(blobs.values())) or b""), {}
-    for path in blobs:
-        files[path] = contents.read(int(contents.readline().split()[2]) + 1)[:-1]
+    for path in blobs:  # each comes as a line "<hash> blob <size>", its bytes and a line end
+        size = int(contents.readline().split()[2])
+        files[path] = contents.read(size + 1)[:-1]
     return files
 
 

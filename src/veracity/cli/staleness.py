@@ -26,10 +26,13 @@ def why_stale(
     stages = {name: stage for name, stage in locked.items() if "@" not in name or name in listed}
     older = [*_edited_params(params, stages), *_edited_dependencies(files, stages)]
     if made_from:
-        older += ["params.yaml"] * (not older and hash_params(params) != made_from["params"])
+        if not older and hash_params(params) != made_from["params"]:
+            older.append("params.yaml")
         older += _edited_code(files, made_from)
-    reasons = [f"the metrics are older than {', '.join(dict.fromkeys(older))}"] * bool(older)
-    if not older and _skipped_a_stage(stages):
+    reasons = []
+    if older:
+        reasons.append(f"the metrics are older than {', '.join(dict.fromkeys(older))}")
+    elif _skipped_a_stage(stages):
         reasons.append("a stage has not run since its settings or its code changed")
     written = {out["path"]: out for out in stages["report"]["outs"]}
     for folder in ("metrics", "plots"):
@@ -63,7 +66,8 @@ def _skipped_a_stage(stages: Mapping[str, Any]) -> bool:
     """The files that the stages ran from should add up to the folder that `plan` last wrote."""
     if "plan" not in stages:
         return False
-    (plan,), read = stages["plan"]["outs"], (each for stage in stages.values() for each in stage.get("deps", ()))
+    (plan,) = stages["plan"]["outs"]
+    read = [each for stage in stages.values() for each in stage.get("deps", ())]
     hashes = {each["path"]: each["md5"] for each in read if each["path"].startswith(f"{plan['path']}/")}
     return bool(dvc_folder_hash(hashes, plan["path"]) != plan["md5"])
 

@@ -15,7 +15,7 @@ from veracity.evaluation.splitters import SPLITTERS, StrictFolds
 from veracity.models.base import Fit, Model, Task
 from veracity.models.registry import as_model
 from veracity.nn.history import Diverged, History
-from veracity.parallel import Result, RunParams, run_all
+from veracity.parallel import Job, Result, RunParams, run_all
 from veracity.params import PROTOCOLS, Params, Protocol, Section, parse
 from veracity.sequences import Sequences
 from veracity.study.design import Design
@@ -32,8 +32,8 @@ class CvParams(Section):
 
     def scored_protocols(self, strict: Design) -> list[Protocol]:
         """In order. A study too small for the `strict` folds still gets its verdict, and a report that says why."""
-        possible = ["paper"] if StrictFolds(self.folds).obstacle(strict) else PROTOCOLS
-        return [protocol for protocol in PROTOCOLS if protocol in self.protocols and protocol in possible]
+        possible: Sequence[Protocol] = ["paper"] if StrictFolds(self.folds).obstacle(strict) else PROTOCOLS
+        return [protocol for protocol in possible if protocol in self.protocols]
 
 
 def cross_validate(
@@ -115,12 +115,16 @@ class Evaluator:
         design, inputs = examples.design, model.encode(examples)
         splits = self.splits(model, design, protocol)
         work = partial(self.test, model, inputs, design, curves=curves)
-        folds = self.run_splits(model, work, splits, progress)
+        return self.collect(examples, design, protocol, self.run_splits(model, work, splits, progress))
+
+    def collect(
+        self, examples: "Study", design: Design, protocol: Protocol, folds: list[FoldResult]
+    ) -> CrossValidation:
         names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
         return CrossValidation(design, SPLITTERS[protocol](self.cv.folds).held_out(design), folds, *names)
 
     def run_splits(
-        self, model: Model, work: Callable[[list[Split]], list[Result]], splits: list[Split], progress: str
+        self, model: Model, work: Callable[[list[Job]], list[Result]], splits: list[Job], progress: str
     ) -> list[Result]:
         """A result for each split. `work` gets them singly, or all at once if that suits the model."""
         stacks = [splits] if model.trains_together else [[split] for split in splits]

@@ -8,9 +8,7 @@ import numpy as np
 
 from veracity.errors import VeracityError
 from veracity.evaluation.crossval import Evaluator
-from veracity.evaluation.results import CrossValidation
 from veracity.evaluation.scores import Accuracy
-from veracity.evaluation.splitters import SPLITTERS
 from veracity.evaluation.widths import WidthFits
 from veracity.models.inputs import prepared
 from veracity.models.network import Network
@@ -107,13 +105,14 @@ def sweep(
     widths = [network.hidden, *(narrower if "retrain" in methods else [])]
     # A stack takes the narrower networks along at little cost. Otherwise they wait to see if they are needed.
     trained = fits.train(splits, widths if network.trains_together else widths[:1], progress)
-    names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
-    held_out = SPLITTERS[protocol](evaluator.cv.folds).held_out(design)
-    unpruned = CrossValidation(design, held_out, [fit.fold for fit in trained[0]], *names)
+    unpruned = evaluator.collect(examples, design, protocol, [fit.fold for fit in trained[0]])
     at_chance = not Accuracy.of(unpruned).above_chance
 
     pruned = even_at_chance or not at_chance
-    trained = trained + fits.train(splits, widths[len(trained) :], progress) if pruned else trained[:1]
+    if not pruned:
+        trained = trained[:1]
+    elif waiting := widths[len(trained) :]:
+        trained += fits.train(splits, waiting, progress)
     work = partial(fits.curves, methods, pruned)
     by_split = run_all(work, list(zip(*trained, strict=True)), evaluator.run.on_cores, progress)
     labels, results = [design.labels[split.test] for split in splits], {}

@@ -10,7 +10,6 @@ from veracity.evaluation.results import FoldResult, Split
 from veracity.models.network import Network, TaskAtWidth
 from veracity.nn.pruning.curves import Method, Point, PruneParams, removal_curve, retrained_point
 from veracity.nn.weights import Weights
-from veracity.parallel import run_all
 from veracity.sequences import Sequences
 from veracity.study.design import Design
 
@@ -34,8 +33,7 @@ class WidthFits:
     def train(self, splits: list[Split], widths: list[int], progress: str = "") -> list[list[WidthFit]]:
         """For each width, a fit for each split."""
         wanted = [(split, width) for width in widths for split in splits]
-        stacks = [wanted] if self.model.trains_together and wanted else [[each] for each in wanted]
-        fits = [fit for stack in run_all(self._train, stacks, self.evaluator.run, progress) for fit in stack]
+        fits = self.evaluator.run_splits(self.model, self._train, wanted, progress)
         return [fits[start : start + len(splits)] for start in range(0, len(fits), len(splits))]
 
     def curves(self, methods: list[Method], pruned: bool, widths: Sequence[WidthFit]) -> dict[Method, list[Point]]:

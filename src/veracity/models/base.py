@@ -180,13 +180,9 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         usual = type(self)().get_params()
-        changed = {
-            name: {key: each for key, each in value if each != usual[f"{name}__{key}"]}
-            if name in self.sections()
-            else value
-            for name, value in self._settings
-            if value != usual[name]
-        }
+        changed = {name: value for name, value in self._settings if value != usual[name]}
+        for name in changed.keys() & self.sections().keys():
+            changed[name] = {key: each for key, each in changed[name] if each != usual[f"{name}__{key}"]}
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
 
     def __sklearn_tags__(self) -> Any:

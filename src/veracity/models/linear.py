@@ -37,15 +37,15 @@ class Linear(Model):
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
         """Each fit needs only sums over its rows, and all the fits' equations are then solved at once."""
         bins, origin = inputs.channels, inputs.values[0].astype(float)  # squares about zero would lose digits
-        squares, sums = _sums(inputs.values - origin, tasks)
+        centred = inputs.values - origin
+        squares, sums = _sums(centred, tasks)
         sizes, totals = sums[:, None, -1], sums[:, :-1].sum(axis=2, keepdims=True)
         counts = sizes.sum(axis=2, keepdims=True)
         priors, means = sizes / counts, totals.mT / counts
         spread, shared = squares - totals * means, sums[:, :-1] - totals * priors
         # Penalising each bin by its variance is ridge on standardised bins, so the unit does not matter.
-        variances = np.where(
-            spread > 1e-12 * np.square(inputs.values - origin).sum(axis=0), spread / counts, 1
-        ) * np.eye(bins)
+        varies = spread > 1e-12 * np.square(centred).sum(axis=0)
+        variances = np.where(varies, spread / counts, 1) * np.eye(bins)
         slopes = np.linalg.solve(spread + self.linear.penalty * variances, shared)
         # Over the residual variance, the scores are the logits of linear discriminant analysis.
         explained = (slopes * (2 * shared - spread @ slopes)).sum(axis=(1, 2), keepdims=True) / counts

@@ -86,10 +86,10 @@ def _build(value: Any, place: str, nested: bool = False) -> Any:
             return maker(*_build(call.arguments, place))
         arguments = {key: _build(each, f"{place}.{key}", True) for key, each in call.arguments.items()}
         # YAML has no tuples, on which some arguments insist.
-        tuples = [key for key, usual in signature(maker).parameters.items() if isinstance(usual.default, tuple)]
-        return maker(
-            **arguments | {key: tuple(arguments[key]) for key in tuples if isinstance(arguments.get(key), list)}
-        )
+        for key, usual in signature(maker).parameters.items():
+            if isinstance(usual.default, tuple) and isinstance(arguments.get(key), list):
+                arguments[key] = tuple(arguments[key])
+        return maker(**arguments)
     except VeracityError:
         raise
     except Exception as error:  # the user's own module may fail in any way

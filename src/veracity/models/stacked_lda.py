@@ -88,16 +88,15 @@ class StackedLda(Model):
             view: own for view, own in (("alone", ~compared), ("relative", compared)) if f"{view}.slopes" in weights
         }
         scores = np.vstack([self._scores(weights, view, _view(view, inputs, rows[own])) for view, own in views.items()])
-        return softmax(scores[np.argsort(np.argsort(compared, kind="stable"))])
+        return softmax(scores[np.argsort(np.argsort(compared, kind="stable"))])  # back in the order of `rows`
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each trial is judged alone, unless `trials` has a column `reference` that flags a mix of classes."""
         from veracity.models.inputs import as_study
 
         study = as_study(X)
-        return super().predict_proba(
-            replace(study, trials=study.trials.assign(reference=study.trials.get("reference", False)))
-        )
+        trials = study.trials.assign(reference=study.trials.get("reference", False))
+        return super().predict_proba(replace(study, trials=trials))
 
     def _columns(self) -> dict[str, slice]:
         """Where each aspect lies in a view. The course includes the size, on which a response depends."""
@@ -127,9 +126,8 @@ class StackedLda(Model):
         among = compared[task.rows]
         has_every_class = np.array_equal(np.unique(design.labels), np.unique(design.labels[among]))
         if has_every_class and not design.labels_follow("observer", _FOLLOWS):
-            weights = self._fit_view(
-                "relative", inputs, replace(task, rows=task.rows[among], design=design.take(among))
-            )
+            with_others = replace(task, rows=task.rows[among], design=design.take(among))
+            weights = self._fit_view("relative", inputs, with_others)
         if weights and compared.all() and not task.kept:
             return weights
         return self._fit_view("alone", inputs, task) | weights

@@ -54,17 +54,11 @@ def _count_lengths(study: Study) -> pd.DataFrame:
     """In bins with round edges, which give away no trial's own length."""
     seconds, labels = lengths_from_onset(study) / study.rate, study.trials["label"].to_numpy(str)
     edges = np.round(MaxNLocator(32, steps=[1, 2, 5, 10]).tick_values(0, max(seconds.max(), 0.5)), 4)
-    return pd.concat(
-        pd.DataFrame(
-            {
-                "label": label,
-                "from_s": edges[:-1],
-                "to_s": edges[1:],
-                "trials": np.histogram(seconds[labels == label], edges)[0],
-            }
-        )
-        for label in np.unique(labels).tolist()
-    )
+    tables = []
+    for label in np.unique(labels).tolist():
+        counts, _ = np.histogram(seconds[labels == label], edges)
+        tables.append(pd.DataFrame({"label": label, "from_s": edges[:-1], "to_s": edges[1:], "trials": counts}))
+    return pd.concat(tables)
 
 
 def traces(results: Results) -> Plot:
@@ -79,21 +73,14 @@ def traces(results: Results) -> Plot:
         trial = cleaned.trials.iloc[row]
         before = results.study[results.study.trials.index == trial.name].crop(trial["onset"], results.frames).samples()
         before[list(EYES)] *= trial.get("unit_factor", 1)
-        table = (
-            cleaned[row]
-            .samples()
-            .merge(before, "left", ["observer", "trial", "time_ms"], suffixes=["_cleaned", "_recorded"])
-        )
-        tables.append(table := table.filter(regex="observer|trial|time|left|right").round(7))
+        after = cleaned[row].samples()
+        table = after.merge(before, "left", ["observer", "trial", "time_ms"], suffixes=["_cleaned", "_recorded"])
+        table = table.filter(regex="observer|trial|time|left|right").round(7)
+        tables.append(table)
         for (eye, colour), part in product(zip(EYES, (BLUE, VERMILION), strict=True), ("recorded", "cleaned")):
             if trial[f"has_{eye}" if part == "recorded" else f"{eye}_used"]:
-                axes.plot(
-                    table["time_ms"] / 1000,
-                    table[f"{eye}_{part}"],
-                    color=colour,
-                    label=f"{eye}, {part}",
-                    **_LOOKS[part],
-                )
+                seconds, pupil = table["time_ms"] / 1000, table[f"{eye}_{part}"]
+                axes.plot(seconds, pupil, color=colour, label=f"{eye}, {part}", **_LOOKS[part])
         axes.set_title(legend_text(f"{trial['observer']}, {trial['trial']}"), size=8)
         axes.locator_params(nbins=4)
     for axes in grid[-1]:

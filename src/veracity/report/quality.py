@@ -16,6 +16,7 @@ def quality(cleaned: Study) -> dict[str, Any]:
     """Of the trials that came to cleaning; `left_out` also counts those that never did."""
     trials = _came_to_cleaning(cleaned)
     whole = pd.Series("all", trials.index)
+    converted = trials["observer"][trials["unit_factor"] != 1].nunique() if "unit_factor" in trials else 0
     stimuli = _tallies(trials, trials["stimulus"].replace("", None))
     return {
         "all": _tallies(trials, whole)["all"],
@@ -24,20 +25,18 @@ def quality(cleaned: Study) -> dict[str, Any]:
         "by_stimulus": {name: tally for name, tally in stimuli.items() if tally["samples_repaired"] is not None},
         "left_out": _left_out(cleaned),
         "observers_left_out": len(set(cleaned.dropped["observer"]) - {"", *cleaned.trials["observer"].unique()}),
-        "observers_converted": trials["observer"][trials["unit_factor"] != 1].nunique()
-        if "unit_factor" in trials
-        else 0,
+        "observers_converted": converted,
     }
 
 
 def quality_by_observer(cleaned: dict[Protocol, Study]) -> pd.DataFrame:
     """Never committed."""
-    return pd.DataFrame(
-        {"protocol": protocol, "observer": observer} | tally
-        for protocol, study in cleaned.items()
-        for trials in [_came_to_cleaning(study)]
-        for observer, tally in _tallies(trials, trials["observer"], fewest=1).items()
-    )
+    rows = []
+    for protocol, study in cleaned.items():
+        trials = _came_to_cleaning(study)
+        for observer, tally in _tallies(trials, trials["observer"], fewest=1).items():
+            rows.append({"protocol": protocol, "observer": observer} | tally)
+    return pd.DataFrame(rows)
 
 
 def count_notes(study: Study) -> dict[str, int]:

@@ -54,15 +54,8 @@ def accuracy(results: Results) -> Plot:
 
 def _table(scores: Mapping[str, Scores]) -> pd.DataFrame:
     rows = [
-        (
-            each.accuracy,
-            *each.interval,
-            each.chance,
-            each.balanced_accuracy,
-            *each.balanced_interval,
-            each.balanced_chance,
-        )
-        for each in scores.values()
+        (one.accuracy, *one.interval, one.chance, one.balanced_accuracy, *one.balanced_interval, one.balanced_chance)
+        for one in scores.values()
     ]
     return pd.DataFrame(rows, list(scores), [*_PLAIN, *_BALANCED])
 

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,17 +18,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
-from veracity.text import printable, to_csv
+from veracity.text import one_line, to_csv
 
 # Okabe and Ito's palette, which stays distinct with the common kinds of colour blindness.
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS
 GREY = "#666666"
 LINES = ("-", "--", "-.", ":")  # for print without colour
 
@@ -103,17 +98,16 @@ def legend_below(figure: Figure) -> None:
     (wide, tall), margins = figure.get_size_inches(), figure.subplotpars
     widths = sorted((0.6 + LETTER * len(label) for label in entries), reverse=True)
     columns = max(int(np.count_nonzero(np.cumsum(widths) <= wide)), 1)
-    more = 0.1 + 0.21 * -(-len(entries) // columns)
+    more = 0.1 + 0.21 * ceil(len(entries) / columns)
     figure.set_figheight(tall + more)
-    figure.subplots_adjust(
-        **{edge: (getattr(margins, edge) * tall + more) / (tall + more) for edge in ("bottom", "top")}
-    )
+    bottom, top = ((edge * tall + more) / (tall + more) for edge in (margins.bottom, margins.top))
+    figure.subplots_adjust(bottom=bottom, top=top)
     figure.legend(entries.values(), entries, loc="lower center", ncols=columns, borderaxespad=0.2)
 
 
 def legend_text(name: object) -> str:
     """A user's name for something. Matplotlib leaves out a label that starts with an underscore."""
-    text = printable(name)
+    text = one_line(name)
     return " " + (text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}…{text[1 - _LONGEST // 2 :]}")
 
 
@@ -129,9 +123,8 @@ def save(figure: Figure, path: Path, simulated: bool) -> None:
         fitting = int(8 * figure.get_figwidth() / LETTER / max(len(title.get_text()), 1))
         title.set_fontsize(min(float(title.get_fontsize()), fitting))
     if path.suffix == ".svg":
-        figure.savefig(
-            text := io.StringIO(), format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         path.write_bytes(_steady_svg(text.getvalue()).encode())
     else:
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()

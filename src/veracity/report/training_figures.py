@@ -36,14 +36,8 @@ def learning_curves(results: Results) -> Plot:
         if (key := f"{protocol}_{name}_removed") in columns:
             # Along the foot of the panel, as tall as the number of trials removed at that epoch.
             removed, foot = table[key][table[key] > 0], axes.get_xaxis_transform()
-            axes.vlines(
-                removed.index,
-                0,
-                0.2 * removed / removed.max(),
-                GREEN,
-                transform=foot,
-                label="Trials removed (relative)",
-            )
+            heights = 0.2 * removed / removed.max()
+            axes.vlines(removed.index, 0, heights, GREEN, transform=foot, label="Trials removed (relative)")
         _finish(axes, results, protocol, name)
     grid[0, 0].set_ylim(bottom=max(grid[0, 0].get_ylim()[0] - 0.12, 0))
     for axes in grid[:, 0]:
@@ -110,9 +104,8 @@ def _wide(columns: dict[str, pd.Series], axis: str, *named: str) -> pd.DataFrame
 
 
 def _with_baseline(table: pd.DataFrame, results: Results) -> pd.DataFrame:
-    return table.assign(paper_length_only=results.length_only.accuracy if results.length_only else float("nan")).round(
-        4
-    )
+    accuracy = results.length_only.accuracy if results.length_only else float("nan")
+    return table.assign(paper_length_only=accuracy).round(4)
 
 
 def _finish(axes: Axes, results: Results, protocol: str, name: str) -> None:

@@ -90,10 +90,8 @@ def _check_against_lock(path: Path) -> None:
     root = next((each for each in folder.parents if (each / "dvc.lock").is_file()), None)
     if root is None or path.name != FILE:
         return
-    outputs = [
-        out for stage in Params.read(root / "dvc.lock").get("stages", {}).values() for out in stage.get("outs", ())
-    ]
-    locked = [out.get("md5") for out in outputs if root / out["path"] == folder]
+    stages = Params.read(root / "dvc.lock").get("stages", {}).values()
+    locked = [out.get("md5") for stage in stages for out in stage.get("outs", ()) if root / out["path"] == folder]
     if locked and dvc_hash({f"model/{FILE}": path.read_bytes()}, "model") not in locked:
         raise VeracityError(
             f"{path.parent}: this is not the model of the run in dvc.lock, but one that another run left. "

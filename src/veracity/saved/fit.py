@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.evaluation.crossval import Evaluator, train_or_explain
@@ -71,12 +72,11 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
     progress, optional = f"scoring {save.model}", relative_weights(fit.weights)
     if optional or scaling(model, preprocessing) == "observer":
         fits = evaluator.run_splits(model, partial(_train, evaluator, model, inputs, design), splits, progress)
-        names = examples.trials.index.to_numpy(), examples.trials["stimulus"].to_numpy(str)
 
         def score(inputs: Sequences, scored: np.ndarray) -> HeldOut:
             tested = [replace(split, test=split.test[scored[split.test]]) for split in splits]
             folds = map(FoldResult, tested, model.apply_each(fits, inputs, [split.test for split in tested]))
-            return _held_out(CrossValidation(design, design.held_out, list(folds), *names))
+            return _held_out(evaluator.collect(examples, design, "strict", list(folds)))
 
         # One fit of each split serves every use. Calibration trials are not scored.
         uses: dict[Use, HeldOut] = {"mixed": score(inputs, np.ones(len(design), bool))}
@@ -113,16 +113,11 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
 def _references(design: Design, seed: int) -> dict[Use, np.ndarray]:
     """For each number of calibration trials, so many of each observer's, with their classes in proportion."""
     observers, shuffled = design.groups("observer"), np.random.default_rng([seed, *b"calibration"]).random(len(design))
-    cells = observers * len(design.classes) + design.labels
-    turns = _ranks(observers, (_ranks(cells, shuffled) + 0.5) / np.bincount(cells)[cells])
+    cells = pd.Series(shuffled).groupby([observers, design.labels])
+    places = (cells.rank() - 0.5) / cells.transform("size")  # each class's trials, spread evenly from 0 to 1
+    turns = places.groupby(observers).rank(method="first").to_numpy()
     most = np.median(np.bincount(observers)) / 2
-    return {count: turns < count for count in _CALIBRATION_TRIALS if count <= most}
-
-
-def _ranks(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each value's place within its group, from 0."""
-    sizes = np.bincount(groups)
-    return np.argsort(np.lexsort([values, groups])) - (np.cumsum(sizes) - sizes)[groups]
+    return {count: turns <= count for count in _CALIBRATION_TRIALS if count <= most}
 
 
 def _train(evaluator: Evaluator, model: Model, inputs: Sequences, design: Design, splits: list[Split]) -> list[Fit]:

@@ -43,9 +43,8 @@ class MatchedFilter(Model):
         counts = np.bincount(observers)
         relative = plain - (group_sums(plain, observers) / counts[:, None])[observers]
         squares = np.square(relative[:, : params.bins]).mean(axis=1)
-        variances = (np.bincount(observers, squares) + params.prior_trials * squares.mean()) / (
-            counts + params.prior_trials
-        )
+        prior = params.prior_trials
+        variances = (np.bincount(observers, squares) + prior * squares.mean()) / (counts + prior)
         relative[:, : params.bins] /= np.sqrt(variances + _STILL**2)[observers, None]
         return Sequences.of_vectors(np.column_stack([plain, relative, counts[observers] > 1]))
 

@@ -59,12 +59,13 @@ def _named(study: Study, calibration: Calibration) -> np.ndarray:
         if given.shape != study.shape:
             raise VeracityError(f"{study.name}: it has {len(study):,} trials, but calibration flags {given.size:,}")
         return given
-    names = list(zip(study.trials["trial"], study.trials["observer"] + "/" + study.trials["trial"], strict=True))
+    short, full = study.trials["trial"], study.trials["observer"] + "/" + study.trials["trial"]
     named = np.zeros(len(study), bool)
     for pattern in map(str, given):
-        matches = [pattern in pair or fnmatchcase(pair["/" in pattern], pattern) for pair in names]
-        if not any(matches):
-            raise VeracityError(f"{study.name}: no trial is called {pattern!r}. The first is {names[0][1]!r}")
+        fitting = [fnmatchcase(name, pattern) for name in (full if "/" in pattern else short)]
+        matches = ((short == pattern) | (full == pattern) | np.array(fitting)).to_numpy()
+        if not matches.any():
+            raise VeracityError(f"{study.name}: no trial is called {pattern!r}. The first is {full.iloc[0]!r}")
         named |= matches
     return named
 
@@ -134,10 +135,10 @@ def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterato
         f"Its held-out (strict) accuracy there, {how}, was {score.accuracy:.4f} "
         f"(95% interval {low:.4f} to {high:.4f}; chance {score.chance:.4f}{balanced})."
     )
-    reach, chance = (
-        (score.balanced_interval[0], 1 / len(description.classes)) if score.balanced_interval else (low, score.chance)
-    )
-    if reach <= chance:
+    reaches_chance = low <= score.chance  # format 1 has only this
+    if score.balanced_interval:
+        reaches_chance = score.balanced_interval[0] <= 1 / len(description.classes)
+    if reaches_chance:
         yield "Its interval reaches chance, so these probabilities may mean nothing."
     if score.confound:
         yield f"Do not trust that score: {score.confound}."

@@ -82,9 +82,10 @@ def _check_units(description: Description, study: Study, cleaned: Study) -> None
                     f"but those of {observers(unknown)} are in another unit. {advice}"
                 )
         return
-    names, owners = np.unique(cleaned.trials["observer"].to_numpy(str), return_inverse=True)
-    sizes = np.bincount(owners[cleaned.owners], absolute_pupil(cleaned)) / np.bincount(owners, cleaned.lengths)
-    has_negatives = np.bincount(owners[cleaned.owners], cleaned.channels["left"] < 0) > 0
+    names, of_trials = np.unique(cleaned.trials["observer"].to_numpy(str), return_inverse=True)
+    of_frames = of_trials[cleaned.owners]
+    sizes = np.bincount(of_frames, absolute_pupil(cleaned)) / np.bincount(of_frames)
+    has_negatives = np.bincount(of_frames, cleaned.channels["left"] < 0) > 0
     limit = np.where(has_negatives, _OTHER_SIGNED_UNIT, _OTHER_UNIT)  # sizes are not taken for large changes
     least = _OTHER_SIGNED_UNIT if description.signed else _OTHER_UNIT
     if (other := (sizes > description.mean_pupil * limit) | (sizes < description.mean_pupil / least)).any():

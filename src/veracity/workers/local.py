@@ -97,10 +97,9 @@ class _Run:
 
     def _feed_a_worker(self, cores: int) -> None:
         def size() -> int:
-            return (
-                int(min(_LOOK_EVERY / (self._seconds_a_job() * cores), (len(self.jobs) - self.dealt) / (2 * cores)))
-                or 1
-            )
+            in_a_moment = _LOOK_EVERY / (self._seconds_a_job() * cores)
+            half_of_its_part = (len(self.jobs) - self.dealt) / (2 * cores)  # so that all finish together
+            return max(int(min(in_a_moment, half_of_its_part)), 1)
 
         try:
             with self.lock:

@@ -93,16 +93,16 @@ class Comparison:
         for window in self.ranking[self.p_values[self.ranking] < SIGNIFICANCE].tolist():
             whole = stretch = Stretch(int(self.windows.starts[window]), int(self.windows.stops[window]), window)
             inside = slice(whole.start - first, whole.stop - first)
-            support = np.abs(t[inside]) * (
-                signs[inside] == np.sign(self.pointwise.size[whole.start : whole.stop].sum())
-            )
+            direction = np.sign(self.pointwise.size[whole.start : whole.stop].sum())
+            support = np.abs(t[inside]) * (signs[inside] == direction)
             if support.any():
                 run = first + np.flatnonzero(runs == np.bincount(runs[inside], support).argmax())
                 stretch = Stretch(int(run[0]), int(run[-1]) + 1, window)
             if not any(map(stretch.overlaps, found)):
                 low, high = self.size_in(stretch)[1]
                 stretch = stretch if low * high > 0 else whole
-                found += [stretch] * (not any(map(stretch.overlaps, found)))
+                if not any(map(stretch.overlaps, found)):
+                    found.append(stretch)
         return found
 
     @property

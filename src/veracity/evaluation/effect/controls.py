@@ -59,9 +59,9 @@ def check(comparison: Comparison, rivals: Sequence[Rival], p_values: np.ndarray)
     own = p_values if comparison.pairs == 1 else differences(pair, rivals)
     scores = comparison.scores(comparison.main.start, comparison.main.stop)
     for rival, p_value, own_p_value in zip(rivals, p_values, own, strict=True):
-        cause, size = (
-            _judge(pair.contrast, scores, rival.take(pair.rows), own_p_value) if comparison.shown else (None, None)
-        )
+        cause, size = None, None
+        if comparison.shown:
+            cause, size = _judge(pair.contrast, scores, rival.take(pair.rows), own_p_value)
         outcome = cause or ("same" if p_value >= DIFFERS else "harmless" if comparison.shown else "differs")
         controls.append(Control(name=rival.name, p_value=p_value, outcome=outcome, adjusted_size=size))
     return controls

@@ -23,6 +23,8 @@ class Pair:
 
 def pairs_of(design: Design) -> list[Pair]:
     """Without stray trials. Only the pairs that can be tested, if there are any."""
+    if len(design.classes) > MOST_CLASSES:
+        return []
     kept = np.flatnonzero(~design.strays)
     labels = design.labels[kept]
     pairs = []

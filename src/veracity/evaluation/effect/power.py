@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.evaluation.effect.pairs import MOST_CLASSES, pairs_of
+from veracity.evaluation.effect.pairs import pairs_of
 from veracity.evaluation.effect.responses import Responses
 from veracity.evaluation.effect.scan import Windows, strongest
 from veracity.evaluation.effect.verdict import corrected, measure, unit_of
@@ -54,7 +54,7 @@ class Pilot:
     def of(cls, study: Study, params: Mapping[str, Any] | None = None) -> "Pilot":
         responses = measure(study, Params.of(params))
         design = responses.study.design
-        pairs = pairs_of(design) if len(design.classes) <= MOST_CLASSES else []
+        pairs = pairs_of(design)
         if not pairs or pairs[0].obstacle or responses.period[0] >= responses.period[1]:
             why = pairs[0].obstacle if pairs and pairs[0].obstacle else "it has no two classes' responses to compare"
             raise VeracityError(f"{study.name} is too small to be a pilot: {why}")

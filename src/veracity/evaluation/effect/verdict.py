@@ -39,7 +39,7 @@ def find_effect(study: Study, params: Mapping[str, Any] | None = None) -> Effect
     settings, seed = params.typed("effect", EffectParams), params.typed("seed", NonNegativeInt)
     responses = measure(study, params)
     design = responses.study.design
-    pairs = pairs_of(design) if len(design.classes) <= MOST_CLASSES else []
+    pairs = pairs_of(design)
     found = _about_study(responses, design, pairs) | {"permutations": settings.permutations}
     if obstacle := _obstacle(responses, design, pairs):
         return Effect(**found, verdict="not shown", no_test=obstacle)
@@ -155,21 +155,21 @@ def _about_study(responses: Responses, design: Design, pairs: list[Pair]) -> dic
 
 def _about_size(responses: Responses, design: Design, chosen: Comparison) -> dict[str, Any]:
     main, pointwise, times = chosen.main, chosen.pointwise, responses.times_ms
-    (size, interval), overall = chosen.size_in(main), chosen.size(*responses.period)
+    size, interval = chosen.size_in(main)
+    overall_size, overall_interval = chosen.size(*responses.period)
     top = main.start + int((np.sign(size) * pointwise.size[main.start : main.stop]).argmax())
     percent = None if responses.study.signed else 100 / responses.baselines[chosen.pair.rows].mean()
-    means, bands = (
-        dict(zip(design.classes.tolist(), each.tolist(), strict=True)) for each in class_curves(design, chosen.traces)
-    )
+    tested, classes = chosen.pair.obstacle is None, design.classes.tolist()
+    means, bands = class_curves(design, chosen.traces)
     return {
         "classes": chosen.pair.classes,
         "size": size,
-        "interval": None if chosen.pair.obstacle else interval,
+        "interval": interval if tested else None,
         "size_window_ms": responses.span_ms(main.start, main.stop),
         "percent": percent and percent * size,
-        "percent_interval": None if chosen.pair.obstacle else percent and [percent * bound for bound in interval],
-        "overall_size": overall[0],
-        "overall_interval": None if chosen.pair.obstacle else overall[1],
+        "percent_interval": [percent * bound for bound in interval] if tested and percent else None,
+        "overall_size": overall_size,
+        "overall_interval": overall_interval if tested else None,
         "peak": Peak(time_ms=times[top], size=pointwise.size[top], percent=percent and percent * pointwise.size[top]),
         "observers_showing": chosen.observers_showing(),
         "tests": [
@@ -183,8 +183,8 @@ def _about_size(responses: Responses, design: Design, chosen: Comparison) -> dic
         ],
         "curves": {
             "time_ms": times.tolist(),
-            "means": means,
-            "bands": bands,
+            "means": dict(zip(classes, means.tolist(), strict=True)),
+            "bands": dict(zip(classes, bands.tolist(), strict=True)),
             "difference": pointwise.size.tolist(),
             "difference_band": pointwise.reach().tolist(),
         },

@@ -30,7 +30,7 @@ _MEANINGS = {
 
 
 def headline(effect: "Effect") -> str:
-    sentences = [_finding(effect)]
+    sentences = ["Simulated data.", _finding(effect)] if effect.simulated else [_finding(effect)]
     if effect.pairs > 1 and effect.p_value is not None:
         differ = len({frozenset(window.classes) for window in effect.windows})
         count = f", of which {differ} {'differs' if differ == 1 else 'differ'}" if differ else ""
@@ -46,7 +46,7 @@ def headline(effect: "Effect") -> str:
     if effect.classes:
         used = f"{effect.share_used:.0%} of the median trial"
         sentences.append(f"The first {effect.analysed_ms[1]:,.0f} ms from the onset were used, {used}.")
-    return " ".join(["Simulated data."] * effect.simulated + sentences)
+    return " ".join(sentences)
 
 
 def methods(effect: "Effect") -> str:
@@ -111,11 +111,9 @@ def _finding(effect: "Effect") -> str:
 
 
 def _size(effect: "Effect", size: float, interval: tuple[float, float]) -> str:
-    share = (
-        ""
-        if effect.percent is None or not effect.size
-        else f"; {effect.percent * size / effect.size:z.1f}% of the baseline"
-    )
+    share = ""
+    if effect.percent is not None and effect.size:
+        share = f"; {effect.percent * size / effect.size:z.1f}% of the baseline"
     return f"{rounded(size)} {effect.unit} (95% interval {rounded(interval[0])} to {rounded(interval[1])}{share})"
 
 
