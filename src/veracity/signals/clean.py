@@ -12,7 +12,7 @@ from veracity.signals.blocks import blocks
 from veracity.signals.cut import StrictParams, cut, frames_to_keep, lengths_from_onset
 from veracity.signals.normalize import baselines
 from veracity.signals.repair import CleanParams, has_long_gap, repair
-from veracity.signals.units import conversions, find_units, observer_sizes, unit_notes
+from veracity.signals.units import conversions, find_units, observer_sizes, unit_note
 from veracity.study.study import EYES, Study
 
 TOO_SHORT, NO_EYE, LONG_GAP = "too short", "no usable eye", "long gap"
@@ -98,7 +98,7 @@ def _in_one_unit(study: Study, params: CleanParams) -> tuple[Study, np.ndarray]:
         columns = {name: study.trials[name] * factors for name in ("baseline", "noise") if "repaired" in study.channels}
         trials = study.trials.assign(unit_factor=factors, **columns)
         study = replace(study, trials=trials, channels={**study.channels, **eyes})
-        study = replace(study, notes=study.notes + unit_notes(sizes, units))
+        study = replace(study, notes=(*study.notes, unit_note(sizes, units)))
     return study, sizes.reindex(observers).to_numpy() * factors
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat
 
+from veracity.io.names import listed
 from veracity.signals.blocks import blocks, medians
 from veracity.study.study import EYES, Study
 
@@ -52,15 +53,19 @@ def conversions(sizes: pd.Series, units: Sequence[Unit]) -> pd.Series:
     return factors[factors != 1]
 
 
-def unit_notes(sizes: pd.Series, units: Sequence[Unit]) -> tuple[str, ...]:
-    """A sentence for each group of observers who are converted."""
+def unit_note(sizes: pd.Series, units: Sequence[Unit]) -> str:
+    """Who is converted, and how."""
     factors = conversions(sizes, units)
-    return tuple(
-        f"observer{'s' * (len(group) > 1)} {', '.join(group.index)}: pupils of about {sizes[group.index].median():.4g} "
-        f"are in another unit than the usual {units[0].median:.4g}, so cleaning multiplies them by {factor:.4g}. "
+    who = f"observer{'s' * (len(factors) > 1)} {listed(factors.index)}"
+    return (
+        f"{who}: pupils of about {_extremes(sizes[factors.index])} are in another unit than the usual "
+        f"{units[0].median:.4g}, so cleaning multiplies them by {_extremes(factors)}. "
         "If one unit is an area and the other a diameter, take the areas' square roots first"
-        for factor, group in factors.groupby(factors)
     )
+
+
+def _extremes(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys([f"{values.min():.4g}", f"{values.max():.4g}"]))
 
 
 def _factor(size: float, units: Sequence[Unit]) -> float:
