@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -104,12 +104,20 @@ def parse(kind: type[T], value: object, source: str, key: str = "") -> T:
         raise VeracityError(f"{source}: {problems}") from None
 
 
+def _settings_of(kind: Any) -> dict[str, Any]:
+    """Their types by name, if `kind` is a section, perhaps an optional one."""
+    sections = [each for each in (kind, *get_args(kind)) if hasattr(each, "model_fields")]
+    fields = sections[0].model_fields if sections else {}
+    return {field.alias or name: field.annotation for name, field in fields.items()}
+
+
 def _describe(problem: Mapping[str, Any], key: str, kind: object) -> str:
     place = ".".join(str(part) for part in (key, *problem["loc"]) if part != "")
     if problem["type"] == "extra_forbidden":
-        fields = getattr(kind, "model_fields", {}) if len(problem["loc"]) == 1 else {}
-        names = ", ".join(field.alias or name for name, field in fields.items())
-        return f"{place} is not a known setting" + f" (there are {names})" * bool(names)
+        known = _settings_of(kind)
+        for section in problem["loc"][:-1]:
+            known = _settings_of(known.get(section))
+        return f"{place} is not a known setting" + (f" (there are {', '.join(known)})" if known else "")
     if problem["type"] == "missing":
         return f"{place} is missing"
     message = problem["msg"].removeprefix("Value error, ")
