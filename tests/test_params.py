@@ -25,7 +25,7 @@ def test_a_change_may_be_dotted_or_nested_and_leaves_the_rest_alone():
         ({"bdr.alpha": 1.5}, "bdr.alpha is 1.5, but input should be less than or equal to 1"),
         ({"bdr": {"alpah": 1}}, r"bdr.alpah is not a known setting \(there are alpha, "),
         ({"lstm.hidden": "8x"}, "lstm.hidden is '8x', but input should be a valid integer"),
-        ({"stacked_lda.size.dampin": 1}, r"dampin is not a known setting \(there are shrinkage, damping\)"),
+        ({"stacked_lda.size.dampin": 1}, r"stacked_lda.size.dampin is not a known setting \(there are shrinkage, "),
         ({"repeats": 2}, "repeats is not a known setting"),
         ({"cv": 2}, "cv is 2"),
     ],
