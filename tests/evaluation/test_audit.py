@@ -107,6 +107,21 @@ def test_five_observers_never_give_less_than_their_sixteen_deals_allow():
     assert min(audited(study, seed=seed, audit={"deals": 60}).permutation.p_value for seed in range(8)) == 1 / 16
 
 
+def test_one_observer_gets_no_p_value():
+    found = audited(simulated(observers=1))
+    assert found.permutation is None
+    assert "only one observer" in found.not_tested
+
+
+def test_a_class_of_two_stray_trials_is_still_there_in_every_deal():
+    study = simulated(observers=8, effect=0.4)
+    strays = study.trials.drop_duplicates("stimulus").index[:2]
+    study = replace(
+        study, trials=study.trials.assign(label=study.trials.label.mask(study.trials.index.isin(strays), "x"))
+    )
+    assert audited(study).permutation.deals == 39
+
+
 def test_a_design_with_another_way_to_the_label_gets_no_p_value():
     study = simulated(observers=8, videos=8)
     found = audited(study[study.design.codes["observer"] % 2 == study.design.labels])

@@ -78,6 +78,11 @@ def test_the_differences_agree_with_scipy():
     assert corrected_paired_difference(new, 1 / 9).p_value() == pytest.approx(2 * stats.t.sf(widened, 11))
 
 
+def test_a_few_equal_differences_prove_nothing():
+    assert corrected_paired_difference(np.array([0.8, 0.7, 0.6]) - [0.7, 0.6, 0.5], 0.5).p_value() == 1
+    assert corrected_paired_difference(np.zeros(3), 0.5).interval() == (0, 0)
+
+
 def test_removals_are_scored_against_the_flips():
     curves, removals = np.tile([[0.5], [0.9], [0.6]], 4), [Removal(2, np.array([0, 1, 2, 3]), np.zeros(8))]
     fold = FoldResult(Split(0, 0, np.empty(0, int)), np.empty((0, 2)), np.array([3, 4]), curves, removals, halted=3)

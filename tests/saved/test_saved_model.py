@@ -22,6 +22,7 @@ from veracity.models.registry import build_model
 from veracity.nn.weights import layer_widths
 from veracity.params import Params
 from veracity.saved.fit import fit_whole_study
+from veracity.signals.units import observer_sizes
 from veracity.study.study import EYES
 
 STORED = Path(__file__).parent / "stored"
@@ -104,6 +105,13 @@ def test_the_notes_name_the_simulation_and_scaling_per_observer():
     assert "trained on the simulated study" in notes("linear")
     assert "mix of classes" in notes("matched_filter")
     assert "mix of classes" not in notes("linear")
+
+
+def test_no_observers_own_pupil_size_is_saved():
+    study = vr.clean(simulated(observers=5))
+    (unit,) = fit_whole_study(study, SMALL).description.preprocessing.clean.units
+    assert unit.median == pytest.approx(observer_sizes(study).median(), rel=0.005)
+    assert not set(unit) & set(observer_sizes(study))
 
 
 def test_an_unscaled_format_1_model_refuses_another_unit(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from veracity.evaluation.crossval import Evaluator, train_or_explain
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
+from veracity.evaluation.splitters import TooFewGroups
 from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.models.base import Model
 from veracity.parallel import run_all
@@ -44,6 +45,8 @@ def permutation_test(
     real, inputs = evaluator.cross_validate(model, examples, "strict"), model.encode(examples)
     exchanges, auc = real.design.exchanges, _auc(real)
     smallest = max(1 / (1 + deals), *(exchange.smallest_p_value for exchange in exchanges))
+    if lone := [exchange.level for exchange in exchanges if not real.design.groups(exchange.level).any()]:
+        raise TooFewGroups(f"the study has only one {lone[0]}, so nothing can be said about new ones")
     tests, together = [], max(_STACKED_FITS // len(real.folds), 1) if model.trains_together else 1
     for exchange in exchanges:
         work, dealt = partial(_score_deals, evaluator, model, inputs, real, exchange), np.empty(0)

@@ -55,4 +55,6 @@ def corrected_paired_difference(differences: np.ndarray, test_to_train: float) -
     """Nadeau and Bengio's (2003) corrected resampled t, from each split's difference in accuracy."""
     splits = len(differences)
     variance = (1 / splits + test_to_train) * differences.var(ddof=1)
-    return Estimate(float(differences.mean()), float(np.sqrt(variance)), splits - 1)
+    mean = float(differences.mean())
+    # A few splits can differ by the same amount, which shows no spread to judge the difference by.
+    return Estimate(mean, float(np.sqrt(variance)), 0 if mean and np.allclose(differences, mean) else splits - 1)

@@ -28,7 +28,9 @@ class Exchange:
     def deal(self, rng: np.random.Generator) -> "Design":
         """The design with other labels. It holds out what the real one does."""
         if self.across:
-            labels = rng.permutation(self._counts.argmax(axis=1))[self._groups]
+            usual = self._counts.argmax(axis=1)
+            is_stray = usual[self._groups] != self.design.labels  # it keeps its label, or a rare class could vanish
+            labels = np.where(is_stray, self.design.labels, rng.permutation(usual)[self._groups])
         else:
             # Sorting puts the classes that a group has first, so it gets none that it lacked.
             absent = self._counts == 0
