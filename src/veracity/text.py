@@ -1,4 +1,4 @@
-"""Write users' names into pages and spreadsheets so that they stay text."""
+"""Write users' names into messages, pages and spreadsheets so that they stay text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,17 @@ if TYPE_CHECKING:
 
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(str(name) for name in names[:most]) + more
+
+
+def printable(text: str) -> str:
+    """Escape whatever a terminal would act on instead of showing."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def one_line(text: object) -> str:

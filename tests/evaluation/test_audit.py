@@ -108,7 +108,8 @@ def test_five_observers_never_give_less_than_their_sixteen_deals_allow():
 
 
 def test_one_observer_gets_no_p_value():
-    found = audited(simulated(observers=1))
+    study = simulated(observers=2)
+    found = audited(study[study.trials.observer == "S01"])
     assert found.permutation is None
     assert "only one observer" in found.not_tested
 

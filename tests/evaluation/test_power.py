@@ -67,3 +67,12 @@ def test_a_pilot_with_one_trial_a_class_is_said_to_understate_the_power(monkeypa
 def test_a_pilot_needs_enough_observers():
     with pytest.raises(vr.VeracityError, match="too small to be a pilot"):
         Pilot.of(simulated(observers=2))
+
+
+def test_a_pilot_is_cleaned_as_the_project_cleans_it(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(vr, "read_study", lambda *_, **__: simulated(observers=8))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "stages").mkdir()
+    (tmp_path / "params.yaml").write_text("strict: {frames: 36}")
+    run("pilot --effect 0.1 --observers 10 --stimuli 20")
+    assert "Trials last 600 ms" in capsys.readouterr().out

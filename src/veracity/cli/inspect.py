@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> None:
     from veracity.study.read import read_study
     from veracity.study.summary import describe, figures
 
-    folder, params = options.folder.expanduser(), _params()
+    folder, params = options.folder.expanduser(), project_params()
     if folder.is_dir() and not is_described(folder):
         if options.json:
             raise VeracityError(f"{folder} has no study.yaml. Without --json, this command suggests one")
@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
         raise untrainable
 
 
-def _params() -> "Params":
+def project_params() -> "Params":
     """Those of the project that the command is run in, or else the defaults."""
     from veracity.params import Params
 
@@ -58,7 +58,7 @@ def _params() -> "Params":
 
 
 def _show(lines: Iterable[str]) -> None:
-    from veracity.io.names import printable
+    from veracity.text import printable
 
     encoding = sys.stdout.encoding or "utf-8"
     print("\n".join(map(printable, lines)).encode(encoding, "backslashreplace").decode(encoding))

@@ -4,6 +4,7 @@ import argparse
 import math
 from pathlib import Path
 
+from veracity.cli.inspect import project_params
 from veracity.errors import VeracityError
 
 _SIMULATED_PILOT = {"observers": 60, "videos": 150}  # large, so that its noise is the simulator's and no sample's
@@ -41,13 +42,14 @@ def run(options: argparse.Namespace) -> None:
         raise VeracityError(f"--observers and --stimuli should be from {SMALLEST} to {LARGEST:,}")
     if options.folder and options.labels:
         raise VeracityError("--labels is for the simulator: a pilot study has its own design")
-    if options.folder:
-        study = vr.read_study(options.folder.expanduser(), labelled=True)
+    params = project_params() if options.folder else None
+    if params:
+        study = vr.read_study(options.folder, params.typed("ingest.rate", float), labelled=True)
     elif abs(options.effect) > 1:
         raise VeracityError("the simulator's --effect is in mm, and at most 1. For another unit, give a pilot study")
     else:
         study = vr.simulate({"demo": _SIMULATED_PILOT | {"effect": options.effect}}, Kind(options.labels or "stimulus"))
-    pilot = Pilot.of(study)
+    pilot = Pilot.of(study, params)
     effect, (first, second) = pilot.dilation(options.effect, options.window), pilot.sizes
 
     shape = (

@@ -28,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from veracity.io.names import printable
     from veracity.saved.file import load_model
     from veracity.study.read import read_study
+    from veracity.text import printable
 
     if options.output and os.path.lexists(options.output):
         raise VeracityError(f"{options.output} exists already, and is left as it is")

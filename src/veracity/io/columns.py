@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from veracity.errors import VeracityError
-from veracity.io.names import key, listed, tidy, usual_spellings
+from veracity.io.names import key, tidy, usual_spellings
 from veracity.io.numbers import are_numbers, holds_times, require_finite, shows_decimal_commas, to_numbers, to_seconds
+from veracity.text import listed
 
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "100ns": 10**7, "ns": 10**9}
 SHORT_ROWS = "\n"  # the name under which messages on rows of their own are kept; no column has it

@@ -17,9 +17,10 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import SHORT_ROWS, Rows, Table, Wanted
 from veracity.io.header import SPACE, Header, find_header, single_spaced, split
-from veracity.io.names import as_number, listed
+from veracity.io.names import as_number
 from veracity.io.numbers import MISSING, are_numbers, has_no_digit, holds_times
 from veracity.io.threads import in_order
+from veracity.text import listed
 
 BLOCK_BYTES = 1 << 22
 ODD_LINES, ODD_SHARE = 2, 0.001  # beyond both, the file is not what its header says

@@ -68,14 +68,3 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 def unify(names: Iterable[str]) -> dict[str, str]:
     return usual_spellings(Counter(names))
-
-
-def listed(names: Iterable[object], most: int = 8) -> str:
-    names = list(names)
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(str(name) for name in names[:most]) + more
-
-
-def printable(text: str) -> str:
-    """Escape whatever a terminal would act on instead of showing."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -14,8 +14,9 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import Rows, Table, Wanted
-from veracity.io.names import key, listed, tidy
+from veracity.io.names import key, tidy
 from veracity.io.numbers import require_finite, to_numbers
+from veracity.text import listed
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from veracity.io import limits
 from veracity.io.columns import SHORT_ROWS, Coded, Rows, Table, Wanted
 from veracity.io.delimited import open_delimited
 from veracity.io.jitter import steadied
-from veracity.io.names import key, listed, matches, value_key
+from veracity.io.names import key, matches, value_key
 from veracity.io.recognise import kind_of
 from veracity.io.recording import NO_MESSAGES, Recording
 from veracity.io.spreadsheet import open_spreadsheet
+from veracity.text import listed
 
 PARQUET = (".parquet", ".pq")
 # Not .xls, which is what EyeLink Data Viewer calls its tab-separated text.

@@ -98,7 +98,7 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
         pruned=save.prune,
         classes=design.classes.tolist(),
         rate=study.rate,
-        preprocessing=preprocessing,
+        preprocessing=_shareable(preprocessing),
         study=study.name,
         simulated=study.simulated,
         signed=study.signed,
@@ -108,6 +108,12 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
     )
     unused = optional if scores.comparing == "never" else []
     return SavedModel(description, {name: array for name, array in fit.weights.items() if name not in unused})
+
+
+def _shareable(preprocessing: Preprocessing) -> Preprocessing:
+    """A unit's median can be one person's pupil size, and the saved model goes to a remote."""
+    units = tuple(unit._replace(median=float(f"{unit.median:.3g}")) for unit in preprocessing.clean.units)  # type: ignore[union-attr]
+    return preprocessing.model_copy(update={"clean": preprocessing.clean.model_copy(update={"units": units})})
 
 
 def _references(design: Design, seed: int) -> dict[Use, np.ndarray]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.io.names import listed
 from veracity.saved.description import Description
 from veracity.signals.cut import cut, frames_to_keep, lengths_from_onset
 from veracity.signals.units import conversions, observer_sizes
 from veracity.study.study import EYES, Study
+from veracity.text import listed
 
 # A slower tracker's last sample comes earlier. It is held for at most this many seconds, and this share of the window.
 _SHORTFALL = 0.1

@@ -48,10 +48,7 @@ class Preprocessing(Section):
         strict = self.strict.fixed_for(study)
         cleaning, scaling = self.clean.under("strict"), self.normalize.under("strict")
         if cleaning.units == "auto":
-            # A median can be one person's size, and a saved model travels.
-            units = find_units(observer_sizes(cut(study, strict)))
-            rounded = tuple(unit._replace(median=float(f"{unit.median:.3g}")) for unit in units)
-            cleaning = cleaning.model_copy(update={"units": rounded})
+            cleaning = cleaning.model_copy(update={"units": find_units(observer_sizes(cut(study, strict)))})
         if scaling.method == "baseline" and scaling.scale == "auto":
             scaling = scaling.model_copy(update={"scale": usual_change(self.cleaned(study, "strict"))})
         return type(self)(strict=strict, clean=cleaning, normalize=scaling)

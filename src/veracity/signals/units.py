@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat
 
-from veracity.io.names import listed
 from veracity.signals.blocks import blocks, medians
 from veracity.study.study import EYES, Study
+from veracity.text import listed
 
 _APART = 5  # times: no observer's pupil is this much larger than the next one's, even in area
 _APART_FROM_MM = 2  # suffices where one size could be in millimetres and the other could not

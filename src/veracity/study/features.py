@@ -7,12 +7,13 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.names import key, listed, natural, tidy, unify
+from veracity.io.names import key, natural, tidy, unify
 from veracity.io.spreadsheet import Sheet, read_sheets
 from veracity.study.files import find_file
 from veracity.study.labels import LabelError, Matcher, label_of
 from veracity.study.layout import Workbooks
 from veracity.study.workbooks import left_out
+from veracity.text import listed
 
 HEADERS = {
     "observer": ("observer", "participant", "subject"),

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.names import listed, natural, tidy
+from veracity.io.names import natural, tidy
+from veracity.text import listed
 
 SETTINGS = "study.yaml"
 ROLES = ("observer", "trial", "stimulus", "label", "block")

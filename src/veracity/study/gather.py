@@ -9,7 +9,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.names import as_number, key, listed, natural, unify, value_key
+from veracity.io.names import as_number, key, natural, unify, value_key
 from veracity.io.table import BLANK
 from veracity.study.files import stem
 from veracity.study.labels import Matcher
@@ -17,6 +17,7 @@ from veracity.study.layout import Layout, Recordings
 from veracity.study.part import Columns, Part, counts_from_zero
 from veracity.study.spool import SpooledChannel
 from veracity.study.study import EYES, NAMES, Study
+from veracity.text import listed
 
 
 def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tuple[Study, dict[str, SpooledChannel]]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from veracity.errors import VeracityError
 from veracity.io.columns import Coded
-from veracity.io.names import as_number, listed, matches, natural
+from veracity.io.names import as_number, matches, natural
 from veracity.study.layout import Layout
+from veracity.text import listed
 
 Patterns = Mapping[str, list[str]]
 REASONS = {"keep": "not kept", "exclude": "excluded"}

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.names import printable
 from veracity.params import Params
 from veracity.study.features import read_features
 from veracity.study.gather import gather, usual_rate
@@ -17,6 +16,7 @@ from veracity.study.layout import Recordings, Workbooks, read_layout
 from veracity.study.spool import SpooledChannel
 from veracity.study.study import SIMULATED_MARKER, Study
 from veracity.study.workbooks import read_workbooks
+from veracity.text import printable
 
 RATE: float = Params.of().typed("ingest.rate", float)
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.io.names import listed, natural
+from veracity.io.names import natural
 from veracity.study.design import PLURALS
 from veracity.study.study import EYES, Study
+from veracity.text import listed
 
 _MOST_NOTES, _MOST_CLASSES = 20, 12
 

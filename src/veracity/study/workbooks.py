@@ -8,7 +8,7 @@ import pandas as pd
 from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import Coded
-from veracity.io.names import key, listed, natural, unify
+from veracity.io.names import key, natural, unify
 from veracity.io.spreadsheet import read_sheets
 from veracity.io.workbook import read_observers
 from veracity.study.clock import Samples, ranges
@@ -18,6 +18,7 @@ from veracity.study.layout import Workbooks
 from veracity.study.part import Part
 from veracity.study.signs import Signs, without_marks
 from veracity.study.study import EYES
+from veracity.text import listed
 
 # Keyed by observer and sheet.
 Traces = dict[tuple[str, str], np.ndarray]

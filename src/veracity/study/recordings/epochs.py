@@ -7,13 +7,13 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io.columns import Coded
-from veracity.io.names import listed
 from veracity.io.recording import Recording
 from veracity.io.table import RESTART
 from veracity.study.clock import ranges
 from veracity.study.layout import Bids, Epochs, EyeLink, Recordings
 from veracity.study.recordings.messages import TRIAL_STARTS, Fits, Marks, captures, find, logged_values, mark_trials
 from veracity.study.recordings.rows import RUN, Found, first_names
+from veracity.text import listed
 
 INSTANT = 1e-6  # seconds; closer times are the same
 _SETTLED = 0.05  # seconds after an onset, when a table's columns have caught up with it

@@ -10,7 +10,7 @@ import numpy as np
 
 from veracity.errors import VeracityError
 from veracity.io.columns import Coded
-from veracity.io.names import key, listed
+from veracity.io.names import key
 from veracity.io.recording import Recording
 from veracity.io.table import without_blanks
 from veracity.study.files import stem
@@ -21,6 +21,7 @@ from veracity.study.recordings.messages import variables
 from veracity.study.recordings.rows import RUN, Found, first_names, mean_numbers, require_one_name, trial_of_rows
 from veracity.study.recordings.sidefiles import SideFiles
 from veracity.study.study import NAMES
+from veracity.text import listed
 
 _PLURALS = {"stimulus": "stimuli", "label": "labels", "block": "blocks", "source": "sources"}
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from veracity.io.names import listed
 from veracity.study.suggest.files import file_patterns, names_in
 from veracity.study.suggest.text import delay, on_messages, on_variables, quoted
+from veracity.text import listed
 
 NO_LABEL = "the variable that holds the class; or give `labels`, patterns for the stimulus's name"
 NO_STIMULUS = "name it if observers share stimuli, or a model can score by recognising one"

@@ -9,13 +9,14 @@ from pathlib import Path
 from veracity.errors import VeracityError
 from veracity.io import limits, recognise
 from veracity.io.header import Header
-from veracity.io.names import listed, matches, natural, printable
+from veracity.io.names import matches, natural
 from veracity.study.files import SETTINGS
 from veracity.study.suggest.draft import Draft, Found
 from veracity.study.suggest.layouts import for_bids, for_eyelink
 from veracity.study.suggest.tables import for_table
 from veracity.study.suggest.text import as_yaml, quoted
 from veracity.study.suggest.trackers import PUPILS, TRACKERS, Tracker, tracker_of
+from veracity.text import listed, printable
 
 _MOST_FILES = 20 * limits.FILES
 _BY_HAND = f"docs/study-yaml.md shows how to describe a table or workbooks in a {SETTINGS}"

@@ -11,11 +11,11 @@ from veracity.io import bids_files
 from veracity.io.bids import read_bids
 from veracity.io.eyelink import read_eyelink
 from veracity.io.eyelink_asc import events_file
-from veracity.io.names import listed
 from veracity.io.recognise import suffix
 from veracity.study.recordings.messages import TRIAL_STARTS, find, variables
 from veracity.study.suggest.draft import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft, Found, named_onset
 from veracity.study.suggest.text import message_times, quoted
+from veracity.text import listed
 
 _LABELS = ("label", "condition")
 

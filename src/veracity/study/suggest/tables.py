@@ -11,7 +11,7 @@ from veracity.errors import VeracityError
 from veracity.io import limits, recognise
 from veracity.io.columns import PER_SECOND, Wanted
 from veracity.io.header import Header
-from veracity.io.names import matches, printable
+from veracity.io.names import matches
 from veracity.io.table import BAD, GOOD, SPREADSHEETS, open_table
 from veracity.study.recordings.messages import variables as logged_variables
 from veracity.study.study import EYES
@@ -19,6 +19,7 @@ from veracity.study.suggest.draft import NO_LABEL, NO_ONSET, NO_STIMULUS, Draft,
 from veracity.study.suggest.marks import add_side_files, mark_trials, messages_in, numbers_in, with_short_rows
 from veracity.study.suggest.text import is_blank, message_times, quoted
 from veracity.study.suggest.trackers import NO_BLINK, PUPILS, TRACKERS, Tracker
+from veracity.text import printable
 
 _MEASURED = ("time", "left", "right", "only", "eye", "pupil", "confidence", "left_valid", "right_valid", "x", "y")
 _RIGHT = ("r", "right", "22")  # the last is ioHub's

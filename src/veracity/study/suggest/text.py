@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from veracity.io.names import listed, natural, tidy
+from veracity.io.names import natural, tidy
+from veracity.text import listed
 
 _MOST_MESSAGES, _MOST_VARIABLES, _MOST_VALUES, _WIDEST = 20, 16, 8, 60
 _BLANK = {"", ".", "-", "na", "n/a", "nan", "none", "undefined"}
