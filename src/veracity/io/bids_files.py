@@ -29,7 +29,9 @@ def entities(path: Path) -> dict[str, str]:
 
 def eye_files(path: Path) -> list[Path]:
     """The files with a pupil that differ from this one in their `recording` only."""
-    return [file for file in _ending(path.parent, SAMPLES) if _run(file) == _run(path) and _has_pupil(file)]
+    run = _run(path)
+    subject = f"sub-{entities(path)['sub']}_" if "sub" in entities(path) else ""
+    return [file for file in _ending(path.parent, SAMPLES, subject) if _run(file) == run and _has_pupil(file)]
 
 
 def tracker_events(path: Path) -> Path:
@@ -64,10 +66,10 @@ def sidecar(path: Path) -> dict[str, Any]:
     return merged
 
 
-def _ending(folder: Path, suffix: str) -> list[Path]:
+def _ending(folder: Path, suffix: str, holding: str = "") -> list[Path]:
     """Faster than a glob, for a dataset's top folder is listed again for each of its runs."""
     names = os.listdir(folder) if os.access(folder, os.R_OK) else []  # noqa: PTH208
-    return [folder / name for name in sorted(names) if name.endswith(suffix)]
+    return [folder / name for name in sorted(name for name in names if name.endswith(suffix) and holding in name)]
 
 
 def _sidecars(path: Path) -> list[Path]:
