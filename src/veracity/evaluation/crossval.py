@@ -82,7 +82,7 @@ class Evaluator:
         folds, most = model.own_splits(protocol) or (None, None)
         splitter = SPLITTERS[protocol](folds or self.cv.folds, most or self.cv.repeats, self.seed)
         splits = (
-            Split(repeat, fold, np.flatnonzero(dealt == fold))
+            Split(repeat, fold, (dealt == fold).nonzero()[0])
             for repeat, dealt in enumerate(splitter.deal(design))
             for fold in range(dealt.max() + 1)
         )

@@ -10,11 +10,10 @@ from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
 from veracity.evaluation.splitters import TooFewGroups
 from veracity.evaluation.statistics import SIGNIFICANCE
-from veracity.models.base import Model
+from veracity.models.base import Model, Task
 from veracity.parallel import run_all
 from veracity.params import Section
 from veracity.sequences import Sequences
-from veracity.study.clock import ranges
 from veracity.study.design import Design
 from veracity.study.exchanges import Exchange
 from veracity.study.study import Study
@@ -47,15 +46,16 @@ def permutation_test(
     smallest = max(1 / (1 + deals), *(exchange.smallest_p_value for exchange in exchanges))
     if lone := [exchange.level for exchange in exchanges if not real.design.groups(exchange.level).any()]:
         raise TooFewGroups(f"the study has only one {lone[0]}, so nothing can be said about new ones")
-    tests, together = [], max(_STACKED_FITS // len(real.folds), 1) if model.trains_together else 1
-    for exchange in exchanges:
-        work, dealt = partial(_score_deals, evaluator, model, inputs, real, exchange), np.empty(0)
-        while len(dealt) < deals and (hits := int((dealt >= auc).sum())) < _ENOUGH:
-            wanted = round(1.2 * len(dealt) * _ENOUGH / max(hits, 0.1)) or _FIRST_BATCH
-            more = range(len(dealt), min(wanted, deals))
-            stacks = [more[start : start + together] for start in range(0, len(more), together)]
-            dealt = np.concatenate([dealt, *run_all(work, stacks, evaluator.run_for(model), label)])
-        tests.append((*_p_value(dealt, auc), exchange))
+    together = max(_STACKED_FITS // len(real.folds), 1) if model.trains_together else 1
+    works = [partial(_score_deals, evaluator, model, inputs, real, exchange) for exchange in exchanges]
+    scores = np.empty((len(exchanges), 0))
+    # Only the largest p-value stands, and that is the first exchange's to have enough hits, so all stop there.
+    while (done := scores.shape[1]) < deals and (hits := (scores >= auc).sum(axis=1).max()) < _ENOUGH:
+        more = range(done, min(round(1.2 * done * _ENOUGH / max(hits, 0.1)) or _FIRST_BATCH, deals))
+        stacks = [more[start : start + together] for start in range(0, len(more), together)]
+        batch = [np.concatenate(run_all(work, stacks, evaluator.run_for(model), label)) for work in works]
+        scores = np.hstack([scores, batch])
+    tests = [(*_p_value(each, auc), exchange) for each, exchange in zip(scores, exchanges, strict=True)]
     p_value, dealt, exchange = max(tests, key=lambda test: test[0])
     return PermutationTest(
         p_value=max(p_value, smallest),  # random deals can fall short of the ties that all deals would give
@@ -87,7 +87,7 @@ def _score_deals(
     for design, rows, splits in dealt:
         for split in splits:
             task = evaluator.task(design, split)
-            tasks.append(replace(task, rows=rows[task.rows]))
+            tasks.append(Task(rows[task.rows], task.design, task.seed, kept=False))
             tested.append(rows[split.test])
     probabilities = iter(model.apply_each(train_or_explain(model, inputs, tasks), inputs, tested))
     return [
@@ -105,11 +105,11 @@ def _deal(
     if exchange.across:  # groups that trade classes need folds dealt anew, to be as balanced as the real labels' are
         return design, np.arange(len(design)), evaluator.splits(model, design, "strict")
     rows, splits = exchange.keeping_counts(design, rng), []
-    copies = np.bincount(rows, minlength=len(design))
-    firsts = np.cumsum(copies) - copies
     for split in (fold.split for fold in real.folds):
-        if len(test := ranges(firsts[split.test], copies[split.test])):
-            splits.append(replace(split, test=test))
+        is_tested = np.zeros(len(design), bool)
+        is_tested[split.test] = True
+        if len(test := is_tested[rows].nonzero()[0]):
+            splits.append(Split(split.repeat, split.fold, test))
     return design.take(rows), rows, splits
 
 

@@ -1,6 +1,7 @@
 """Ridge regression on the means of a few equal parts of the trace."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from pydantic import Field
@@ -60,7 +61,8 @@ class Linear(Model):
 
     def apply_each(self, fits: Sequence[Fit], inputs: Sequences, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
         scores = [self._scores(fit.weights, inputs, each) for fit, each in zip(fits, rows, strict=True)]
-        return np.split(softmax(np.concatenate(scores)), np.cumsum([len(each) for each in rows[:-1]], dtype=int))
+        probabilities = softmax(np.concatenate(scores))
+        return [probabilities[start:stop] for start, stop in pairwise([0, *accumulate(map(len, rows))])]
 
     def _scores(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
         return inputs.values.take(rows, axis=0).astype(float) @ weights["slopes"] + weights["intercepts"]
@@ -69,11 +71,11 @@ class Linear(Model):
 def _sums(values: np.ndarray, tasks: Sequence[Task]) -> tuple[np.ndarray, np.ndarray]:
     """Over each task's rows: (tasks, bins, bins) products, and (tasks, bins + 1, classes) sums and then counts."""
     everything, with_ones = values.T @ values, np.vstack([values.T, np.ones(len(values))])
-    shape, squares, sums = (len(tasks[0].design.classes), len(values)), [], []
+    classes, count, squares, sums = len(tasks[0].design.classes), len(values), [], []
     for task in tasks:
-        members = np.bincount(task.design.labels * len(values) + task.rows, minlength=np.prod(shape)).reshape(shape)
+        members = np.bincount(task.design.labels * count + task.rows, minlength=classes * count).reshape(classes, -1)
         beyond_once = members.sum(axis=0) - 1
-        others = np.flatnonzero(beyond_once)  # usually far fewer than the training rows
+        others = (beyond_once != 0).nonzero()[0]  # usually far fewer than the training rows
         rest = values.take(others, axis=0)
         squares.append(everything + (rest.T * beyond_once[others]) @ rest)
         sums.append(with_ones @ members.T.astype(float))
