@@ -42,14 +42,14 @@ def run(options: argparse.Namespace) -> None:
         raise VeracityError(f"--observers and --stimuli should be from {SMALLEST} to {LARGEST:,}")
     if options.folder and options.labels:
         raise VeracityError("--labels is for the simulator: a pilot study has its own design")
-    params = project_params() if options.folder else None
-    if params:
-        study = vr.read_study(options.folder, params.typed("ingest.rate", float), labelled=True)
+    if options.folder:
+        params = project_params()
+        pilot = Pilot.of(vr.read_study(options.folder, params.typed("ingest.rate", float), labelled=True), params)
     elif abs(options.effect) > 1:
         raise VeracityError("the simulator's --effect is in mm, and at most 1. For another unit, give a pilot study")
     else:
         study = vr.simulate({"demo": _SIMULATED_PILOT | {"effect": options.effect}}, Kind(options.labels or "stimulus"))
-    pilot = Pilot.of(study, params)
+        pilot = Pilot.of(study)
     effect, (first, second) = pilot.dilation(options.effect, options.window), pilot.sizes
 
     shape = (

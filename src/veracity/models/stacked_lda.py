@@ -83,12 +83,13 @@ class StackedLda(Model):
         return [Fit(self._fit_views(inputs, task)) for task in tasks]
 
     def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
-        compared = _compared(inputs)[rows] & ("relative.slopes" in weights)
-        views = {
-            view: own for view, own in (("alone", ~compared), ("relative", compared)) if f"{view}.slopes" in weights
-        }
-        scores = np.vstack([self._scores(weights, view, _view(view, inputs, rows[own])) for view, own in views.items()])
-        return softmax(scores[np.argsort(np.argsort(compared, kind="stable"))])  # back in the order of `rows`
+        if "alone.slopes" not in weights:  # a fit that is not kept, among trials that are all compared
+            return softmax(self._scores(weights, "relative", inputs, rows))
+        scores = self._scores(weights, "alone", inputs, rows)
+        if "relative.slopes" in weights:
+            compared = _compared(inputs)[rows]
+            scores[compared] = self._scores(weights, "relative", inputs, rows[compared])
+        return softmax(scores)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each trial is judged alone, unless `trials` has a column `reference` that flags a mix of classes."""
@@ -117,7 +118,8 @@ class StackedLda(Model):
         distances = {name: 1 + np.einsum("ij,ij->i", part, part) / part.shape[1] for name, part in parts.items()}
         return [parts[name] / distances[name][:, None] ** getattr(self.stacked_lda, name).damping for name in parts]
 
-    def _scores(self, weights: Weights, view: str, values: np.ndarray) -> np.ndarray:
+    def _scores(self, weights: Weights, view: str, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
+        values = _view(view, inputs, rows)
         features = np.hstack(self._features(values, weights[f"{view}.centre"], weights[f"{view}.spread"]))
         return features @ weights[f"{view}.slopes"] + weights[f"{view}.intercepts"]
 
