@@ -2,6 +2,7 @@ seed: 0                     # of folds, permutations, initial weights, batch ord
 
 data:
   dir: data/demo            # the study's folder: give your own as an absolute path
+  study: null               # its study.yaml in this project; null is the one in that folder
 
 # The classifiers that are cross-validated. Also available: deep_lstm, lstm_robust.
 models: [lstm, lstm_bdr, fcnn, linear, stacked_lda]
@@ -42,6 +43,10 @@ clean:                      # a comment that starts with a method's name applies
   low_pass_hz: 4            # speed
   low_pass_order: 4         # speed
 
+exclude:                    # under strict, by the trials' variables or by what cleaning measured
+  trials: {}                # such as {missing: ">0.3", baseline_z: ">2", gaze_distance: ">100", rt: "<150"}
+  observers: {}             # such as {kept: "<0.5"}
+
 normalize:                  # scaling, for the classifiers
   method: auto              # baseline, minmax (Rong), observer (z-scores), none, or auto: baseline for strict, minmax for paper
   scale: auto               # baseline: changes are divided by this; auto is their usual size in the study
@@ -50,9 +55,27 @@ normalize:                  # scaling, for the classifiers
 reshape:
   window: 25                # frames that the LSTM reads in a step (Rong)
 
-effect:                     # the test that the verdict rests on
-  window_ms: null           # [start, end] if you fixed one in advance; null is from 200 ms to the end of the cut trials
-  permutations: 5000
+effect:                     # the question that the verdict answers; see docs/effect.md
+  formula: label            # such as "load * group + rt". Numbers are slopes, and C(x) makes a factor
+  where: {}                 # the trials to use, by the patterns of study.yaml's keep: {correct: 1, soa: ">500"}
+  random: auto              # observers, and the stimuli or their sources wherever they are named; or a list
+  lock: null                # a variable in ms from the onset, such as response, that becomes time zero
+  baseline: subtract        # or divide, covariate, none
+  baseline_window_ms: null  # [start, end] from the onset, whatever the lock; null follows clean.baseline_ms
+  period_ms: null           # [start, end]: where to look; null is from 200 ms to the end of the cut trials
+  window_ms: null           # [start, end], fixed in advance: the verdict then rests on the mean in it
+  permutations: 5000        # draws of the bootstrap
+
+# More questions, each as changes to `effect`. For example:
+#   by_load: {formula: "C(load) * group", where: {correct: 1}}
+questions: {}
+
+robustness:                 # each question is answered again under every combination; {} is off
+  vary:
+    clean.low_pass_hz: [4, 10]
+    clean.padding_ms: [50, 150]
+    clean.max_missing: [0.25, 0.5]
+    effect.baseline: [subtract, divide, covariate]
 
 cv:                         # cross-validation
   folds: 10                 # fewer if a class has fewer observers or stimuli to hold out

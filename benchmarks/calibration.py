@@ -12,7 +12,7 @@ from veracity.evaluation.audit import Audit, audit
 from veracity.models.inputs import prepared
 from veracity.parallel import RunParams, run_all
 from veracity.params import Params
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 
 _UNEQUAL = Kind("trial", turns=(0, 1, 1, 1, 1))
 ROWS: dict[str, tuple[Kind, dict[str, Any]]] = {

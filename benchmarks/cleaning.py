@@ -9,7 +9,7 @@ from benchmarks.common import print_table, real, simulated
 from veracity.params import Params
 from veracity.signals.clean import LONG_GAP, NO_EYE, TOO_SHORT
 from veracity.signals.prepare import Preprocessing
-from veracity.study.simulation.simulate import Kind
+from veracity.simulation.simulate import Kind
 from veracity.study.study import Study
 
 _STUDIES = 5

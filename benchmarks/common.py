@@ -8,7 +8,7 @@ from typing import Any
 
 import veracity as vr
 from veracity.params import Params
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 from veracity.study.study import Study
 from veracity.text import markdown_table
 

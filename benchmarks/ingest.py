@@ -16,7 +16,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from benchmarks.common import print_table
-from veracity.study.read import read_study
+from veracity.ingest.read import read_study
 
 TRIALS, SAMPLES = 200, 4000
 FORMS = {"a CSV an observer": "P*.csv", "one CSV": "all.csv", "one Parquet file": "all.parquet"}

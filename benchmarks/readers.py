@@ -20,7 +20,7 @@ import pyarrow.parquet
 
 from benchmarks.common import print_table
 from benchmarks.eyelink import SAMPLES_A_TRIAL, seconds, write_asc
-from veracity.study.read import read_study
+from veracity.ingest.read import read_study
 
 TABLE = "layout: table\ntime_unit: ms\ncolumns: {trial: trial, label: label, time: time, left: left, right: right}"
 SIDECAR = {"Columns": ["timestamp", "pupil_size"], "SamplingFrequency": 1000, "StartTime": 0, "RecordedEye": "left"}

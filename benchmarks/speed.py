@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.commands import time_commands, time_scaling
 from benchmarks.common import PARAMS, simulated
 from benchmarks.fits import time_fits
-from veracity.study.read import read_study
+from veracity.ingest.read import read_study
 
 PARTS = ("fits", "commands", "scaling")
 

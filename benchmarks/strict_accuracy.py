@@ -25,7 +25,7 @@ from veracity.models.inputs import prepared
 from veracity.params import Params
 from veracity.signals.features import bin_means, sequences
 from veracity.signals.measures import against_observer
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 from veracity.study.study import Study
 
 OURS = "stacked_lda"

@@ -14,7 +14,7 @@ import veracity as vr
 from benchmarks.common import cleaned_real, print_table, real
 from veracity.parallel import RunParams, run_all
 from veracity.params import Params
-from veracity.study.simulation.simulate import RATE, DemoParams, Kind, simulate, true_difference
+from veracity.simulation.simulate import RATE, DemoParams, Kind, simulate, true_difference
 
 MNE_PERMUTATIONS = 1000  # enough for its power; the timing uses as many as we do
 

@@ -1,8 +1,8 @@
 """Read the workbooks once, so that no experiment depends on the readers' code."""
 
 from stages.paths import DATA, STUDY, output_folder
+from veracity.ingest.read import read_study
 from veracity.params import Params
-from veracity.study.read import read_study
 from veracity.study.store import save_study
 
 

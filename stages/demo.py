@@ -3,8 +3,8 @@
 from stages.common import run_stage
 from stages.paths import DATA, output_folder
 from veracity.params import Params
-from veracity.study.simulation.demo import write_workbooks
-from veracity.study.simulation.simulate import DemoParams, simulate
+from veracity.simulation.demo import write_workbooks
+from veracity.simulation.simulate import DemoParams, simulate
 
 
 def main(params: Params) -> None:

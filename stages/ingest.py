@@ -7,8 +7,8 @@ from pathlib import Path
 from stages.common import run_stage
 from stages.paths import STUDY, output_folder
 from veracity.errors import VeracityError
+from veracity.ingest.read import open_study
 from veracity.params import DataParams, IngestParams, Params
-from veracity.study.read import open_study
 from veracity.study.store import save_study
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.folders"]
+
 settings.register_profile("seeded", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("seeded")
 

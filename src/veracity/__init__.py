@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from veracity.evaluation.crossval import cross_validate
     from veracity.evaluation.effect.verdict import find_effect
     from veracity.evaluation.splitters import PaperFolds, StrictFolds
+    from veracity.ingest.read import read_study
     from veracity.saved.file import load_model
-    from veracity.study.read import read_study
     from veracity.study.study import Study
 
 __version__ = "0.2.0"
@@ -35,7 +35,7 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a command or a stage loads only what it needs.
 _HOMES = {
-    "read_study": "study.read",
+    "read_study": "ingest.read",
     "simulate": "api",
     "clean": "api",
     "find_effect": "evaluation.effect.verdict",

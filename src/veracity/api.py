@@ -5,8 +5,8 @@ from typing import Any
 
 from veracity.params import Params
 from veracity.signals.prepare import Preprocessing
-from veracity.study.simulation import simulate as simulator
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation import simulate as simulator
+from veracity.simulation.kinds import Kind
 from veracity.study.study import Study
 
 

@@ -32,6 +32,7 @@ class Section(BaseModel):
 
 class DataParams(Section):
     dir: Path
+    study: Path | None
 
 
 class IngestParams(Section):

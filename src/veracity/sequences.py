@@ -6,6 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The indices from each start, as many as its count, end to end."""
+    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
 @dataclass(frozen=True)
 class Sequences:
     values: np.ndarray  # (steps of all the sequences, channels), float32

@@ -13,7 +13,7 @@ from veracity.evaluation.scores import Accuracy
 from veracity.models.inputs import prepared
 from veracity.models.registry import build_model
 from veracity.params import Params
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 
 PARAMS = Params.of({"run.workers": 1, "lstm.epochs": 60})
 QUICK = PARAMS.changed({"cv.repeats": 1, "cv.folds": 5, "audit.deals": 39})

@@ -10,7 +10,7 @@ import veracity as vr
 from tests.helpers import simulated
 from veracity.evaluation.effect.controls import lengths_differ
 from veracity.evaluation.effect.result import Effect
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 
 QUICK = {"effect.permutations": 499}
 

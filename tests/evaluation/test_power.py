@@ -8,7 +8,7 @@ import veracity as vr
 from tests.helpers import simulated
 from veracity.cli import power as command
 from veracity.evaluation.effect.power import Pilot
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 
 
 def run(arguments):

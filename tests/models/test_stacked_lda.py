@@ -19,7 +19,7 @@ from veracity.models.inputs import prepared
 from veracity.models.stacked_lda import StackedLda, discriminant, overlap_weights, stack
 from veracity.params import Params
 from veracity.signals.measures import against_observer
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 from veracity.study.study import EYES, Study
 
 MODEL = StackedLda()

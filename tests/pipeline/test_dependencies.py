@@ -22,7 +22,7 @@ def replanned(project, finished):
         ("models/deep_lstm.py", set()),
         ("models/__init__.py", set()),
         ("report/style.py", set()),
-        ("study/read.py", {"ingest"}),
+        ("ingest/read.py", {"ingest"}),
     ],
 )
 def test_editing_a_file_reruns_only_the_stages_that_use_it(project, finished, file, stages):

@@ -8,7 +8,7 @@ import pytest
 
 import veracity as vr
 from tests.helpers import simulated
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 
 PAPERS = ("What the published procedure measures", "The networks", "Removing outliers", "Pruning")
 BOTH = {"cv.protocols": ["paper", "strict"]}

@@ -12,7 +12,7 @@ import veracity as vr
 from tests.helpers import simulated
 from veracity.errors import VeracityError
 from veracity.saved.fit import fit_whole_study
-from veracity.study.simulation.kinds import Kind
+from veracity.simulation.kinds import Kind
 from veracity.study.study import EYES, Study
 
 FEW = {"cv.folds": 4, "cv.repeats": 1, "run.workers": 1, "strict.frames": 60}

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from veracity.ingest.read import read_study
 from veracity.params import Params
 from veracity.signals.prepare import Preprocessing
-from veracity.study.read import read_study
 from veracity.study.study import Study
 
 
@@ -25,7 +25,7 @@ def study_of(*trials, rate=60, signed=False, **columns):
 
 
 def case(name):
-    return read_study(Path(__file__).parents[1] / "study/cases" / name, 60)
+    return read_study(Path(__file__).parents[1] / "cases" / name, 60)
 
 
 def steady(frames, level=3.5):

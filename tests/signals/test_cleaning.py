@@ -9,12 +9,12 @@ from replication.published import TABLE_1
 from tests.helpers import simulated
 from tests.signals.studies import case, holed, mean_eye, steady, steps, study_of
 from veracity.errors import VeracityError
+from veracity.ingest.read import read_study
 from veracity.signals.artefacts import gap_edges, islands
 from veracity.signals.blocks import quantiles
 from veracity.signals.clean import LONG_GAP, NO_EYE, check_classes_remain
 from veracity.signals.repair import repair
 from veracity.signals.smooth import bridge, low_pass
-from veracity.study.read import read_study
 
 either_method = pytest.mark.parametrize("method", ["tukey", "speed"])
 samples = st.lists(st.sampled_from([0, -1, np.nan]) | st.floats(1, 9), min_size=2, max_size=50)

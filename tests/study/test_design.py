@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.helpers import crossed
 from veracity.errors import VeracityError
 from veracity.study.design import Design
-from veracity.study.exchanges import Exchange
+from veracity.study.permutations import Exchange
 
 OBSERVER, STIMULUS = np.indices((6, 12)).reshape(2, -1)
 DESIGNS = {

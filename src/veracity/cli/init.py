@@ -64,7 +64,7 @@ def run(options: argparse.Namespace) -> None:
     subject = "your study" if options.study else "the simulated demo"
     print(f"The pipeline is in {folder}. There, `dvc repro` runs it on {subject} and writes metrics/report.md.")
     if options.study:
-        from veracity.study.layout import is_described
+        from veracity.io.settings_file import is_described
 
         if not is_described(study):
             print(

@@ -20,17 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from veracity.cli.summary import describe, figures
+    from veracity.ingest.labels import LabelError
+    from veracity.ingest.read import read_study
+    from veracity.io.settings_file import is_described, read_layout
     from veracity.signals.prepare import Preprocessing
-    from veracity.study.labels import LabelError
-    from veracity.study.layout import is_described, read_layout
-    from veracity.study.read import read_study
-    from veracity.study.summary import describe, figures
 
     folder, params = options.folder.expanduser(), project_params()
     if folder.is_dir() and not is_described(folder):
         if options.json:
             raise VeracityError(f"{folder} has no study.yaml. Without --json, this command suggests one")
-        from veracity.study.suggest.folder import suggest
+        from veracity.describe.folder import suggest
 
         print(suggest(folder), end="")
         return

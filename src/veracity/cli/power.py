@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     import veracity as vr
     from veracity.evaluation.effect.power import LARGEST, SMALLEST, Pilot
-    from veracity.study.simulation.kinds import Kind
+    from veracity.simulation.kinds import Kind
     from veracity.text import markdown_table
 
     if not options.effect or not math.isfinite(options.effect):

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from veracity.ingest.read import read_study
     from veracity.saved.file import load_model
-    from veracity.study.read import read_study
     from veracity.text import printable
 
     if options.output and os.path.lexists(options.output):

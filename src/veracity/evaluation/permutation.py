@@ -15,7 +15,7 @@ from veracity.parallel import run_all
 from veracity.params import Section
 from veracity.sequences import Sequences
 from veracity.study.design import Design
-from veracity.study.exchanges import Exchange
+from veracity.study.permutations import Exchange
 from veracity.study.study import Study
 
 _ENOUGH = 50  # deals as good as the real labels, after which more would not change the answer

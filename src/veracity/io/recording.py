@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from veracity.io.columns import Coded
 
+EYES = ("left", "right")
 NO_MESSAGES = pd.DataFrame({"time": np.empty(0), "text": pd.array([], str)})
 
 
@@ -21,7 +23,7 @@ def in_stretches(time: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.n
 class Recording:
     """Values are as the file has them, with NaN where the tracker says that it saw nothing.
 
-    A table gives a recording for each observer, with its rows in the file's order, and fills the last four fields.
+    A table gives a recording for each observer, with its rows in the file's order, and fills `sampled` and `columns`.
     Its messages are indexed by their rows.
     """
 
@@ -33,6 +35,8 @@ class Recording:
     sampled: dict[str, np.ndarray] = field(default_factory=dict)  # a channel's own rows, if others are events
     columns: dict[str, Coded] = field(default_factory=dict)  # what else each row says
     absent: dict[str, str] = field(default_factory=dict)  # for each column that was not found, the complaint
+    facts: dict[str, Any] = field(default_factory=dict)  # what the file says of itself, by the keys of study.yaml
+    variables: dict[str, str] = field(default_factory=dict)  # values that all its trials share, such as a group
     place: Callable[[int, str], str] | None = None  # where a row's cell in a column is
 
     @property

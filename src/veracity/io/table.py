@@ -12,7 +12,6 @@ from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import SHORT_ROWS, Coded, Rows, Table, Wanted
 from veracity.io.delimited import open_delimited
-from veracity.io.jitter import steadied
 from veracity.io.names import key, matches, value_key
 from veracity.io.recognise import kind_of
 from veracity.io.recording import NO_MESSAGES, Recording
@@ -119,24 +118,10 @@ def to_recording(path: Path, table: Table, parts: list[Rows], wanted: Wanted, ro
         own = {eye: sampled & each for eye, each in _eyes_rows(rows, sampled, roles, table).items()}
     channels = {eye: _trusted(rows, eye, own[eye], roles, path) for eye in own}
     own = _if_sparse(channels, own)
-    for mask in {id(mask): mask for mask in own.values()}.values():
-        if _are_readings_of_one_sample(rows, time, mask, roles):
-            continue
-        moved = steadied(time, mask, next(channels[eye] for eye in own if own[eye] is mask))
-        time = moved if mask is sampled else np.where(mask, moved, time)
     for axis, name in roles.gaze.items():
         channels[axis], own[axis] = rows.numbers[name], max(own.values(), key=np.count_nonzero)
     messages = _messages(rows, time, sampled, wanted.messages)
-    return Recording(path, time, channels, messages, [], own, rows.texts, table.absent, place)
-
-
-def _are_readings_of_one_sample(rows: Rows, time: np.ndarray, own: np.ndarray, roles: Roles) -> bool:
-    """Rows that share a timestamp may be what two methods make of one image, and not two samples that came at once."""
-    some = np.flatnonzero(own[:20_000])
-    twins = np.diff(time[some]) == 0
-    if not len(twins) or twins.mean() < 0.4:
-        return False
-    return bool(roles.eye) or any(np.diff(each.codes[some])[twins].all() for each in rows.texts.values())
+    return Recording(path, time, channels, messages, [], own, rows.texts, table.absent, place=place)
 
 
 def _woven(rows: Rows, eyes: Coded, time: np.ndarray) -> Rows:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from veracity.params import Section
+from veracity.sequences import ranges
 from veracity.signals.auto import auto_or
-from veracity.study.clock import ranges
 from veracity.study.study import Study
 
 _SHORTEST = 2  # frames

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from veracity.sequences import Sequences
+from veracity.sequences import Sequences, ranges
 from veracity.signals.blocks import blocks
-from veracity.study.clock import ranges
 from veracity.study.study import Study
 
 

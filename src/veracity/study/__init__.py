@@ -1,1 +1,1 @@
-"""Recordings to trials around an onset; the design; the simulator."""
+"""The one type that holds trials, its file, and its design."""

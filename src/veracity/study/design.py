@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.study.exchanges import Exchange
+from veracity.study.permutations import Exchange
 
 if TYPE_CHECKING:
     import pandas as pd

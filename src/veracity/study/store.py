@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from veracity.describe.fact import Fact
 from veracity.study.study import EYES, FRAMES_AT_ONCE, NAMES, Study
 
 _KEY = b"veracity"
@@ -48,6 +49,7 @@ def load_study(path: Path, channels: Collection[str] | None = None, dtype: type 
         arrays = {name: _read_channel(file, name, trials["frames"].sum(), dtype) for name in names}
     about |= {name: about[name] and pd.DataFrame.from_dict(about[name], "tight") for name in _TABLES}
     about |= {name: tuple(value) for name, value in about.items() if isinstance(value, list)}
+    about["facts"] = {key: Fact(*fact) for key, fact in about["facts"].items()}
     return Study(trials=trials, channels=arrays, **about)
 
 

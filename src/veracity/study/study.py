@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from veracity.describe.fact import Fact
 from veracity.errors import VeracityError
-from veracity.study.clock import ranges
+from veracity.sequences import ranges
 from veracity.study.design import Design
 
 EYES = ("left", "right")
@@ -44,6 +45,8 @@ class Study:
     channels: Mapping[str, np.ndarray]
     dropped: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=[*NAMES, "reason"], dtype=str))
     covariates: tuple[str, ...] = ()  # columns of `trials` that the classes may differ in
+    variables: tuple[str, ...] = ()  # columns of `trials` for formulas and filters, covariates and events among them
+    facts: Mapping[str, Fact] = field(default_factory=dict)  # by their keys in study.yaml, such as `pupil.unit`
     features: pd.DataFrame | None = None  # the study's own feature table: observer, stimulus, label, then numbers
     recorded_rate: float | None = None  # the tracker's
     signed: bool = False  # z-scores or changes from a baseline, where zero and below are values like any other
@@ -73,6 +76,10 @@ class Study:
         )
         channels = {channel: np.concatenate(each, dtype=float) for channel, each in arrays.items()}
         return cls(name, rate, table, {eye: np.full(frames.sum(), np.nan) for eye in EYES} | channels, **rest)
+
+    def fact(self, key: str) -> Any:
+        """The value of one of `facts`, or None if it is not known."""
+        return self.facts[key].value if key in self.facts else None
 
     @property
     def offsets(self) -> np.ndarray:

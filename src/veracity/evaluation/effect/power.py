@@ -13,8 +13,8 @@ from veracity.evaluation.effect.scan import Windows, strongest
 from veracity.evaluation.effect.verdict import corrected, measure, unit_of
 from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.params import Params
+from veracity.simulation.simulate import DILATION_RISE, rise
 from veracity.study.design import PLURALS, Level
-from veracity.study.simulation.simulate import DILATION_RISE, rise
 from veracity.study.study import Study
 
 SMALLEST, LARGEST = 4, 2000  # of either of a study's sizes

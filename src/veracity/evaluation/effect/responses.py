@@ -5,28 +5,15 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from pydantic import Field, field_validator
 
 from veracity.errors import VeracityError
-from veracity.params import Section
 from veracity.signals.smooth import bridge
+from veracity.stats.settings import EffectParams
 from veracity.study.study import EYES, Study
 
 _LATENCY = 0.2  # seconds before a pupil can answer
 _MOST_POINTS = 300  # after the onset. Longer trials are averaged in bins
 _CELLS = 1 << 16  # trials × frames at once
-
-
-class EffectParams(Section):
-    window_ms: tuple[float, float] | None
-    permutations: int = Field(ge=99, le=1_000_000)
-
-    @field_validator("window_ms")
-    @classmethod
-    def _after_the_onset(cls, window: tuple[float, float] | None) -> tuple[float, float] | None:
-        if window and not 0 <= window[0] < window[1]:
-            raise ValueError("it should be null, or a start of 0 or more and a later end")
-        return window
 
 
 @dataclass(frozen=True)

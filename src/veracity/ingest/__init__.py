@@ -1,0 +1,1 @@
+"""Recordings to a study: events, names, logs, resampling. Start at read.py."""

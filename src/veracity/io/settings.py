@@ -1,0 +1,171 @@
+"""The keys of `study.yaml` that every layout of files has."""
+
+import io
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+
+from veracity.io.files import NOT, ROLES
+from veracity.io.names import key
+from veracity.io.recording import EYES
+from veracity.params import Section
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(lambda one: [one] if isinstance(one, str) else one), Field(min_length=1)]
+TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]
+
+# The columns that reading and cleaning give the trials.
+_TAKEN = {
+    *(*ROLES, *EYES, "order", "source", "x", "y", "row", "reason", "first_frame", "frames", "onset"),
+    *("length", "baseline", "noise", "unit_factor", "reference"),
+    *(name for eye in EYES for name in (f"has_{eye}", f"{eye}_used", f"{eye}_missing", f"{eye}_repaired")),
+}
+
+
+class Epochs(Section):
+    onset: Texts | None = None
+    start: Texts | None = None
+    end: Texts | None = None
+    onset_ms: float | None = Field(default=None, ge=0, le=86_400_000)
+    window_ms: tuple[float, float] | None = None
+
+    @property
+    def patterns(self) -> list[str]:
+        return [*(self.onset or ()), *(self.start or ()), *(self.end or ())]
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.onset and self.onset_ms is not None:
+            raise ValueError("give `onset` or `onset_ms`, not both")
+        if self.window_ms and self.window_ms[1] <= max(self.window_ms[0], 0):
+            raise ValueError("`window_ms` must end after its start, and after the onset")
+        return self
+
+
+class SideFile(Section):
+    file: Text
+    time_unit: TimeUnit | None = None
+
+
+class Events(SideFile):
+    time: Text
+    message: Texts
+
+
+class Blinks(SideFile):
+    start: Text
+    end: Text
+
+
+class Log(Section):
+    file: Text
+    match: dict[Text, Text] = Field(default_factory=dict)
+
+
+class TrialColumns(Section):
+    """What says something about a whole trial: a table's columns, logged variables, or the columns of the log."""
+
+    observer: Texts | None = None
+    trial: Texts | None = None
+    stimulus: Texts | None = None
+    label: Texts | None = None
+    block: Texts | None = None
+    source: Texts | None = None
+    order: Text | None = None
+    covariates: Texts | None = None
+
+    @property
+    def of_trials(self) -> list[str]:
+        groups = [getattr(self, role) for role in (*ROLES, "source", "covariates")]
+        return [name for group in (*groups, [self.order]) for name in group or () if name]
+
+    @field_validator("covariates")
+    @classmethod
+    def _are_free(cls, names: list[str] | None) -> list[str] | None:
+        for name in names or ():
+            if name in _TAKEN:
+                raise ValueError(f"the trials have a column {name} of their own. Write it as {name.upper()}")
+        return names
+
+
+class Layout(Section):
+    labels: dict[Text, Texts] = Field(default_factory=dict)
+    keep: dict[Text, Texts] = Field(default_factory=dict)
+    exclude: dict[Text, Texts] = Field(default_factory=dict)
+    epochs: Epochs = Epochs()
+    decimal: Literal[".", ","] | None = None
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _may_be_empty(cls, rules: Any) -> Any:
+        return {name: each for name, each in rules.items() if each != []} if isinstance(rules, dict) else rules
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels)
+
+    def is_role(self, name: str) -> bool:
+        """Whether this key of `keep` or `exclude` is one of the trials' own names, and not just a column's."""
+        return name in ("observer", "trial", "observer/trial", "stimulus", "label")
+
+
+class Recordings(Layout):
+    """Files of samples, each with its time."""
+
+    files: Texts
+    columns: TrialColumns = TrialColumns()
+    events: Events | None = None
+    blinks: Blinks | None = None
+    log: Log | None = None
+    time_unit: TimeUnit | None = None
+    encoding: Text = "utf-8"
+    longest_gap: float = Field(default=10.0, gt=0)
+
+    @property
+    def by_messages(self) -> bool:
+        """Whether messages mark the trials."""
+        return True
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels) or self.states("label")
+
+    @property
+    def can_label(self) -> bool:
+        return self.has_labels
+
+    @property
+    def values(self) -> list[str]:
+        """The columns, or the variables, whose value for each trial is needed."""
+        named = self.columns.of_trials
+        ruled = (*self.keep, *self.exclude, *(self.log.match if self.log else ()))
+        others = [name for name in ruled if not self.is_role(name) or key(name) in map(key, named)]
+        return list(dict.fromkeys([*named, *others]))
+
+    def is_role(self, name: str) -> bool:
+        return (
+            name in ("observer", "trial", "observer/trial") or self.states(name) or (name == "label" and self.can_label)
+        )
+
+    def states(self, role: str) -> bool:
+        """Whether a column, a path or a message gives the trials this kind of name."""
+        captured = any(f"{{{role}}}" in pattern for pattern in (*self.files, *self.epochs.patterns))
+        return role in (*ROLES, "source") and (captured or bool(getattr(self.columns, role)))
+
+    @model_validator(mode="after")
+    def _has_paths_alike(self) -> Self:
+        if self.files[0].startswith(NOT):
+            raise ValueError(f"in `files`, a pattern with {NOT} comes after the one that it takes files from")
+        for role in ROLES:
+            if len({f"{{{role}}}" in pattern for pattern in self.files if not pattern.startswith(NOT)}) > 1:
+                raise ValueError(f"put {{{role}}} in every pattern of `files`, or in none")
+        return self
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding)
+        except LookupError:
+            raise ValueError("no encoding has that name; try utf-8, utf-16 or cp1252") from None
+        return encoding

@@ -1,0 +1,36 @@
+"""Where a project keeps its parameters, its study's description and what it has parsed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from veracity.params import DataParams, Params, defaults
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    params: Params
+
+    @classmethod
+    def here(cls) -> "Project | None":
+        """The project that the command is run in, if any."""
+        root = Path()
+        if not ((root / "params.yaml").is_file() and (root / "stages").is_dir()):
+            return None
+        return cls(root, defaults().changed(Params.read(root / "params.yaml")))
+
+    @property
+    def recordings(self) -> Path:
+        """The study's folder on this computer."""
+        return self.root / self.params.typed("data", DataParams).dir
+
+    @property
+    def settings(self) -> Path | None:
+        """The project's own study.yaml; None where the one beside the recordings applies."""
+        study = self.params.typed("data", DataParams).study
+        return self.root / study if study else None
+
+    @property
+    def parsed(self) -> Path:
+        """Where files that were parsed are kept, outside git, so that they are not parsed again."""
+        return self.root / "data" / ".parsed"
