@@ -20,7 +20,7 @@ from veracity.models.base import Fit, Task
 from veracity.models.inputs import prepared
 from veracity.models.network import Network
 from veracity.models.registry import build_model
-from veracity.nn.engine import Job
+from veracity.nn.jobs import Job
 from veracity.nn.weights import count_multiply_adds
 from veracity.params import Params
 from veracity.sequences import Sequences

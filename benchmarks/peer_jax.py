@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from benchmarks.peers import labels_by_row
-from veracity.nn.engine import Job, Recipe
+from veracity.nn.jobs import Job, Recipe
 
 
 def jax_lstm(job: Job, recipe: Recipe) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from veracity.nn.engine import Job, Recipe
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.modules import to_module
 from veracity.nn.weights import layer_widths
 

@@ -15,7 +15,7 @@ from veracity.models.base import Task
 from veracity.models.inputs import prepared
 from veracity.models.length_only import LengthOnly
 from veracity.models.lstm import Lstm
-from veracity.nn.kernels.engine import open_compiled
+from veracity.nn.kernels.networks import open_compiled
 from veracity.nn.modules import to_module
 from veracity.nn.weights import Weights
 from veracity.study.study import Study

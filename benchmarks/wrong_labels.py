@@ -16,8 +16,8 @@ from veracity.models.base import Fit, Model, Task
 from veracity.models.inputs import prepared
 from veracity.models.lstm import Lstm
 from veracity.models.lstm_robust import LstmRobust
-from veracity.nn.engine import Job
 from veracity.nn.history import Removal
+from veracity.nn.jobs import Job
 from veracity.params import Protocol
 from veracity.sequences import Sequences
 from veracity.study.study import Study

@@ -6,8 +6,8 @@ import pytest
 from veracity.models.base import Task
 from veracity.models.lstm import Lstm
 from veracity.models.lstm_robust import LstmRobust
-from veracity.nn.engine import Plan
 from veracity.nn.jitter import Jitter
+from veracity.nn.jobs import Plan
 from veracity.nn.rounds import Rounds
 from veracity.nn.stack import Stack
 from veracity.nn.trust import find_wrong, trust

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from torch import nn
 
 from veracity.errors import VeracityError
-from veracity.nn.engine import Recipe
-from veracity.nn.kernels.engine import open_compiled
+from veracity.nn.jobs import Recipe
+from veracity.nn.kernels.networks import open_compiled
 from veracity.nn.modules import to_module, to_weights
 from veracity.nn.weights import LSTM_PARTS, new_fcnn, new_lstm, smallest_batch
 from veracity.sequences import Sequences

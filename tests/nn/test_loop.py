@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from veracity.nn import loop, stack
-from veracity.nn.engine import Job, Recipe
 from veracity.nn.history import Diverged
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.loop import Decision, train
 from veracity.nn.weights import new_lstm
 from veracity.sequences import Sequences

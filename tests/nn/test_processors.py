@@ -13,8 +13,8 @@ from veracity.nn.kernels.target import FEATURES, FUSES
 FITS = """
 import hashlib, sys
 import numpy as np
-from veracity.nn.engine import Recipe
-from veracity.nn.kernels.engine import open_compiled
+from veracity.nn.jobs import Recipe
+from veracity.nn.kernels.networks import open_compiled
 from veracity.nn.kernels.target import TILE
 from veracity.nn.weights import new_fcnn, new_lstm
 from veracity.sequences import Sequences

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from veracity.nn.engine import Job, Recipe
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.loop import train
 from veracity.nn.modules import to_module
 from veracity.nn.stack import stack_weights

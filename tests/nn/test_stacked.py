@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from veracity.errors import VeracityError
 from veracity.nn import loop, stack
 from veracity.nn.bdr import Bdr, BdrParams
-from veracity.nn.engine import Job, Recipe, check_device
+from veracity.nn.engine import check_device
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.loop import train
 from veracity.nn.modules import to_module, to_weights
 from veracity.nn.stack import Stack

@@ -55,7 +55,8 @@ class WidthFits:
         results = []
         for (split, _), task, fit in zip(wanted, tasks, train_or_explain(self.model, self.inputs, tasks), strict=True):
             assert fit.history
-            point = retrained_point(self.model.job(self.inputs, task, fit.weights), fit.history, self.params)
+            job = self.model.job(self.inputs, task, fit.weights)
+            point = retrained_point(job, fit.history, self.params.probe_steps)
             fold = fold_result(self.design, fit, task, split, self.model.apply(fit.weights, self.inputs, split.test))
             results.append(WidthFit(fold, fit.weights, point))
         return results

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
-from veracity.nn.engine import Recipe
+from veracity.nn.jobs import Recipe
 from veracity.nn.weights import Weights, new_lstm
 from veracity.params import Protocol
 from veracity.sequences import Sequences

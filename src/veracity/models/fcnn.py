@@ -6,7 +6,7 @@ from pydantic import Field
 from veracity.errors import VeracityError
 from veracity.models.base import Task
 from veracity.models.network import Network, NetworkParams
-from veracity.nn.engine import Recipe
+from veracity.nn.jobs import Recipe
 from veracity.nn.weights import Weights, new_fcnn
 from veracity.params import Protocol
 from veracity.sequences import Sequences

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from veracity.models.lstm import Lstm
-from veracity.nn.engine import Job, Recipe
 from veracity.nn.history import Removal
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.loop import Trained, in_stacks
 from veracity.nn.rounds import RobustParams, train_in_rounds
 from veracity.nn.stack import Stack

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from veracity.models.base import Fit, Model, Task
-from veracity.nn.engine import Job, Recipe
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.loop import Curator, Trained, predict, train
 from veracity.nn.weights import Weights
 from veracity.params import Section
@@ -71,7 +71,7 @@ class Network(Model):
 
     def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
         # One pass through one network is too little work for a GPU, whichever device trained it.
-        from veracity.nn.kernels.engine import open_compiled
+        from veracity.nn.kernels.networks import open_compiled
 
         return _probabilities(open_compiled(weights, self.feed(weights, inputs)).predict(rows))
 

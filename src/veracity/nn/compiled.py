@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from veracity.nn.engine import Job, Plan, Recipe, take
-from veracity.nn.kernels.engine import open_compiled
+from veracity.nn.jobs import Job, Plan, Recipe, take
+from veracity.nn.kernels.networks import open_compiled
 from veracity.nn.weights import Weights, network_only
 
 

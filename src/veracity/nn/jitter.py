@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from veracity.nn.engine import take
+from veracity.nn.jobs import take
 from veracity.nn.stack import Stack
 
 

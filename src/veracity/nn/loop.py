@@ -6,8 +6,9 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from veracity.nn.engine import Job, Plan, Recipe, stack_size
+from veracity.nn.engine import stack_size
 from veracity.nn.history import Diverged, History, Removal
+from veracity.nn.jobs import Job, Plan, Recipe
 from veracity.nn.stack import Stack
 from veracity.nn.weights import Weights
 

@@ -5,8 +5,8 @@ from math import ceil
 import numpy as np
 from pydantic import Field
 
-from veracity.nn.engine import Plan
 from veracity.nn.jitter import Jitter
+from veracity.nn.jobs import Plan
 from veracity.nn.loop import Loop, Trained, only, shuffle
 from veracity.nn.stack import Stack
 from veracity.nn.weights import Weights

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from veracity.nn.engine import Job, Recipe, open_engine, pad_rows
+from veracity.nn.engine import open_engine
+from veracity.nn.jobs import Job, Recipe, pad_rows
 from veracity.nn.weights import Weights, network_only
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ from numba.extending import infer_getattr, lower_getattr_generic, models, regist
 
 from veracity.nn.kernels import fcnn, lstm
 from veracity.nn.kernels.epochs import run_epochs
-from veracity.nn.kernels.loader import ENTRY, target_machine
 from veracity.nn.kernels.simd import OPTIONS
+from veracity.nn.kernels.target import ENTRY, target_machine
 
 
 class _Arrays(types.Type):

@@ -4,49 +4,20 @@ A kernel checks nothing, so every size and index that it will use is checked her
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.nn.engine import Recipe
+from veracity.nn.jobs import Recipe
+from veracity.nn.kernels.buffers import ADAGRAD, ADAM, Plan, State
 from veracity.nn.kernels.loader import describe, load_kernel
 from veracity.nn.kernels.target import zeros
-from veracity.nn.weights import Weights, is_lstm, layer_widths, smallest_batch
+from veracity.nn.weights import Weights
 from veracity.sequences import Sequences
 
-ADAM, ADAGRAD = range(2)
 _PREDICTED_STEPS = 1024  # a batch's worth, which stays in the processor's cache
 _WORK_A_CALL = 10**10  # weights times steps: a fraction of a second, for which Ctrl-C has to wait
-
-
-class State(NamedTuple):
-    """What both networks' kernels work on. Padding gets no gradient, so it stays zero."""
-
-    weights: np.ndarray  # all of them, in one matrix
-    gradient: np.ndarray
-    means: np.ndarray  # the optimiser's, of the gradient
-    squares: np.ndarray
-    decays: np.ndarray  # (2,) Adam's betas, to the power of the steps taken
-    learning_rate: np.ndarray  # (1,)
-    values: np.ndarray  # the inputs
-    offsets: np.ndarray
-    labels: np.ndarray  # (examples,)
-    log_probabilities: np.ndarray  # (examples, classes)
-    hidden: np.ndarray  # (batch, width) what the output layer reads
-    d_hidden: np.ndarray
-    logits: np.ndarray  # (classes, batch)
-    probabilities: np.ndarray
-
-
-class Plan(NamedTuple):
-    """What one call is to do, and where it answers."""
-
-    orders: np.ndarray  # (epochs × rows,)
-    counts: np.ndarray  # (epochs,) how many of its rows an epoch shows
-    watched: np.ndarray  # the rows to predict after each
-    totals: np.ndarray  # (epochs, 2)
-    answers: np.ndarray  # (epochs, watched, classes)
 
 
 class CompiledEngine(ABC):
@@ -161,24 +132,6 @@ class CompiledEngine(ABC):
         space: Any = self.workspace(batch)
         self._kernel = load_kernel(self.network, state, space, plan)
         self.state, self.space, self._addresses, self._room = state, space, (describe(state), describe(space)), batch
-
-
-def open_compiled(weights: Weights, inputs: Sequences) -> CompiledEngine:
-    from veracity.nn.kernels.fcnn_engine import CompiledFcnn
-    from veracity.nn.kernels.lstm_engine import CompiledLstm
-
-    try:
-        widths, classes = layer_widths(weights), len(weights["output.bias"])
-    except (LookupError, TypeError):
-        widths, classes = [], 0
-    if not widths or not classes or not all(widths):
-        raise VeracityError("the network's weights are damaged: a layer is missing, or has no units")
-    if inputs.values.ndim != 2 or inputs.offsets.ndim != 1 or not inputs.channels:
-        raise VeracityError(f"a network reads a row of values at each step, not an array of {inputs.values.shape}")
-    engine = (CompiledLstm if is_lstm(weights) else CompiledFcnn)(inputs, widths, classes)
-    engine.smallest_batch = smallest_batch(weights)
-    engine.load(weights)
-    return engine
 
 
 def _torch_shape(name: str, view: np.ndarray) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from veracity.nn.kernels.engine import ADAM, Plan, State
+from veracity.nn.kernels.buffers import ADAM, Plan, State
 from veracity.nn.kernels.simd import (
     FLUSH_DENORMALS,
     fma,

@@ -6,8 +6,7 @@ and then the output layer.
 
 import numpy as np
 
-from veracity.nn.kernels.engine import State
-from veracity.nn.kernels.fcnn_engine import Workspace
+from veracity.nn.kernels.buffers import FcnnWorkspace, State
 from veracity.nn.kernels.matmul import matmul
 from veracity.nn.kernels.output_layer import backpropagate_loss, classify
 from veracity.nn.kernels.simd import fma, kernel, load, scalar_sqrt, splat, store, total, where_positive
@@ -17,7 +16,7 @@ _LEAK, _MOMENTUM, _EPSILON = 0.01, 0.1, 1e-5  # torch's defaults
 
 
 @kernel
-def run_batch(state: State, space: Workspace, batch: np.ndarray, training: bool) -> None:
+def run_batch(state: State, space: FcnnWorkspace, batch: np.ndarray, training: bool) -> None:
     size, hidden = len(batch), state.hidden
     _normalise(state, space, batch, training)
     matmul(space.scaled[:, :size].T, state.weights, hidden, False)
@@ -32,7 +31,7 @@ def run_batch(state: State, space: Workspace, batch: np.ndarray, training: bool)
 
 
 @kernel
-def _normalise(state: State, space: Workspace, batch: np.ndarray, training: bool) -> None:
+def _normalise(state: State, space: FcnnWorkspace, batch: np.ndarray, training: bool) -> None:
     weights, values, running, scaled = state.weights, state.values, space.running, space.scaled
     size, features = len(batch), values.shape[1]
     for feature in range(features):
@@ -58,7 +57,7 @@ def _normalise(state: State, space: Workspace, batch: np.ndarray, training: bool
 
 
 @kernel
-def _backward(state: State, space: Workspace, size: int) -> None:
+def _backward(state: State, space: FcnnWorkspace, size: int) -> None:
     weights, gradient, hidden, d_hidden = state.weights, state.gradient, state.hidden, state.d_hidden
     features, width = state.values.shape[1], hidden.shape[1]
     for i in range(size):

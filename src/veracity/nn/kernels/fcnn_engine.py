@@ -1,20 +1,13 @@
 """An FCNN's weights and buffers, laid out for its kernel."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from veracity.errors import VeracityError
+from veracity.nn.kernels.buffers import FcnnWorkspace
 from veracity.nn.kernels.engine import CompiledEngine
 from veracity.nn.kernels.target import padded
 from veracity.nn.weights import Weights
 from veracity.sequences import Sequences
-
-
-class Workspace(NamedTuple):
-    running: np.ndarray  # (2, features) batch norm's means and variances
-    standard: np.ndarray  # (features + 1, batch) standardised inputs, then ones
-    scaled: np.ndarray  # (features + 1, batch) the same after batch norm's scale and shift
 
 
 class CompiledFcnn(CompiledEngine):
@@ -29,8 +22,8 @@ class CompiledFcnn(CompiledEngine):
         shape = self.features + 3 + classes, max(width + 1, self.features)
         super().__init__(inputs, classes, shape, width)
 
-    def workspace(self, batch: int) -> Workspace:
-        return Workspace(self.running, *np.ones((2, self.features + 1, batch), np.float32))
+    def workspace(self, batch: int) -> FcnnWorkspace:
+        return FcnnWorkspace(self.running, *np.ones((2, self.features + 1, batch), np.float32))
 
     def views(self, matrix: np.ndarray) -> Weights:
         features, units = self.features, self.units

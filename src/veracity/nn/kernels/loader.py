@@ -25,10 +25,9 @@ import numpy as np
 from llvmlite import binding
 from platformdirs import user_cache_path
 
-from veracity.nn.kernels.target import CPU, FEATURES, TRIPLE, X86
+from veracity.nn.kernels.target import CPU, ENTRY, FEATURES, TRIPLE, target_machine
 from veracity.provenance import source_fingerprint
 
-ENTRY = "veracity_run_epochs"
 _SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 4)
 _loaded: dict[str, Callable[..., None]] = {}
 _loading = Lock()
@@ -46,13 +45,6 @@ def load_kernel(network: str, *arguments: tuple[np.ndarray, ...]) -> Callable[..
         if network not in _loaded:
             _loaded[network] = _link(_machine_code(network, arguments))
         return _loaded[network]
-
-
-def target_machine() -> Any:
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    target = binding.Target.from_triple(TRIPLE)
-    return target.create_target_machine(CPU, FEATURES, opt=3, reloc="static" if X86 else "default", jit=True)
 
 
 def _machine_code(network: str, arguments: tuple[tuple[np.ndarray, ...], ...]) -> bytes:

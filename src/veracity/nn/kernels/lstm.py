@@ -7,9 +7,8 @@ torch's two biases.
 
 import numpy as np
 
-from veracity.nn.kernels.engine import State
+from veracity.nn.kernels.buffers import LstmWorkspace, State
 from veracity.nn.kernels.lstm_cell import advance, retreat
-from veracity.nn.kernels.lstm_engine import Workspace
 from veracity.nn.kernels.matmul import matmul, transpose
 from veracity.nn.kernels.output_layer import backpropagate_loss, classify
 from veracity.nn.kernels.simd import kernel, load, store, uniform, where_positive
@@ -19,7 +18,7 @@ _CHUNK = 96  # products that need not wait for a step take this many rows togeth
 
 
 @kernel
-def run_batch(state: State, space: Workspace, batch: np.ndarray, training: bool) -> None:
+def run_batch(state: State, space: LstmWorkspace, batch: np.ndarray, training: bool) -> None:
     longest, layers, size = _arrange(state, space, batch), len(space.gates), len(batch)
     rows, steps, dropout = space.rows[:size], space.starts[longest], space.dropout[0] if training else 0.0
     key = space.dropout_key[0]
@@ -40,7 +39,7 @@ def run_batch(state: State, space: Workspace, batch: np.ndarray, training: bool)
 
 
 @kernel
-def _arrange(state: State, space: Workspace, batch: np.ndarray) -> int:
+def _arrange(state: State, space: LstmWorkspace, batch: np.ndarray) -> int:
     """Sort the batch by length, copy its inputs into place, and return the longest length."""
     values, offsets, inputs = state.values, state.offsets, space.inputs[0]
     rows, firsts, starts, longer = space.rows, space.firsts, space.starts, space.longer
@@ -71,7 +70,7 @@ def _arrange(state: State, space: Workspace, batch: np.ndarray) -> int:
 
 
 @kernel
-def _forward(state: State, space: Workspace, layer: int, longest: int) -> None:
+def _forward(state: State, space: LstmWorkspace, layer: int, longest: int) -> None:
     starts, gates, below, units = space.starts, space.gates[layer], space.widths[layer], space.widths[layer + 1]
     first, ready = space.layer_rows[layer], 0
     for step in range(longest):
@@ -86,7 +85,7 @@ def _forward(state: State, space: Workspace, layer: int, longest: int) -> None:
 
 
 @kernel
-def _backward(state: State, space: Workspace, layer: int, longest: int) -> None:
+def _backward(state: State, space: LstmWorkspace, layer: int, longest: int) -> None:
     starts, gates, below, units = space.starts, space.gates[layer], space.widths[layer], space.widths[layer + 1]
     first, done, gradient = space.layer_rows[layer], starts[longest], state.gradient
     own, lower = space.transposed[layer, 0], space.transposed[layer, 1]

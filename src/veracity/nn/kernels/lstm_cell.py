@@ -3,15 +3,14 @@
 A row of `gates` is four blocks of the layer's width, in torch's order: input, forget, cell, output.
 """
 
-from veracity.nn.kernels.engine import State
+from veracity.nn.kernels.buffers import LstmWorkspace, State
 from veracity.nn.kernels.functions import sigmoid, tanh
-from veracity.nn.kernels.lstm_engine import Workspace
 from veracity.nn.kernels.simd import fma, kernel, load, splat, store
 from veracity.nn.kernels.target import LANES
 
 
 @kernel
-def advance(state: State, space: Workspace, layer: int, step: int) -> None:
+def advance(state: State, space: LstmWorkspace, layer: int, step: int) -> None:
     """Turn the sums in `gates` into activations, and update the cells and the outputs."""
     weights, hidden, starts = state.weights, state.hidden, space.starts
     gates, cells, squashed = space.gates[layer], space.cells[layer], space.squashed[layer]
@@ -46,7 +45,7 @@ def advance(state: State, space: Workspace, layer: int, step: int) -> None:
 
 
 @kernel
-def retreat(state: State, space: Workspace, layer: int, step: int) -> None:
+def retreat(state: State, space: LstmWorkspace, layer: int, step: int) -> None:
     """Overwrite the activations in `gates` with the gradient of their sums, and carry `d_cells` back."""
     gradient, d_hidden, d_cells, starts = state.gradient, state.d_hidden, space.d_cells, space.starts
     gates, cells, squashed = space.gates[layer], space.cells[layer], space.squashed[layer]

@@ -1,36 +1,15 @@
 """An LSTM's weights and buffers, laid out for its kernel."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from veracity.nn.engine import Recipe
+from veracity.nn.jobs import Recipe
+from veracity.nn.kernels.buffers import LstmWorkspace
 from veracity.nn.kernels.engine import CompiledEngine
 from veracity.nn.kernels.target import padded, zeros
 from veracity.nn.weights import Weights
 from veracity.sequences import Sequences
-
-
-class Workspace(NamedTuple):
-    """`steps` counts the time steps of all the batch's rows together. Every layer is padded to one `width`."""
-
-    widths: np.ndarray  # (layers + 1,) the inputs', then each layer's
-    layer_rows: np.ndarray  # (layers + 1,) where each layer, then the output layer, starts in the weights
-    dropout: np.ndarray  # (1,)
-    dropout_key: np.ndarray  # (1,) names the next mask
-    rows: np.ndarray  # (batch,) the batch, longest first
-    firsts: np.ndarray  # (batch,) their offsets
-    longer: np.ndarray  # (longest + 1,) counts for sorting it; zero between batches
-    starts: np.ndarray  # (longest + 2,) where each time step's rows start
-    inputs: np.ndarray  # (layers, steps, channels or width)
-    previous: np.ndarray  # (layers, steps, width) the layer's outputs a step before
-    cells: np.ndarray  # (layers, steps, width)
-    squashed: np.ndarray  # (layers, steps, width) tanh of the cells
-    gates: np.ndarray  # (layers, steps, 4 width)
-    d_inputs: np.ndarray  # (steps, width)
-    d_cells: np.ndarray  # (batch, width)
-    transposed: np.ndarray  # (layers, 2, 4 width, width) the weights for the outputs, and for the inputs
 
 
 class CompiledLstm(CompiledEngine):
@@ -49,9 +28,9 @@ class CompiledLstm(CompiledEngine):
             self.dropout_key[:] = rng.integers(2**32)
         self.dropout[:] = recipe.dropout
 
-    def workspace(self, batch: int) -> Workspace:
+    def workspace(self, batch: int) -> LstmWorkspace:
         layers, steps, width = len(self.widths) - 1, batch * self.longest, self.width
-        return Workspace(
+        return LstmWorkspace(
             widths=np.array(self.widths, np.int64),
             layer_rows=self.layer_rows,
             dropout=self.dropout,

@@ -5,7 +5,7 @@ It has the last rows of the weights, one a class: a weight for each column of `h
 
 import numpy as np
 
-from veracity.nn.kernels.engine import State
+from veracity.nn.kernels.buffers import State
 from veracity.nn.kernels.functions import exp, log
 from veracity.nn.kernels.simd import fma, kernel, load, splat, store, total, where_positive
 from veracity.nn.kernels.target import LANES

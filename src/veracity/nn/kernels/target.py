@@ -2,12 +2,15 @@
 
 import os
 from math import prod
+from typing import Any
 
 import numpy as np
 from llvmlite import binding
 
 # The same on every processor, so that neither the padding nor the order of a sum depends on its registers.
 LANES = 16
+
+ENTRY = "veracity_run_epochs"  # the one function in a compiled kernel
 
 TRIPLE = binding.get_process_triple()
 X86 = TRIPLE.startswith("x86_64")
@@ -27,6 +30,13 @@ CPU, FEATURES = _describe()
 FUSES = not X86 or "+fma" in FEATURES.split(",")
 # The (rows, vectors) of a product that the registers hold. It changes the speed, and no result.
 TILE = (8, 2) if "+avx512f" in FEATURES.split(",") else (6, 1)
+
+
+def target_machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    target = binding.Target.from_triple(TRIPLE)
+    return target.create_target_machine(CPU, FEATURES, opt=3, reloc="static" if X86 else "default", jit=True)
 
 
 def padded(width: int) -> int:

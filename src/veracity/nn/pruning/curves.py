@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from veracity.nn.engine import Job
 from veracity.nn.history import LAST_EPOCHS, History
+from veracity.nn.jobs import Job
 from veracity.nn.pruning.angles import from_parallel, mean_of_smallest, pair_angles
 from veracity.nn.pruning.methods import Probe, Removal, shrink
 from veracity.nn.weights import Weights, count_multiply_adds, count_parameters, layer_widths, network_only
@@ -55,23 +55,25 @@ def choose(points: list[Point], method: Method, params: PruneParams) -> int:
 
 def removal_curve(job: Job, method: Removal, params: PruneParams) -> Iterator[tuple[Point, Weights]]:
     """From the job's weights, which are trained, down to one unit a layer."""
-    probe = make_probe(job, params)
+    probe = make_probe(job, params.probe_steps)
     for weights in shrink(job.weights, method, probe, params.candidates):
         trained, watched = np.split(probe.predict(weights, job.rows_then_watched).argmax(axis=1), [len(job.rows)])
         yield _measure(weights, probe, np.mean(trained == job.labels), watched[None]), weights
 
 
-def retrained_point(job: Job, history: History, params: PruneParams) -> Point:
+def retrained_point(job: Job, history: History, probe_steps: int) -> Point:
     """As Jiang scores a width: by the mean accuracy of its last 100 epochs. The job's weights are trained."""
     assert history.watched is not None
-    late, predicted = history.train[-LAST_EPOCHS:, 1].mean(), history.watched[-LAST_EPOCHS:].argmax(axis=2)
-    return _measure(job.weights, make_probe(job, params), late, predicted)
+    train_accuracy = history.train[-LAST_EPOCHS:, 1].mean()
+    predicted = history.watched[-LAST_EPOCHS:].argmax(axis=2)
+    return _measure(job.weights, make_probe(job, probe_steps), train_accuracy, predicted)
 
 
-def make_probe(job: Job, params: PruneParams) -> Probe:
+def make_probe(job: Job, probe_steps: int) -> Probe:
     """All the training trials, or in a large study a random `probe_steps` steps' worth."""
     order = job.rng("probe").permutation(len(job.rows))
-    enough = np.searchsorted(np.cumsum(job.inputs.lengths[job.rows[order]]), params.probe_steps) + 1
+    lengths = job.inputs.lengths[job.rows[order]]
+    enough = np.searchsorted(np.cumsum(lengths), probe_steps) + 1
     places = np.sort(order[:enough])
     return Probe(job.inputs, job.rows[places], job.labels[places])
 

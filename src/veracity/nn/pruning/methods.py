@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from veracity.nn.kernels.engine import open_compiled
+from veracity.nn.kernels.networks import open_compiled
 from veracity.nn.pruning.angles import angles, from_parallel
 from veracity.nn.pruning.surgery import incoming_squares, outgoing_squares, remove_unit
 from veracity.nn.weights import Weights, is_lstm, layer_widths
@@ -55,33 +55,33 @@ def remove_next(weights: Weights, layer: int, method: Removal, probe: Probe, can
         sizes = incoming_squares(weights, layer) + outgoing_squares(weights, layer)
         return remove_unit(weights, layer, int(sizes.argmin()), np.zeros(len(sizes)))
     outputs, centres = probe.outputs(weights)[layer]
-    reach = outgoing_squares(weights, layer)
-    folds = [_closest_pair(outputs, reach)] if method == "angle" else _regressions(outputs, reach, candidates)
+    outgoing = outgoing_squares(weights, layer)
+    folds = [_closest_pair(outputs, outgoing)] if method == "angle" else _regressions(outputs, outgoing, candidates)
     options = [remove_unit(weights, layer, unit, shares, centres[unit] - shares @ centres) for unit, shares in folds]
     return min(options, key=probe.loss) if len(options) > 1 else options[0]
 
 
-def _closest_pair(outputs: np.ndarray, reach: np.ndarray) -> tuple[int, np.ndarray]:
+def _closest_pair(outputs: np.ndarray, outgoing: np.ndarray) -> tuple[int, np.ndarray]:
     """Gedeon and Harris (1991). They drop both of an opposite pair, which keeps the output only if the
     two have the same outgoing weights; folding one into the other always does."""
     apart = from_parallel(angles(outputs))
     np.fill_diagonal(apart, np.inf)
     squares = np.square(outputs).sum(axis=0)
     pair = map(int, np.unravel_index(apart.argmin(), apart.shape))
-    unit, partner = sorted(pair, key=lambda each: (squares[each] * reach[each], squares[each]))
-    shares = np.zeros(len(reach))
+    unit, partner = sorted(pair, key=lambda each: (squares[each] * outgoing[each], squares[each]))
+    shares = np.zeros(len(outgoing))
     if squares[partner]:
         shares[partner] = outputs[:, unit] @ outputs[:, partner] / squares[partner]
     return unit, shares
 
 
-def _regressions(outputs: np.ndarray, reach: np.ndarray, candidates: int) -> list[tuple[int, np.ndarray]]:
+def _regressions(outputs: np.ndarray, outgoing: np.ndarray, candidates: int) -> list[tuple[int, np.ndarray]]:
     """The most promising units, each with its regression on all the others."""
     products = outputs.T @ outputs
     total = products.trace() or 1.0
     # One inverse holds every regression: its diagonal is one over the residuals, its rows the slopes.
-    inverse = np.linalg.inv(products / total + _RIDGE * np.eye(len(reach)))
+    inverse = np.linalg.inv(products / total + _RIDGE * np.eye(len(outgoing)))
     residuals = 1 / inverse.diagonal()
-    shares = np.eye(len(reach)) - inverse * residuals[:, None]
-    units = [residuals.argmin()] if residuals.min() < _REDUNDANT else np.argsort(residuals * reach)[:candidates]
+    shares = np.eye(len(outgoing)) - inverse * residuals[:, None]
+    units = [residuals.argmin()] if residuals.min() < _REDUNDANT else np.argsort(residuals * outgoing)[:candidates]
     return [(int(unit), shares[unit]) for unit in units]

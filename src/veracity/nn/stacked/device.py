@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 from veracity.errors import VeracityError
-from veracity.nn.engine import Job, Recipe
+from veracity.nn.jobs import Job, Recipe
 from veracity.nn.weights import count_parameters, layer_widths
 
 PREDICTED_AT_ONCE = 64  # rows of each fit

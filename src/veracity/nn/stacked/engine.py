@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from veracity.nn.engine import Job, Plan, Recipe
+from veracity.nn.jobs import Job, Plan, Recipe
 from veracity.nn.stacked import networks, recurrence
 from veracity.nn.stacked.device import PREDICTED_AT_ONCE, open_device, replayable
 from veracity.nn.stacked.examples import Examples

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from veracity.nn.engine import Job, pad_rows
+from veracity.nn.jobs import Job, pad_rows
 
 
 class Examples:
