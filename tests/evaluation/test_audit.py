@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import veracity as vr
 from tests.helpers import simulated
 from veracity.evaluation.audit import audit, run_controls
 from veracity.evaluation.crossval import Evaluator
-from veracity.evaluation.effect.controls import lengths_differ
+from veracity.evaluation.lengths import lengths_differ
 from veracity.evaluation.permutation import permutation_test
 from veracity.evaluation.scores import Accuracy
 from veracity.models.inputs import prepared
@@ -48,6 +49,14 @@ def test_controls_that_make_no_sense_are_skipped_with_the_reason():
     skipped = run_controls(equal, equal, QUICK, 1).skipped
     assert set(skipped) == {"flat_line", "equal_lengths", "random_labels", "held_out_stimuli"}
     assert "same length" in skipped["flat_line"]
+
+
+def test_lengths_are_compared_by_kruskal_and_wallis():
+    study = simulated(Kind("observer", longer=0.1, turns=(0, 1, 2)), length_leak=False)
+    lengths = [each for _, each in study.trials.groupby("label")["frames"]]
+    assert lengths_differ(study) == pytest.approx(stats.kruskal(*lengths).pvalue)
+    assert lengths_differ(simulated(Kind("trial", longer=0.3), length_leak=False)) < 0.001
+    assert lengths_differ(study.crop(None, 30)) == 1
 
 
 def test_lengths_that_only_name_the_video_are_a_leak_without_the_paper_protocol_too():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -100,3 +102,26 @@ def test_a_model_that_weighs_unequal_classes_equally_is_above_chance_by_its_bala
     assert knowing.accuracy < guessing.accuracy == pytest.approx(0.8)
     assert (knowing.above_chance, guessing.above_chance) == (True, False)
     assert np.mean(knowing.balanced_interval) == pytest.approx(knowing.balanced_accuracy)
+
+
+def test_the_balanced_accuracys_error_and_its_parts_by_stimulus():
+    design = crossed(6, 12, lambda observer, stimulus: (stimulus < 3).astype(int))
+    right = np.random.default_rng(0).random(len(design)) < 0.6
+    scores = Scores.of(result(design, np.eye(2)[design.labels ^ ~right]))
+    accuracies = np.array([right[design.codes["stimulus"] == stimulus].mean() for stimulus in range(12)])
+    is_rare = design.class_counts("stimulus")[:, 1] > 0
+    shares = np.where(is_rare, 1 / 6, 1 / 18)
+    parts = np.array([scores.balanced_by_stimulus[str(stimulus)] for stimulus in range(12)])
+    assert parts == pytest.approx(np.column_stack([accuracies, shares]))
+    assert scores.balanced_accuracy == pytest.approx(shares @ accuracies)
+    variance = 2 * 12 / 11 * np.sum((shares * (accuracies - shares @ accuracies)) ** 2)
+    assert scores.balanced_standard_error == pytest.approx(np.sqrt(variance))
+    assert (list(scores.rows_by_class.values()), scores.observers) == ([54, 18], 6)
+
+
+def test_the_hash_follows_who_was_scored_and_not_how_well():
+    design = crossed(4, 6, lambda observer, stimulus: stimulus % 2)
+    good, bad = (result(design, np.eye(2)[labels]) for labels in (design.labels, 1 - design.labels))
+    others = replace(good, trials=good.trials + 6)  # as many of each class, but for another observer
+    hashes = [Scores.of(each).scored_hash for each in (good, bad, others)]
+    assert hashes[0] == hashes[1] != hashes[2]

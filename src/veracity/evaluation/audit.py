@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from veracity.evaluation.crossval import Evaluator, cross_validate
-from veracity.evaluation.effect.controls import DIFFERS, lengths_differ
+from veracity.evaluation.lengths import length_leaks
 from veracity.evaluation.permutation import PermutationTest, permutation_test
-from veracity.evaluation.scores import Accuracy, Scores
+from veracity.evaluation.scores import Scores
 from veracity.evaluation.splitters import TooFewGroups
 from veracity.models.lstm import Lstm
 from veracity.models.registry import as_model
@@ -87,24 +87,11 @@ def audit(study: Study, cut: Study, whole: Study | None, params: Params) -> Audi
         except TooFewGroups as reason:
             not_tested = str(reason)
     return Audit(
-        leak=_length_leaks(study, params),
+        leak=length_leaks(study, params),
         controls=controls,
         model=settings.model,
         permutation=test,
         not_tested=not_tested,
-    )
-
-
-def _length_leaks(study: Study, params: Params) -> bool:
-    """One class is longer; or neither is, but length tells which stimulus it was."""
-    from veracity.models.length_only import LengthOnly
-
-    if lengths_differ(study) < DIFFERS:
-        return True
-    lengths = replace(study, channels={}).crop(0, None)
-    varied = np.ptp(lengths.lengths) > 0 and np.bincount(lengths.design.labels).min() > 1
-    return bool(
-        varied and Accuracy.of(Evaluator.of(params).cross_validate(LengthOnly(), lengths, "paper")).above_chance
     )
 
 

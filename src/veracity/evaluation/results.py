@@ -107,20 +107,35 @@ class CrossValidation:
     def estimate(self) -> Estimate:
         return self._estimate(np.ones(len(self.rows)), self.chance)
 
+    @cached_property
+    def balanced_estimate(self) -> Estimate:
+        classes_tested = len(np.unique(self.labels))
+        return self._estimate(self.balancing_weights, 1 / classes_tested)
+
     @property
     def balanced_interval(self) -> tuple[float, float]:
-        counts = np.bincount(self.labels)
-        return self._estimate(1 / counts[self.labels], 1 / np.count_nonzero(counts)).interval(0, 1)
+        return self.balanced_estimate.interval(0, 1)
+
+    @property
+    def balancing_weights(self) -> np.ndarray:
+        """A weight for each prediction, such that each class's add up to one."""
+        return 1 / np.bincount(self.labels)[self.labels]
 
     @property
     def fold_accuracies(self) -> np.ndarray:
         """These may be single observers' accuracies, so they are not committed."""
         return self.accuracy_by(self._for_each_prediction(list(range(len(self.folds)))))[0]
 
-    def accuracy_by(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Given each prediction's group: the accuracy and the number of predictions of each group that has any."""
-        sizes = np.bincount(groups)
-        return np.bincount(groups, self.answers == self.labels)[sizes > 0] / sizes[sizes > 0], sizes[sizes > 0]
+    def accuracy_by(self, groups: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Given each prediction's group: the accuracy and the number of predictions of each group that has any.
+
+        With `weights`, each prediction counts for its weight in both.
+        """
+        is_right = self.answers == self.labels
+        right = np.bincount(groups, is_right if weights is None else weights * is_right)
+        sizes = np.bincount(groups, weights)
+        tested = sizes > 0
+        return right[tested] / sizes[tested], sizes[tested]
 
     def predictions(self) -> "pd.DataFrame":
         """A row for each held-out prediction, indexed as the study's `trials` are."""
@@ -176,12 +191,12 @@ class CrossValidation:
     def _estimate(self, weights: np.ndarray, chance: float) -> Estimate:
         """The accuracy with each prediction so weighted, and the held-out groups as the sample."""
         groups = self.design.groups(self.held_out)[self.rows]
-        right, sizes = np.bincount(groups, weights * (self.answers == self.labels)), np.bincount(groups, weights)
-        estimate = mean_over_groups(right[sizes > 0] / sizes[sizes > 0], sizes[sizes > 0])
+        estimate = mean_over_groups(*self.accuracy_by(groups, weights))
         # Groups that happen to score alike do not make a score certain. The floors are the rule of three over the
         # rows, and the fall in the score if two of the groups had been at chance.
-        floors = 1.5 / len(np.unique(self.rows)), 2 * (estimate.value - chance) / (estimate.freedom + 1)
-        return replace(estimate, error=max(estimate.error, *floors))
+        rule_of_three = 1.5 / len(np.unique(self.rows))  # half of 3 / n, as an interval is two errors wide
+        two_at_chance = 2 * (estimate.value - chance) / (estimate.df + 1)
+        return replace(estimate, error=max(estimate.error, rule_of_three, two_at_chance))
 
     def _for_each_prediction(self, values: list[int]) -> np.ndarray:
         return np.repeat(values, [len(fold.split.test) for fold in self.folds])

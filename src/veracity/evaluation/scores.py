@@ -1,5 +1,7 @@
 """A cross-validation's scores: counts and aggregates that may be committed."""
 
+import hashlib
+import json
 from typing import Any, Self
 
 import numpy as np
@@ -28,7 +30,7 @@ class Accuracy(Section):
             interval=result.interval,
             standard_error=result.estimate.error,
             held_out=result.held_out,
-            groups=int(result.estimate.freedom) + 1,
+            groups=int(result.estimate.df) + 1,
             chance=result.chance,
             balanced_interval=result.balanced_interval,
             balanced_chance=1 / len(np.unique(result.labels)),
@@ -45,7 +47,7 @@ class Accuracy(Section):
 
 
 class Scores(Accuracy):
-    """The last three are left unset where they have no meaning."""
+    """Those with a default are left unset where they have no meaning, or where an earlier release wrote the file."""
 
     deviation: float | None  # of the accuracy, over repeats
     balanced_accuracy: float
@@ -54,17 +56,31 @@ class Scores(Accuracy):
     confusion: list[list[int]]
     rows: int
     fits: int
+    balanced_standard_error: float | None = None
+    rows_by_class: dict[str, int] | None = None  # of the rows that were tested
+    observers: int | None = None  # who have such a row
+    scored_hash: str | None = None  # the same for two runs on one study only if they tested the same rows and labels
     panel_accuracy: float | None = None
+    # For pairing two runs: each stimulus's accuracy and its number of predictions; and its accuracy and share with
+    # the classes weighted equally, whose weighted mean is the balanced accuracy.
     by_stimulus: dict[str, tuple[float, int]] = {}  # noqa: RUF012 (pydantic copies it)
+    balanced_by_stimulus: dict[str, tuple[float, float]] = {}  # noqa: RUF012
     other_eye_in_training: dict[str, int] | None = None
 
     @classmethod
     def of(cls, result: CrossValidation, **more: Any) -> Self:
         from sklearn.metrics import confusion_matrix
 
-        design, by_repeat = result.design, result.accuracy_by(result.repeats)[0]
+        design = result.design
+        classes = design.classes.tolist()
+        tested = np.unique(result.rows)
+        counts = np.bincount(design.labels[tested], minlength=len(classes))
+        by_repeat, _ = result.accuracy_by(result.repeats)
         if "stimulus" in design.owners and design.material:
-            more |= {"panel_accuracy": _panel_accuracy(result), "by_stimulus": _by_stimulus(result)}
+            weights = result.balancing_weights
+            more["panel_accuracy"] = _panel_accuracy(result)
+            more["by_stimulus"] = _by_stimulus(result)
+            more["balanced_by_stimulus"] = _by_stimulus(result, weights / weights.sum())
         if result.trials[0] >= 0 and len(np.unique(result.trials)) < len(design):
             more["other_eye_in_training"] = _other_eye_in_training(result)
         return super().of(
@@ -72,12 +88,23 @@ class Scores(Accuracy):
             deviation=by_repeat.std(ddof=1) if len(by_repeat) > 1 else None,
             balanced_accuracy=result.balanced_accuracy,
             auc=result.auc,
-            classes=design.classes.tolist(),
-            confusion=confusion_matrix(result.labels, result.answers, labels=range(len(design.classes))).tolist(),
+            classes=classes,
+            confusion=confusion_matrix(result.labels, result.answers, labels=range(len(classes))).tolist(),
             rows=len(design),
             fits=len(result.folds),
+            balanced_standard_error=result.balanced_estimate.error,
+            rows_by_class=dict(zip(classes, counts.tolist(), strict=True)),
+            observers=len(np.unique(design.codes["observer"][tested])),
+            scored_hash=_hash_rows(result, tested),
             **more,
         )
+
+
+def _hash_rows(result: CrossValidation, rows: np.ndarray) -> str:
+    """Of their places in the study and their labels. No name goes into it, so none can be guessed from it."""
+    places = result.trials[rows].tolist()
+    labels = result.design.classes[result.design.labels[rows]].tolist()
+    return hashlib.sha256(json.dumps([places, labels]).encode()).hexdigest()[:16]
 
 
 def _panel_accuracy(result: CrossValidation) -> float:
@@ -90,15 +117,20 @@ def _panel_accuracy(result: CrossValidation) -> float:
     return float(np.mean(pooled.argmax(axis=1) == result.labels[first]))
 
 
-def _by_stimulus(result: CrossValidation) -> dict[str, tuple[float, int]]:
-    """Each stimulus's accuracy and number of predictions, by which two runs are paired; none if one is too thin."""
-    stimuli, observers = (result.design.codes[level][result.rows] for level in ("stimulus", "observer"))
-    viewings = np.unique(stimuli * (observers.max() + 1) + observers) // (observers.max() + 1)
-    if np.unique(viewings, return_counts=True)[1].min() < FEWEST_OBSERVERS:
+def _by_stimulus(result: CrossValidation, weights: np.ndarray | None = None) -> dict[str, tuple[float, float]]:
+    """`accuracy_by` stimulus, by name. Empty if one was seen by too few observers."""
+    stimuli = result.design.codes["stimulus"][result.rows]
+    observers = result.design.codes["observer"][result.rows]
+    width = observers.max() + 1
+    viewings = np.unique(stimuli * width + observers)
+    _, viewers = np.unique(viewings // width, return_counts=True)
+    if viewers.min() < FEWEST_OBSERVERS:
         return {}
-    names = result.stimuli[result.rows[np.unique(stimuli, return_index=True)[1]]]
-    accuracies, sizes = result.accuracy_by(stimuli)
-    return dict(zip(names.tolist(), zip(accuracies.tolist(), sizes.tolist(), strict=True), strict=True))
+    _, first_predictions = np.unique(stimuli, return_index=True)
+    names = result.stimuli[result.rows[first_predictions]].tolist()
+    accuracies, sizes = result.accuracy_by(stimuli, weights)
+    pairs = zip(accuracies.tolist(), sizes.tolist(), strict=True)
+    return dict(zip(names, pairs, strict=True))
 
 
 def _other_eye_in_training(result: CrossValidation) -> dict[str, int]:

@@ -14,47 +14,62 @@ _OVERLAP = 2
 class Estimate:
     value: float
     error: float  # the standard error
-    freedom: float  # its degrees of freedom
+    df: float  # its degrees of freedom
+
+    @property
+    def freedom(self) -> float:
+        return self.df
 
     def interval(self, low: float = -1, high: float = 1) -> tuple[float, float]:
-        """95%, within the values that are possible."""
+        """The 95% t interval, cut to the possible values from `low` to `high`."""
         from scipy.special import stdtrit  # slow to import, and training does not need it
 
-        if self.freedom < 1:
+        if self.df < 1:
             return low, high
-        reach = float(stdtrit(self.freedom, 0.975)) * self.error
-        return max(self.value - reach, low), min(self.value + reach, high)
+        half_width = float(stdtrit(self.df, 0.975)) * self.error
+        return max(self.value - half_width, low), min(self.value + half_width, high)
 
     def p_value(self) -> float:
         """Two-sided, against a true value of zero."""
         from scipy.special import stdtr
 
-        if self.freedom < 1 or self.value == 0:
+        if self.df < 1 or self.value == 0:
             return 1.0
-        return float(2 * stdtr(self.freedom, -abs(self.value) / self.error)) if self.error else 0.0
+        if not self.error:
+            return 0.0
+        t = self.value / self.error
+        return float(2 * stdtr(self.df, -abs(t)))
 
 
 def mean_over_groups(values: np.ndarray, sizes: np.ndarray) -> Estimate:
     """The mean of the groups' `values` weighted by their `sizes`, with the groups as the sample."""
-    shares, groups = sizes / sizes.sum(), len(values)
+    groups = len(values)
+    shares = sizes / sizes.sum()
     mean = float((shares * values).sum())
-    variance = groups / max(groups - 1, 1) * np.square(shares * (values - mean)).sum()
+    small_sample_factor = groups / max(groups - 1, 1)
+    variance = small_sample_factor * np.square(shares * (values - mean)).sum()
     return Estimate(mean, float(np.sqrt(_OVERLAP * variance)), groups - 1)
 
 
 def unpaired_difference(new: Estimate, old: Estimate) -> Estimate:
-    """Welch's."""
-    variance, fewest = new.error**2 + old.error**2, min(new.freedom, old.freedom)
-    if not variance or fewest < 1:
-        return Estimate(new.value - old.value, 0, fewest)
-    freedom = variance**2 / (new.error**4 / new.freedom + old.error**4 / old.freedom)
-    return Estimate(new.value - old.value, variance**0.5, freedom)
+    """`new` minus `old`, with Welch's degrees of freedom."""
+    difference = new.value - old.value
+    variance = new.error**2 + old.error**2
+    least_df = min(new.df, old.df)
+    if not variance or least_df < 1:
+        return Estimate(difference, 0, least_df)
+    df = variance**2 / (new.error**4 / new.df + old.error**4 / old.df)
+    return Estimate(difference, variance**0.5, df)
 
 
 def corrected_paired_difference(differences: np.ndarray, test_to_train: float) -> Estimate:
-    """Nadeau and Bengio's (2003) corrected resampled t, from each split's difference in accuracy."""
+    """Nadeau and Bengio's (2003) corrected resampled t.
+
+    `differences` has each split's difference in accuracy, and `test_to_train` is the ratio of its two sets' sizes.
+    """
     splits = len(differences)
-    variance = (1 / splits + test_to_train) * differences.var(ddof=1)
     mean = float(differences.mean())
+    variance = (1 / splits + test_to_train) * differences.var(ddof=1)
     # A few splits can differ by the same amount, which shows no spread to judge the difference by.
-    return Estimate(mean, float(np.sqrt(variance)), 0 if mean and np.allclose(differences, mean) else splits - 1)
+    has_no_spread = mean and np.allclose(differences, mean)
+    return Estimate(mean, float(np.sqrt(variance)), 0 if has_no_spread else splits - 1)
