@@ -13,7 +13,7 @@ from veracity.ingest.part import Columns, Part, counts_from_zero
 from veracity.ingest.spool import SpooledChannel
 from veracity.io import limits
 from veracity.io.files import stem
-from veracity.io.names import as_number, key, natural, unify, value_key
+from veracity.io.names import as_number, key, natural, unify, value_key, variable_name
 from veracity.io.settings import Layout, Recordings
 from veracity.io.table import BLANK
 from veracity.study.study import EYES, NAMES, Study
@@ -43,12 +43,14 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
     recorded_rate = usual_rate(parts, notes)
     clock["period"] = clock["period"].fillna(1 / recorded_rate)
     covariates = tuple(layout.columns.covariates or ()) if isinstance(layout, Recordings) else ()
+    named = layout.columns.variables or () if isinstance(layout, Recordings) else ()
+    variables = tuple(dict.fromkeys([*covariates, *map(variable_name, named)]))
     runs_on = _runs_on(clock, trials["observer"])
     if isinstance(layout, Recordings):
         _tell_apart(trials, clock, layout, notes)
         _mark_recorded_eyes(trials, clock)
         _put_order(trials, clock, runs_on, notes)
-        trials = trials.assign(**{name: _covariate(trials[name], notes) for name in covariates})
+        trials = trials.assign(**{name: _covariate(trials[name], notes) for name in variables})
     sessions = trials["observer"] + "\n" + clock["file"].astype(str) + "\n" + trials.get("block", "")
     before = np.where(np.isnan(clock["onset"]), 0, clock["before"])
     if not (runs_on or _runs_on(clock, sessions)):
@@ -66,6 +68,7 @@ def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tupl
         channels={},
         dropped=dropped,
         covariates=covariates,
+        variables=variables,
         recorded_rate=recorded_rate,
         signed=any(part.signed for part in filled),
         notes=tuple(notes),

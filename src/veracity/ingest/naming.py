@@ -17,7 +17,7 @@ from veracity.io.columns import Coded
 from veracity.io.files import stem
 from veracity.io.layouts import Bids, Tables
 from veracity.io.messages import variables
-from veracity.io.names import key
+from veracity.io.names import key, variable_name
 from veracity.io.recording import Recording
 from veracity.io.settings import Recordings
 from veracity.io.table import without_blanks
@@ -54,6 +54,7 @@ class Namer:
         self._require_names(found, names, raw)
         columns = layout.columns
         extras = {name: found.values[name] for name in columns.covariates or ()}
+        extras |= {variable_name(name): found.values[name] for name in columns.variables or ()}
         extras |= {"order": found.values[columns.order]} if columns.order else {}
         shown = {role: each for role, each in names.items() if role in (*NAMES, *self.in_path) or layout.states(role)}
         return found, shown | extras
@@ -112,7 +113,7 @@ class Namer:
             if (values == "").any():
                 others = first_names(self.recording.columns[name][everything[0]], everything[1], count)
                 values = np.where(values == "", others, values)
-            may_vary = name in (*(columns.covariates or ()), columns.order)
+            may_vary = name in (*(columns.covariates or ()), *(columns.variables or ()), columns.order)
             means = mean_numbers(column, found.trial, count) if may_vary else None
             found.values[name] = values if means is None else means
         for role, plural in _PLURALS.items():

@@ -4,7 +4,7 @@ import operator
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -15,6 +15,24 @@ _COMPARISONS: dict[str, Callable[..., bool]] = {
     ">=": operator.ge,
 }
 _NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
+
+# The columns that reading and cleaning give the trials and their frames.
+RESERVED = {
+    *("observer", "trial", "stimulus", "label", "block", "source", "order", "row", "reason"),
+    *("first_frame", "frames", "onset", "recorded", "time_ms", "left", "right", "x", "y", "repaired"),
+    *("length", "baseline", "noise", "unit_factor", "reference", "missing", "baseline_z", "gaze_distance", "kept"),
+    *(name.format(eye) for eye in ("left", "right") for name in ("has_{}", "{}_used", "{}_missing", "{}_repaired")),
+}
+
+
+def variable_name(name: str, others: Container[str] = ()) -> str:
+    """A variable's column among the trials: its name, with `_var` after it if that is one of our own columns."""
+    if name not in RESERVED:
+        return name
+    name += "_var"
+    while name in others:
+        name += "_var"
+    return name
 
 
 def tidy(cell: object) -> str:

@@ -6,20 +6,19 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from veracity.io.files import NOT, ROLES
-from veracity.io.names import key
-from veracity.io.recording import EYES
+from veracity.io.names import RESERVED, key
 from veracity.params import Section
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Texts = Annotated[list[Text], BeforeValidator(lambda one: [one] if isinstance(one, str) else one), Field(min_length=1)]
+_ONE_OR_MORE = BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
+Texts = Annotated[list[Text], _ONE_OR_MORE, Field(min_length=1)]
 TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]
 
-# The columns that reading and cleaning give the trials.
-_TAKEN = {
-    *(*ROLES, *EYES, "order", "source", "x", "y", "row", "reason", "first_frame", "frames", "onset"),
-    *("length", "baseline", "noise", "unit_factor", "reference"),
-    *(name for eye in EYES for name in (f"has_{eye}", f"{eye}_used", f"{eye}_missing", f"{eye}_repaired")),
-}
+
+class Pupil(Section):
+    measure: Literal["diameter", "area"] | None = None
+    unit: Literal["mm", "m", "um", "px", "arbitrary"] | None = None
+    signed: bool | None = None
 
 
 class Epochs(Section):
@@ -27,7 +26,9 @@ class Epochs(Section):
     start: Texts | None = None
     end: Texts | None = None
     onset_ms: float | None = Field(default=None, ge=0, le=86_400_000)
+    origin_ms: float | None = None
     window_ms: tuple[float, float] | None = None
+    events: dict[Text, Texts] = Field(default_factory=dict)
 
     @property
     def patterns(self) -> list[str]:
@@ -37,6 +38,8 @@ class Epochs(Section):
     def _is_possible(self) -> Self:
         if self.onset and self.onset_ms is not None:
             raise ValueError("give `onset` or `onset_ms`, not both")
+        if self.origin_ms is not None and (self.patterns or self.onset_ms is not None):
+            raise ValueError("`origin_ms` gives the onset, so leave out the messages and `onset_ms`")
         if self.window_ms and self.window_ms[1] <= max(self.window_ms[0], 0):
             raise ValueError("`window_ms` must end after its start, and after the onset")
         return self
@@ -47,19 +50,25 @@ class SideFile(Section):
     time_unit: TimeUnit | None = None
 
 
-class Events(SideFile):
+class TimedFile(SideFile):
+    offset: float | Literal["info.player.json"] = 0
+
+
+class Events(TimedFile):
     time: Text
     message: Texts
 
 
-class Blinks(SideFile):
+class Blinks(TimedFile):
     start: Text
     end: Text
 
 
-class Log(Section):
-    file: Text
+class Log(SideFile):
     match: dict[Text, Text] = Field(default_factory=dict)
+    time: Text | None = None
+    trial_offset: int | None = None
+    skip: dict[Text, Texts] = Field(default_factory=dict)
 
 
 class TrialColumns(Section):
@@ -73,17 +82,18 @@ class TrialColumns(Section):
     source: Texts | None = None
     order: Text | None = None
     covariates: Texts | None = None
+    variables: Annotated[list[Text], _ONE_OR_MORE] | None = None
 
     @property
     def of_trials(self) -> list[str]:
-        groups = [getattr(self, role) for role in (*ROLES, "source", "covariates")]
+        groups = [getattr(self, role) for role in (*ROLES, "source", "covariates", "variables")]
         return [name for group in (*groups, [self.order]) for name in group or () if name]
 
     @field_validator("covariates")
     @classmethod
     def _are_free(cls, names: list[str] | None) -> list[str] | None:
         for name in names or ():
-            if name in _TAKEN:
+            if name in RESERVED:
                 raise ValueError(f"the trials have a column {name} of their own. Write it as {name.upper()}")
         return names
 
@@ -94,11 +104,23 @@ class Layout(Section):
     exclude: dict[Text, Texts] = Field(default_factory=dict)
     epochs: Epochs = Epochs()
     decimal: Literal[".", ","] | None = None
+    pupil: Pupil = Pupil()
+    missing: Annotated[list[float], _ONE_OR_MORE] | None = None
+    clock: Literal["session", "trial"] | None = None
+    timestamps: Literal["exact", "arrival"] | None = None
+    tracker: Text | None = None
 
     @field_validator("exclude", mode="before")
     @classmethod
     def _may_be_empty(cls, rules: Any) -> Any:
         return {name: each for name, each in rules.items() if each != []} if isinstance(rules, dict) else rules
+
+    @property
+    def stated_facts(self) -> dict[str, Any]:
+        """Those that study.yaml gives, by their dotted keys."""
+        facts = {f"pupil.{name}": value for name, value in self.pupil}
+        facts |= {name: getattr(self, name) for name in ("missing", "clock", "timestamps", "tracker")}
+        return {name: value for name, value in facts.items() if value is not None}
 
     @property
     def has_labels(self) -> bool:
@@ -125,6 +147,10 @@ class Recordings(Layout):
     def by_messages(self) -> bool:
         """Whether messages mark the trials."""
         return True
+
+    @property
+    def reads_messages(self) -> bool:
+        return self.by_messages or bool(self.epochs.events)
 
     @property
     def has_labels(self) -> bool:

@@ -1,5 +1,7 @@
 """Find and read a `study.yaml`."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,9 @@ from veracity.params import parse
 
 _MISNAMED, _ANGER_EYES = ("study.yml", f"{SETTINGS}.txt"), ("PDleft.xlsx", "PDright.xlsx")
 
+# The path of a study.yaml, what one would hold, or the result of `parse_layout`.
+Settings = str | Path | Mapping[str, Any] | Workbooks | Recordings
+
 
 def is_described(folder: Path) -> bool:
     """Whether the folder says how to read it. An empty study.yaml does not: `> study.yaml` makes one in advance."""
@@ -23,15 +28,28 @@ def is_described(folder: Path) -> bool:
     return any(look_up(folder, name) for name in (*_MISNAMED, *_ANGER_EYES))
 
 
-def read_layout(folder: Path) -> Workbooks | Recordings:
-    """What the folder's `study.yaml` says, or the anger layout if it has none."""
-    path = look_up(folder, SETTINGS)
+def read_layout(folder: Path, settings: Settings | None = None) -> Workbooks | Recordings:
+    """What `settings` say; without them, the folder's `study.yaml`, or the anger layout if it has none."""
+    if isinstance(settings, Workbooks | Recordings):
+        return settings
+    if isinstance(settings, Mapping):
+        return parse_layout(json.dumps(dict(settings), default=str, ensure_ascii=False), "settings")
+    path = look_up(folder, SETTINGS) if settings is None else Path(settings).expanduser()
     if path is None:
         return _anger_layout(folder)
-    settings = _load(path)
+    if not path.is_file():
+        raise VeracityError(f"{path}: no such file, though it is named as the study's {SETTINGS}")
+    limits.refuse_above(limits.SETTINGS_BYTES, path.stat().st_size, "bytes", path)
+    return parse_layout(path.read_bytes(), path)
+
+
+def parse_layout(content: str | bytes, path: object = SETTINGS) -> Workbooks | Recordings:
+    """What this text of a `study.yaml` says. `path` names it in errors."""
+    settings = _load(content, path)
     form = key(settings.pop("layout", "")) if isinstance(settings, dict) else ""
     if form not in LAYOUTS:
-        raise VeracityError(f"{path}: it needs a line `layout: table`, or else workbooks, eyelink or bids")
+        others = ", ".join(name for name in LAYOUTS if name != "table")
+        raise VeracityError(f"{path}: it needs a line `layout: table`, or else one of {others}")
     return parse(LAYOUTS[form], settings, str(path))
 
 
@@ -50,10 +68,9 @@ class _TextLoader(yaml.BaseLoader):
         return mapping
 
 
-def _load(path: Path) -> Any:
-    limits.refuse_above(limits.SETTINGS_BYTES, path.stat().st_size, "bytes", path)
+def _load(content: str | bytes, path: object) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _TextLoader)
+        return yaml.load(content, _TextLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
@@ -69,12 +86,11 @@ def _anger_layout(folder: Path) -> Workbooks:
         if look_up(folder, misnamed):
             raise VeracityError(f"{folder / misnamed}: rename it to {SETTINGS}")
     (left, right), features = _ANGER_EYES, "Anger.xlsx"
-    if absent := [name for name in (left, right) if not look_up(folder, name)]:
-        raise VeracityError(
-            f"{folder} has no {' and no '.join(absent)}. "
-            f"A study is either {left} with {right}, or a {SETTINGS} that describes its files. "
-            "`veracity inspect` suggests one"
-        )
+    absent = [name for name in _ANGER_EYES if not look_up(folder, name)]
+    if len(absent) == len(_ANGER_EYES):
+        raise VeracityError(f"{folder} has no {SETTINGS}. `veracity inspect FOLDER --write` drafts one")
+    if absent:
+        raise VeracityError(f"{folder} has no {absent[0]}. Add it, or describe the one eye's workbook in a {SETTINGS}")
     return Workbooks(
         left=left,
         right=right,

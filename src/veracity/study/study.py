@@ -47,6 +47,7 @@ class Study:
     covariates: tuple[str, ...] = ()  # columns of `trials` that the classes may differ in
     variables: tuple[str, ...] = ()  # columns of `trials` for formulas and filters, covariates and events among them
     facts: Mapping[str, Fact] = field(default_factory=dict)  # by their keys in study.yaml, such as `pupil.unit`
+    cleaning: Mapping[str, Any] | None = None  # the settings that it was cleaned with, as JSON
     features: pd.DataFrame | None = None  # the study's own feature table: observer, stimulus, label, then numbers
     recorded_rate: float | None = None  # the tracker's
     signed: bool = False  # z-scores or changes from a baseline, where zero and below are values like any other
