@@ -38,3 +38,35 @@ def test_a_bad_parameter_is_named(changes, message):
 def test_a_number_is_one_value_however_it_is_written():
     hashes = [hash_params(Params.load(text, "")) for text in (b"a: [6e-3, 10]", b"a: [0.006, 1e1]", b"a: [0.007, 10]")]
     assert hashes[0] == hashes[1] != hashes[2]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"robustness.vary.clean.low_pass_hz": [2]},
+        {"robustness": {"vary.clean.low_pass_hz": [2]}},
+        # As `dvc exp run -S +robustness.vary.clean.low_pass_hz=[2]` leaves params.yaml.
+        {"robustness": {"vary": Params.of()["robustness"]["vary"] | {"clean": {"low_pass_hz": [2]}}}},
+    ],
+)
+def test_one_varied_setting_can_be_changed_though_its_name_has_a_dot(changes):
+    assert Params.of(changes)["robustness"]["vary"] == Params.of()["robustness"]["vary"] | {"clean.low_pass_hz": [2]}
+
+
+@pytest.mark.parametrize("changes", [{"robustness.vary": {}}, {"robustness.vary": None}, {"robustness": {}}])
+def test_robustness_can_be_turned_off(changes):
+    assert Params.of(changes)["robustness"] == {"vary": {}}
+
+
+def test_a_table_and_the_questions_are_replaced_whole():
+    first = Params.of({"effect.where": {"a": 1}, "questions": {"one": {"where": {"b": 1}}}})
+    second = first.changed({"effect.where": {"key_resp.corr": 1}, "questions": {"two": {}}})
+    assert (second["effect"]["where"], second["questions"]) == ({"key_resp.corr": 1}, {"two": {}})
+    added = first.changed({"questions.one.where.key_resp.corr": 1})
+    assert added["questions"] == {"one": {"where": {"b": 1, "key_resp.corr": 1}}}
+
+
+def test_the_keys_that_a_caller_gave_are_known():
+    params = Params.of({"clean": {"mads": 3}, "seed": 1})
+    assert params.changed({"cv.repeats": 2}).given == {"clean.mads", "seed", "cv.repeats"}
+    assert (Params.of().given, Params(params).changed({"seed": 2}).given) == (frozenset(), None)

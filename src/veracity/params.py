@@ -1,20 +1,26 @@
 """Parameters: the packaged defaults, changes to them, and typed sections in which unknown keys are refused."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from veracity.errors import VeracityError
 from veracity.location import PIPELINE
+from veracity.provenance import flatten_params
+from veracity.schema import DataParams, IngestParams, check_sections
+from veracity.validation import Section, parse
 
-T = TypeVar("T")
+__all__ = ["PROTOCOLS", "DataParams", "IngestParams", "Params", "Protocol", "Section", "defaults", "parse"]
+
 Protocol = Literal["strict", "paper"]
 PROTOCOLS: tuple[Protocol, ...] = ("strict", "paper")
+
+# The user names the keys of these tables, and a dot in one is part of its name: `clean.low_pass_hz`, `key_resp.corr`.
+_TABLE = re.compile(r"(effect|questions\.[^.]+)\.where|exclude\.(trials|observers)|robustness\.vary")
 
 
 class _Loader(yaml.CSafeLoader):
@@ -26,31 +32,27 @@ _Loader.add_implicit_resolver(
 )
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class DataParams(Section):
-    dir: Path
-    study: Path | None
-
-
-class IngestParams(Section):
-    rate: float = Field(ge=1, le=2000)
-
-
 class Params(dict[str, Any]):
-    """The contents of a params.yaml."""
+    """The contents of a params.yaml.
+
+    Attributes
+    ----------
+    given : frozenset of str, or None
+        The dotted keys that were changed since `Params.of`; None if the parameters came whole, as from a file.
+    """
+
+    given: frozenset[str] | None = None
 
     @classmethod
     def of(cls, changes: Mapping[str, Any] | None = None) -> "Params":
         """The packaged defaults with `changes`, checked. A `Params` is complete already, and is returned as it is."""
-        from veracity.schema import check_sections
-
         if isinstance(changes, Params):
             return changes
-        params = defaults().changed(changes or {})
-        check_sections(params, dict.fromkeys(str(key).partition(".")[0] for key in changes or ()))
+        unchanged = cls(defaults())
+        unchanged.given = frozenset()
+        params = unchanged.changed(changes or {})
+        sections = dict.fromkeys(str(key).partition(".")[0] for key in changes or ())
+        check_sections(params, sections)
         return params
 
     @classmethod
@@ -65,28 +67,64 @@ class Params(dict[str, Any]):
             raise VeracityError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from None
 
     def changed(self, changes: Mapping[str, Any]) -> "Params":
-        """With other values, given as `{"cv.repeats": 2}` or `{"cv": {"repeats": 2}}`."""
+        """A copy with other values.
+
+        Parameters
+        ----------
+        changes : mapping
+            As `{"cv.repeats": 2}` or `{"cv": {"repeats": 2}}`. A section keeps the keys that are not named. A value
+            within it, such as `effect.where` or `robustness.vary`, is replaced whole, and so are the `questions`.
+
+        Returns
+        -------
+        Params
+            Not yet checked.
+        """
         params = Params(self)
-        for key, value in changes.items():
-            name, *path = str(key).split(".")
-            old = params.get(name)
-            merge = not path and isinstance(old, dict) and isinstance(value, Mapping)
-            params[name] = {**params[name], **value} if merge else _with(old, path, value)
+        given = set()
+        for key, value in self._settings_in(changes):
+            section, *path = _split(key)
+            params[section] = _with(params.get(section), path, _tidied(key, value))
+            given.add(key)
+        if self.given is not None:
+            params.given = self.given | given
         return params
 
     def typed(self, key: str, kind: Any) -> Any:
         """The value at a dotted `key`, checked and converted to `kind`."""
         value: Any = self
-        for part in key.split("."):
+        for part in _split(key):
             if not isinstance(value, dict) or part not in value:
                 raise VeracityError(f"params.yaml: {key} is missing")
             value = value[part]
         return parse(kind, value, "params.yaml", key)
 
+    def _settings_in(self, changes: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        """Each value that is to be replaced, by its dotted key."""
+        for key, value in changes.items():
+            if key == "robustness" and not value:
+                yield "robustness.vary", {}
+            elif key in ("questions", "classifiers"):
+                yield key, {} if value is None else value
+            elif isinstance(self.get(key), dict) and isinstance(value, Mapping):
+                for name, each in value.items():
+                    yield f"{key}.{name}", each
+            else:
+                yield str(key), value
+
 
 @cache
 def defaults() -> Params:
     return Params.read(PIPELINE / "params.yaml")
+
+
+def _split(key: str) -> list[str]:
+    """The steps from the top of params.yaml to a dotted key's value."""
+    parts = key.split(".")
+    for depth in range(1, len(parts)):
+        if _TABLE.fullmatch(".".join(parts[:depth])):
+            return [*parts[:depth], ".".join(parts[depth:])]
+    return parts
 
 
 def _with(tree: Any, path: list[str], value: object) -> object:
@@ -96,33 +134,12 @@ def _with(tree: Any, path: list[str], value: object) -> object:
     return tree | {path[0]: _with(tree.get(path[0]), path[1:], value)}
 
 
-def parse(kind: type[T], value: object, source: str, key: str = "") -> T:
-    """Check `value`, found at `key` in the file `source`, and return it as a `kind`."""
-    try:
-        return TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        problems = "; ".join(_describe(problem, key, kind) for problem in error.errors())
-        raise VeracityError(f"{source}: {problems}") from None
-
-
-def _settings_of(kind: Any) -> dict[str, Any]:
-    """Their types by name, if `kind` is a section, perhaps an optional one."""
-    sections = [each for each in (kind, *get_args(kind)) if hasattr(each, "model_fields")]
-    fields = sections[0].model_fields if sections else {}
-    return {field.alias or name: field.annotation for name, field in fields.items()}
-
-
-def _describe(problem: Mapping[str, Any], key: str, kind: object) -> str:
-    place = ".".join(str(part) for part in (key, *problem["loc"]) if part != "")
-    if problem["type"] == "extra_forbidden":
-        known = _settings_of(kind)
-        for section in problem["loc"][:-1]:
-            known = _settings_of(known.get(section))
-        return f"{place} is not a known setting" + (f" (there are {', '.join(known)})" if known else "")
-    if problem["type"] == "missing":
-        return f"{place} is missing"
-    message = problem["msg"].removeprefix("Value error, ")
-    message = message[0].lower() + message[1:]
-    if isinstance(problem["input"], dict):
-        return f"{place}: {message}" if place else message
-    return f"{place or 'the file'} is {problem['input']!r}, but {message}"
+def _tidied(key: str, value: Any) -> Any:
+    """With every table flat and none null, for `dvc exp run -S` nests a key at its dots and cannot empty a table."""
+    if value is None and _TABLE.fullmatch(key):
+        return {}
+    if not isinstance(value, Mapping):
+        return value
+    if _TABLE.fullmatch(key):
+        return flatten_params(value)
+    return {name: _tidied(f"{key}.{name}", each) for name, each in value.items()}

@@ -22,7 +22,7 @@ def hash_files(files: Mapping[str, bytes]) -> str:
 
 def is_code(path: str) -> bool:
     """Whether a file of a clone, named from its root, can change a result."""
-    return bool(re.fullmatch(r"(src/veracity/(?!cli/|pipeline/)|stages/).*\.(py|j2)", path))
+    return bool(re.fullmatch(r"(src/veracity/(?!cli/|pipeline/)|stages/).*\.(py|j2|js|css)", path))
 
 
 def installed_code() -> dict[str, bytes]:
@@ -30,7 +30,7 @@ def installed_code() -> dict[str, bytes]:
     files = {
         f"{name}/{path.relative_to(folder).as_posix()}": path
         for name, folder in {"src/veracity": LIBRARY, "stages": PIPELINE / "stages"}.items()
-        for pattern in ("*.py", "*.j2")
+        for pattern in ("*.py", "*.j2", "*.js", "*.css")
         for path in folder.rglob(pattern)
     }
     return {name: path.read_bytes() for name, path in files.items() if is_code(name)}

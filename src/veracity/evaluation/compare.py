@@ -7,7 +7,7 @@ import numpy as np
 
 from veracity.evaluation.statistics import Estimate, mean_over_groups, unpaired_difference
 
-FORMAT = 2  # of the committed metrics, which must stay readable from any commit
+FORMAT = 3  # of the committed metrics, which must stay readable from any commit
 
 
 @dataclass(frozen=True)
