@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from replication.jiang_ledger import deep_curve
+from replication.balance import WidthCurve
+from replication.published import DEEP_BALANCE
 from veracity.evaluation.results import CURVES
 from veracity.evaluation.scores import Scores
 from veracity.evaluation.training import ERROR_EDGES
@@ -15,8 +17,8 @@ from veracity.report.style import BLUE, GREY, ORANGE, VERMILION, as_percent, leg
 from veracity.study.study import Study
 
 
-def figures(results: dict[str, Any], study: Study) -> dict[str, Figure]:
-    baseline, deep = results["controls"]["length_only"]["accuracy"], deep_curve(results)
+def figures(results: dict[str, Any], study: Study, widths: WidthCurve) -> dict[str, Figure]:
+    baseline = results["controls"]["length_only"]["accuracy"]
     lengths = lengths_by_class(study)
     lengths.suptitle("After Jiang's Figure 1: trial lengths by class")
     legend_below(lengths)
@@ -29,8 +31,8 @@ def figures(results: dict[str, Any], study: Study) -> dict[str, Figure]:
         "jiang_1": lengths,
         "jiang_5": _training("After Jiang's Figure 5: the FCNN", results["fcnn"], baseline),
         "jiang_6": _training("After Jiang's Figure 6: the deep LSTM", results["deep_paper"], baseline),
-        "jiang_7": _widths("After Jiang's Figure 7: the FCNN", results["fcnn"]["sweep"]["paper"]["curve"], baseline),
-        "jiang_8": _widths(f"After Jiang's Figure 8: the deep LSTM, {deep['splits']}", deep, baseline),
+        "jiang_7": _fcnn_widths(results["fcnn"]["sweep"]["paper"]["curve"], baseline),
+        "jiang_8": _deep_widths(widths, baseline),
     }
 
 
@@ -91,18 +93,35 @@ def _training(title: str, result: dict[str, Any], baseline: float) -> Figure:
     return figure
 
 
-def _widths(title: str, curve: dict[str, Any], baseline: float) -> Figure:
-    figure, ((accuracy, angle),) = panels(title, 1, 2, sharex=True)
+def _fcnn_widths(curve: dict[str, Any], baseline: float) -> Figure:
+    figure, accuracy, angle = _width_panels("After Jiang's Figure 7: the FCNN", max(curve["units"]), baseline)
     accuracy.plot(curve["units"], curve["accuracy"], "o-", label="Retrained at each width")
-    accuracy.axhline(baseline, color=GREY, linestyle=":", label="Length alone")
-    accuracy.set(xlabel="Hidden units", ylabel="Test accuracy, last 100 epochs", ylim=(0.45, 1))
     angle.plot(curve["units"], np.array(curve["angle"], float), "o-")
-    angle.set(
-        xlabel="Hidden units",
-        ylabel="Five smallest angles, mean (°)",
-        xticks=curve["units"][:: len(curve["units"]) // 8 or 1],
-    )
-    angle.invert_xaxis()
-    as_percent(accuracy.yaxis)
     legend_below(figure)
     return figure
+
+
+def _deep_widths(curve: WidthCurve, baseline: float) -> Figure:
+    title = f"After Jiang's Figure 8: the deep LSTM at {len(curve.units)} widths, {curve.on_splits}"
+    figure, accuracy, angle = _width_panels(title, curve.units.max(), baseline)
+    accuracy.plot(curve.units, curve.accuracy, "o", markersize=3, label="Retrained at each width")
+    low, high = np.quantile(curve.redrawn, [0.025, 0.975], axis=0)
+    accuracy.fill_between(curve.units, low, high, color=VERMILION, alpha=0.2, linewidth=0)
+    accuracy.plot(curve.units, curve.smooth, color=VERMILION, label="Smooth, with its 95% band")
+    accuracy.axvline(DEEP_BALANCE, color="black", linestyle="--", linewidth=1, label="Jiang's balance point")
+    accuracy.axvline(curve.balance, color=VERMILION, linestyle="-.", linewidth=1, label="The smooth's balance point")
+    angle.plot(curve.units, curve.angle, "o", markersize=3)
+    legend_below(figure)
+    return figure
+
+
+def _width_panels(title: str, widest: int, baseline: float) -> tuple[Figure, Axes, Axes]:
+    """A figure with its axes for the accuracy and for the angles. The widths run downwards, as Jiang's do."""
+    figure, ((accuracy, angle),) = panels(title, 1, 2, sharex=True)
+    accuracy.axhline(baseline, color=GREY, linestyle=":", label="Length alone")
+    accuracy.set(xlabel="Hidden units", ylabel="Test accuracy, last 100 epochs", ylim=(0.45, 1))
+    ticks = range(widest, 0, -max(widest // 8, 1))
+    angle.set(xlabel="Hidden units", ylabel="Five smallest angles, mean (°)", xticks=ticks)
+    angle.invert_xaxis()
+    as_percent(accuracy.yaxis)
+    return figure, accuracy, angle

@@ -6,22 +6,15 @@ from typing import Any
 import pandas as pd
 
 from replication import published
+from replication.balance import WidthCurve, balance_point
 from replication.claims import Row, between, holds, near, ours
 from veracity.study.study import Study
 
 _BY_TEST = "chosen by test score as in the paper"
+_COSTS_LITTLE = f"loses no more than the {published.FCNN_BALANCE_COST} that the paper accepts, {_BY_TEST}"
 
 
-def deep_curve(results: dict[str, Any]) -> dict[str, Any]:
-    """Means over the splits that every width was trained on."""
-    narrower = pd.DataFrame(results["deep_widths"]["points"], dtype=float)
-    splits = len(narrower) // narrower["units"].nunique()
-    points = pd.concat([pd.DataFrame(results["deep_paper"]["points"][:splits]), narrower]).astype({"units": int})
-    curve = points.groupby("units", sort=False, as_index=False).mean().to_dict("list")
-    return {**curve, "splits": "one split" if splits == 1 else f"{splits} splits"}
-
-
-def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
+def rows(results: dict[str, Any], study: Study, widths: WidthCurve) -> Iterator[Row]:
     fcnn, deep = results["fcnn"], results["deep_paper"] | results["deep_strict"]
     for name, printed, scores in [("FCNN", published.FCNN, fcnn), ("LSTM", published.DEEP_LSTM, deep)]:
         paper, strict = scores["paper"], scores["strict"]["accuracy"]
@@ -48,34 +41,61 @@ def rows(results: dict[str, Any], study: Study) -> Iterator[Row]:
         ("Jiang Figure 1: frames of the longest video", published.LONGEST, lengths.max()),
     ]:
         yield between(claim, (count, count), int(measured), None, "Counted in the workbooks, without the header row.")
-    yield from _compression(results)
+    yield from _fcnn_widths(results)
+    yield from _deep_widths(results, widths)
+    yield from _features(results["features"])
 
 
-def _compression(results: dict[str, Any]) -> Iterator[Row]:
-    fcnn, strict = (results["fcnn"]["sweep"][protocol]["curve"] for protocol in ("paper", "strict"))
-    wide, narrow = (
-        results[name]["strict"]["last_100_epochs_accuracy"] for name in ("deep_strict", "deep_strict_narrow")
+def _fcnn_widths(results: dict[str, Any]) -> Iterator[Row]:
+    paper = pd.DataFrame(results["fcnn"]["sweep"]["paper"]["curve"]).set_index("units")
+    strict = pd.DataFrame(results["fcnn"]["sweep"]["strict"]["curve"]).set_index("units")
+    units = published.FCNN_BALANCE
+    claim = f"Jiang Figure 7: accuracy lost from {paper.index.max()} to {units} units"
+    losses = _loss(paper["accuracy"], units), _loss(strict["accuracy"], units)
+    yield near(claim, published.FCNN_BALANCE_COST, *losses, _angles_note(paper["angle"], units))
+    balance = balance_point(paper.index.to_numpy(), paper["accuracy"].to_numpy())
+    note = f"The narrowest of the {len(paper)} widths tried that {_COSTS_LITTLE}."
+    yield between("Jiang Figure 7: the FCNN's balance point, in units", (units, units), balance, None, note)
+
+
+def _deep_widths(results: dict[str, Any], curve: WidthCurve) -> Iterator[Row]:
+    units = published.DEEP_BALANCE
+    cost = published.DEEP_BALANCE_COST
+    table = pd.DataFrame({"accuracy": curve.accuracy, "smooth": curve.smooth, "angle": curve.angle}, curve.units)
+    wide = results["deep_strict"]["strict"]["last_100_epochs_accuracy"]
+    narrow = results["deep_strict_narrow"]["strict"]["last_100_epochs_accuracy"]
+    claim = f"Jiang Figure 8: accuracy lost from {curve.units.max()} to {units} units"
+    note = f"{_angles_note(table['angle'], units)} The measured value is from {curve.on_splits}."
+    yield near(claim, cost, _loss(table["accuracy"], units), wide - narrow, note)
+    note = f"Single widths scatter about the smooth with a standard deviation of {curve.scatter:.4f}."
+    yield near(f"{claim}, on the smooth", cost, _loss(table["smooth"], units), None, note)
+    low, high = curve.balance_interval
+    note = (
+        f"The narrowest of the {len(table)} widths tried whose smooth {_COSTS_LITTLE}. "
+        f"95% interval {low} to {high}, for the noise of training on {curve.on_splits}."
     )
-    for figure, name, curve, units, cost, strict_cost in [
-        (7, "FCNN", fcnn, published.FCNN_BALANCE, published.FCNN_BALANCE_COST, _loss(strict, published.FCNN_BALANCE)),
-        (8, "LSTM", deep_curve(results), published.DEEP_BALANCE, published.DEEP_BALANCE_COST, wide - narrow),
-    ]:
-        place, widest = f"Jiang Figure {figure}:", curve["units"][0]
-        angles = curve["angle"][0], curve["angle"][curve["units"].index(units)]
-        note = "Over the last 100 epochs. The five smallest angles average {:.1f}° before and {:.1f}° after.".format(
-            *angles
-        )
-        note += f" The measured value is from {curve['splits']}." if "splits" in curve else ""
-        yield near(
-            f"{place} accuracy lost from {widest} to {units} units", cost, _loss(curve, units), strict_cost, note
-        )
-        balance = min(width for width in curve["units"] if _loss(curve, width) <= published.FCNN_BALANCE_COST)
+    yield between("Jiang Figure 8: the LSTM's balance point, in units", (units, units), curve.balance, None, note)
+
+
+def _features(results: dict[str, Any]) -> Iterator[Row]:
+    for name, scores in results["scores"].items():
+        low, high = scores["interval"]
         note = (
-            f"The narrowest of the {len(curve['units'])} widths tried that loses no more than the "
-            f"{published.FCNN_BALANCE_COST} that the paper accepts, {_BY_TEST}."
+            f"Each split's best epoch, {_BY_TEST}, averaged over {scores['fits']} splits. "
+            f"The last epoch gives {scores['accuracy']:.4f}, with a 95% interval of {low:.4f} to {high:.4f}."
         )
-        yield between(f"{place} the {name}'s balance point, in units", (units, units), balance, None, note)
+        yield ours(f"Control: the FCNN with {name}", scores["best_epoch_accuracy"], None, note)
+    for name, relation in results["features"].items():
+        share = relation["between_videos"]
+        note = f"Spearman's, of the videos' means. {share:.0%} of its variance lies between videos."
+        yield ours(f"Control: correlation of {name} with the video's length", relation["with_length"], None, note)
 
 
-def _loss(curve: dict[str, Any], units: float) -> float:
-    return float(curve["accuracy"][0] - curve["accuracy"][curve["units"].index(units)])
+def _loss(accuracy: pd.Series, units: int) -> float:
+    """Against the widest network. `accuracy` is indexed by the width."""
+    return float(accuracy[accuracy.index.max()] - accuracy[units])
+
+
+def _angles_note(angle: pd.Series, units: int) -> str:
+    change = f"{angle[angle.index.max()]:.1f}° before and {angle[units]:.1f}° after"
+    return f"Over the last 100 epochs. The five smallest angles average {change}."

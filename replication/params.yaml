@@ -8,5 +8,5 @@ rong:
 jiang:
   fcnn_folds: 5                       # so that each split is a random 80/20
   deep_splits: 4                      # random 90/10 splits at the full width
-  deep_widths: [56, 48, 32, 16]       # Figure 8's narrower networks; or `all`, best with run.device: cuda
+  deep_widths: all                    # Figure 8's networks; or a list, such as [64, 56, 48, 32, 16]
   width_splits: 1                     # Figure 8 is the mean of the first so many splits

@@ -6,7 +6,6 @@ import pytest
 
 from replication import published
 from replication.claims import between, near
-from replication.jiang_ledger import deep_curve
 from replication.plan import EXPERIMENTS, plan_stages
 from tests.helpers import ROOT
 from veracity.errors import VeracityError
@@ -64,7 +63,8 @@ def test_every_experiment_is_a_stage():
 @pytest.mark.parametrize(
     ("change", "rerun"),
     [
-        ({"jiang.deep_widths": "all"}, {"deep_widths"}),
+        ({"jiang.deep_widths": [64, 56, 48, 32, 8]}, {"widths"}),
+        ({"clean.fence": 2}, {*EXPERIMENTS, "width_examples"}),
         ({"bdr.alpha": 0.7}, {"rong", "alphas", "readings"}),
         ({"run.workers": 1}, set()),
     ],
@@ -80,17 +80,15 @@ def test_the_slow_experiments_depend_on_their_kernel_and_on_no_reader_or_figure(
     assert not [module for module in code if module.startswith(("veracity.io", "veracity.report", "replication.rong"))]
 
 
-@pytest.mark.parametrize("change", [{"jiang.deep_widths": [48]}, {"jiang.width_splits": 9}, {"rong.alphas": [0.55]}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"jiang.deep_widths": [64, 48, 32, 16, 8]},
+        {"jiang.deep_widths": [56, 48, 32, 16, 8]},
+        {"jiang.deep_widths": [64, 56]},
+        {"rong.alphas": [0.55]},
+    ],
+)
 def test_a_grid_that_the_ledger_could_not_use_is_refused_before_training(change):
     with pytest.raises(VeracityError, match=r"params\.yaml"):
         plans(change)
-
-
-def test_figure_8_averages_every_width_over_the_same_splits():
-    def points(*rows):
-        return {"points": [dict(zip(("units", "accuracy", "angle"), row, strict=True)) for row in rows]}
-
-    full = points((3, 1.0, 10), (3, 0.5, 20), (3, 0.0, 90))
-    narrower = points((2, 0.5, 30), (2, 0.5, 50), (1, 0.25, None), (1, 0.5, None))
-    curve = deep_curve({"deep_paper": full, "deep_widths": narrower})
-    assert (curve["units"], curve["accuracy"], curve["angle"][:2]) == ([3, 2, 1], [0.75, 0.5, 0.375], [15, 40])
