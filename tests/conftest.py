@@ -1,10 +1,14 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 pytest_plugins = ["tests.folders"]
+
+# A background job starts with SIGINT ignored, and would pass that on to the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("seeded")

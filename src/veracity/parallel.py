@@ -40,9 +40,22 @@ class RunParams(Section):
 
 
 def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], run: RunParams, label: str) -> list[Result]:
-    """`work` on each job, in the jobs' order. Progress is shown if there is a `label`.
+    """Do `work` on each job. The results are the same wherever it runs.
 
-    `work` goes to each worker once, so data that the jobs share belongs in it.
+    Parameters
+    ----------
+    work
+        It goes to each worker once, so data that the jobs share belongs in it.
+    jobs
+        What differs from one call of `work` to the next.
+    run
+        Where to run: the section `run` of params.yaml.
+    label
+        Of the progress bar, which is not shown if this is empty.
+
+    Returns
+    -------
+    A result for each job, in the jobs' order.
     """
     work = partial(_on_one_thread, work)
     if _in_a_job.get():
