@@ -29,7 +29,7 @@ strict:                     # the strict protocol cuts every trial to the same f
 clean:                      # a comment that starts with a method's name applies to that method alone
   method: auto              # tukey (Rong), speed (Kret and Sjak-Shie 2019), or auto: speed for strict, tukey for paper
   max_missing: 0.5          # an eye with more than this share missing is dropped
-  units: auto               # observers in another unit are converted; [] is off
+  units: auto               # an observer in m among others in mm, or the reverse, is converted; or mm, m, um for all; [] is off
   baseline_ms: 200          # before the onset, or from it where trials start there
   fence: 1.5                # tukey: interquartile ranges beyond the quartiles
   max_ratio: 2              # speed: a stretch this many times off the trace's median is no pupil; null is off

@@ -11,7 +11,16 @@ from veracity.study.study import Study
 
 
 def simulate(params: Mapping[str, Any] | None = None, kind: Kind | None = None) -> Study:
-    """The simulated demo study. `params` changes values of params.yaml, and `kind` the study's design.
+    """Make the simulated demo study.
+
+    Parameters
+    ----------
+    params : changes to the values of params.yaml, of which the section `demo` is read.
+    kind : another design than the demo's.
+
+    Returns
+    -------
+    The study, whose channel `truth` holds the pupil without its noise and blinks.
 
     >>> vr.simulate({"demo.observers": 5, "demo.effect": 0})
     <Study 'simulated': 96 trials of 5 observers at 60 Hz, simulated>
@@ -20,9 +29,16 @@ def simulate(params: Mapping[str, Any] | None = None, kind: Kind | None = None) 
 
 
 def clean(study: Study, params: Mapping[str, Any] | None = None) -> Study:
-    """The study as the strict protocol cleans it, in the tracker's unit: cut to one length, with blinks repaired.
+    """Clean a study as the strict protocol does: cut it to one length, repair the blinks, and apply `exclude`.
 
-    Trials that cannot be used move to `dropped`, with the reason. `params` changes values of params.yaml.
+    Parameters
+    ----------
+    study : as it was read. It needs no labels. One that is cleaned already is refused other settings of `clean`.
+    params : changes to the values of params.yaml, of which the sections `strict`, `clean` and `exclude` are read.
+
+    Returns
+    -------
+    The usable trials, in the tracker's unit. The others are in `dropped`, each with its reason.
 
     >>> cleaned = vr.clean(vr.simulate(), {"strict.frames": 45})
     >>> int(cleaned.samples().left.isna().sum()), set(cleaned.trials.frames)

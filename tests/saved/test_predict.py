@@ -153,18 +153,17 @@ def test_a_trial_that_is_too_short_gets_a_row_without_probabilities():
     assert "Trials with no prediction (too short): 1." in table.attrs["notes"]
 
 
-@pytest.mark.parametrize(("factor", "tolerance"), [(0.001, 1e-4), (300, 0.2)])
-def test_one_observer_in_another_unit_is_converted_by_name(factor, tolerance):
+def test_one_observer_in_metres_is_converted_by_name():
     model, study = model_of(DILATING), study_of(DILATING)
-    table, others = model.predict(times(study, factor)), (study.trials.observer != "S03").to_numpy()
+    table, others = model.predict(times(study, 0.001)), (study.trials.observer != "S03").to_numpy()
     assert any(note.startswith("Observer S03") for note in table.attrs["notes"])
-    np.testing.assert_allclose(table["p(posed)"], posed(model, study), atol=tolerance)
+    np.testing.assert_allclose(table["p(posed)"], posed(model, study), atol=1e-4)
     np.testing.assert_allclose(table["p(posed)"][others], posed(model, study)[others], atol=1e-9)
 
 
 def test_an_observer_whose_unit_cannot_be_converted_is_refused_by_name():
     study = study_of(BETWEEN)
-    with pytest.raises(VeracityError, match="observer S03 are in another unit"):
+    with pytest.raises(VeracityError, match=r"observer S03: pupils of about .* are not in mm"):
         model_of(BETWEEN).predict(times(study, 300))
     with pytest.raises(VeracityError, match="z-scores or changes from a baseline for observers"):
         model_of(BETWEEN).predict(as_changes(study))

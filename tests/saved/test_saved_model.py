@@ -22,7 +22,6 @@ from veracity.models.registry import build_model
 from veracity.nn.weights import layer_widths
 from veracity.params import Params
 from veracity.saved.fit import fit_whole_study
-from veracity.signals.units import observer_sizes
 from veracity.study.study import EYES
 
 STORED = Path(__file__).parent / "stored"
@@ -107,11 +106,12 @@ def test_the_notes_name_the_simulation_and_scaling_per_observer():
     assert "mix of classes" not in notes("linear")
 
 
-def test_no_observers_own_pupil_size_is_saved():
-    study = vr.clean(simulated(observers=5))
-    (unit,) = fit_whole_study(study, SMALL).description.preprocessing.clean.units
-    assert unit.median == pytest.approx(observer_sizes(study).median(), rel=0.005)
-    assert not set(unit) & set(observer_sizes(study))
+def test_no_observer_is_named_in_the_file(tmp_path):
+    rules = {"exclude.observers": {"observer": "S05"}, "exclude.trials": {"missing": ">0.4"}}
+    model = fit_whole_study(simulated(observers=5), SMALL | rules)
+    model.save(tmp_path / "model")
+    assert b"S05" not in (tmp_path / "model").read_bytes()
+    assert "rule: missing >0.4" in " ".join(vr.load_model(tmp_path / "model").predict(STUDY).attrs["notes"])
 
 
 def test_an_unscaled_format_1_model_refuses_another_unit(tmp_path):

@@ -6,18 +6,13 @@ import pytest
 from scipy import signal
 
 from tests.helpers import simulated
-from tests.signals.studies import case, holed, mean_eye, steady, steps, study_of
-from veracity.signals.prepare import Preprocessing, upgrade_format_1
-
-RISE = (1 - np.cos(np.pi * (np.arange(-20, 100) / 60).clip(0, 1))) / 2
+from tests.signals.studies import RISE, case, holed, mean_eye, of_sizes, steady, steps, study_of
+from veracity.saved.upgrade import from_format_1
+from veracity.signals.prepare import Preprocessing
 
 
 def pupils(study, preprocessing=None, protocol="strict"):
     return np.array((preprocessing or steps()).prepare(study, protocol).traces("pupil"))
-
-
-def of_sizes(*sizes):
-    return study_of(*(size * (1 + 0.1 * RISE) for size in sizes), observer=[f"s{n}" for n in range(len(sizes))])
 
 
 def test_minmax_scales_each_eye_before_averaging_and_a_flat_trace_to_a_constant():
@@ -55,41 +50,13 @@ def test_a_trial_that_opens_in_a_blink_gets_the_right_baseline():
     np.testing.assert_allclose(mean_eye(study)[:, -1] - study.trials.baseline, [0.4, 0.4], atol=0.02)
 
 
-def test_an_observer_in_another_unit_is_converted_and_named():
-    study = steps().scaled(case("pooled-labs-units"), "strict")
-    np.testing.assert_allclose(study.traces("pupil"), [study.traces("pupil")[0]] * 6, atol=0.001)
-    np.testing.assert_allclose(study.trials.baseline, 4, atol=0.01)
-    assert [note.split(":")[0] for note in study.notes if "unit" in note] == ["observer s3"]
-
-
-@pytest.mark.parametrize(
-    ("sizes", "expected"),
-    [
-        ((2.1, 7.5), (2.1, 7.5)),
-        ((400, 1500, 1700, 5200), (400, 1500, 1700, 5200)),
-        ((3, 4, 5, 0.006, 0.007), (3, 4, 5, 6, 7)),
-        ((0.003, 0.004, 6), (0.003, 0.004, 0.006)),
-        ((3, 4, 5, 15, 25), (3, 4, 5, 3, 5)),
-        ((900, 4), (4, 4)),
-        ((3, 5, 20, 1000, 1500, 2000), (1125, 1875, 1500, 1000, 1500, 2000)),
-    ],
-    ids=["mm", "areas", "metres", "to metres", "pixels", "a tie", "three units"],
-)
-def test_units_are_brought_together_and_peoples_differences_remain(sizes, expected):
-    study = of_sizes(*sizes)
-    for preprocessing in (steps(), steps().fixed_for(study)):
-        cleaned = preprocessing.cleaned(study, "strict")
-        np.testing.assert_allclose(cleaned.trials.baseline, expected, rtol=1e-3)
-        assert bool(cleaned.notes) == (sizes != expected)
-
-
 def test_fixed_preprocessing_treats_a_new_observer_the_same_in_any_company():
     stored = json.dumps(steps().fixed_for(of_sizes(3, 4, 5)).model_dump(mode="json"))
     assert '"auto"' not in stored.replace('"max_gap_ms": "auto"', "")
-    fixed, new = Preprocessing(**json.loads(stored)), of_sizes(4, 7, 900, 2000, 0.004)
+    fixed, new = Preprocessing(**json.loads(stored)), of_sizes(4, 7, 0.004)
     together = pupils(new, fixed)
     np.testing.assert_array_equal(together, [pupils(new[row], fixed)[0] for row in range(len(new))])
-    np.testing.assert_allclose(together[2:], [together[0]] * 3, atol=1e-4)
+    np.testing.assert_allclose(together[2:], [together[0]], atol=1e-4)
 
 
 @pytest.mark.parametrize("protocol", ["strict", "paper"])
@@ -110,7 +77,7 @@ def test_fixing_changes_nothing_for_the_study_itself():
 def test_a_study_cleaned_before_is_brought_to_a_models_frames_and_unit():
     fixed = steps().fixed_for(of_sizes(3, 4, 5).crop(0, 100))
     np.testing.assert_allclose(
-        pupils(steps().cleaned(of_sizes(1200), "strict"), fixed), pupils(of_sizes(4), fixed), atol=0.005
+        pupils(steps().cleaned(of_sizes(0.004), "strict"), fixed), pupils(of_sizes(4), fixed), atol=0.005
     )
 
 
@@ -133,5 +100,6 @@ def test_format_1_cleans_by_speed_as_it_did():
     good = np.flatnonzero(~np.isnan(holed(trace, (47, 58), (97, 203))))
     line = np.interp(np.arange(300), good, trace[good])
     expected = signal.filtfilt(*signal.butter(1, 4, fs=60), line, padtype="even", padlen=60)
-    upgraded = Preprocessing(**upgrade_format_1(stored | {"reshape": {"window": 25}}, 60))
+    upgraded = from_format_1({"model": "linear", "params": {}, "rate": 60, "preprocessing": stored}, {})
+    upgraded = Preprocessing(**upgraded["preprocessing"])
     np.testing.assert_allclose(pupils(study_of(trace), upgraded)[0], expected, atol=1e-6)

@@ -6,12 +6,18 @@ import sys
 from pathlib import Path
 
 from veracity.errors import VeracityError
-from veracity.text import to_csv
+from veracity.text import printable, to_csv
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a saved model, or the folder that holds it")
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a study, with or without labels")
+    parser.add_argument(
+        "--study",
+        type=Path,
+        metavar="YAML",
+        help="the study.yaml that describes FOLDER (default: the one in it or, if it has none, the project's)",
+    )
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="a new file (default: standard output)")
     comparing = parser.add_mutually_exclusive_group()
     comparing.add_argument(
@@ -28,16 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from veracity.ingest.read import read_study
     from veracity.saved.file import load_model
-    from veracity.text import printable
 
     if options.output and os.path.lexists(options.output):
         raise VeracityError(f"{options.output} exists already, and is left as it is")
     if options.output and not options.output.parent.is_dir():
         raise VeracityError(f"{options.output.parent}: no such folder")
     model = load_model(options.model)
-    study = read_study(options.folder, model.description.rate, labelled=False)
+    study = model.read_study(options.folder, options.study or _projects_settings(options.folder))
     table = model.predict(study, mixed=options.mixed, calibration=options.calibration)
     content = to_csv(table).encode()
     if options.output:
@@ -46,6 +50,16 @@ def run(options: argparse.Namespace) -> None:
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
     print(*map(printable, table.attrs["notes"]), sep="\n", file=sys.stderr)
+
+
+def _projects_settings(folder: Path) -> Path | None:
+    """The study.yaml of the project that the command is run in, for a folder that has none of its own."""
+    from veracity.project import Project
+
+    if (folder.expanduser() / "study.yaml").exists():
+        return None
+    project = Project.here()
+    return project.settings if project else None
 
 
 def _write_whole(path: Path, content: bytes) -> None:

@@ -4,17 +4,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
+from veracity.describe.fact import Fact
 from veracity.errors import VeracityError
 from veracity.models import MODELS
 from veracity.models.base import Model, Weights
 from veracity.models.registry import build_model
 from veracity.params import Section, defaults, parse
 from veracity.saved.matched_filter import RETIRED, MatchedFilter, MatchedFilterParams
-from veracity.signals.prepare import Preprocessing, upgrade_format_1
-from veracity.signals.units import Unit
+from veracity.saved.older_units import SizeGroup
+from veracity.signals.prepare import Preprocessing
 
 # Any change to what a stored description or its weights mean needs a new number, and a tested migration.
-FORMAT = 2
+FORMAT = 3
 
 # Processors may differ in a number's last digits, and the file's hash is in dvc.lock.
 Rounded = Annotated[float, AfterValidator(lambda value: float(f"{value:.7g}"))]
@@ -43,6 +44,13 @@ class Scores(Section):
     calibrated: dict[int, HeldOut] = Field(default_factory=dict)  # of the other trials, against this many
 
 
+class Older(Section):
+    """What a model that was first saved in an earlier format needs, to predict as it did."""
+
+    format: Literal[1, 2]
+    size_groups: list[SizeGroup]
+
+
 class Description(Scores):
     format: int
     model: str
@@ -57,6 +65,12 @@ class Description(Scores):
     between_observers: bool  # whether the labels belonged to them
     mean_pupil: Annotated[Rounded, NonNegativeFloat]  # its absolute size
     trials_per_observer: float
+    facts: dict[str, Fact]  # the study's, by their keys in study.yaml
+    older: Older | None = None
+
+    def fact(self, key: str) -> Any:
+        """The value of one of `facts`, or None if it is not known."""
+        return self.facts[key].value if key in self.facts else None
 
     def build_model(self) -> Model:
         if self.model == RETIRED:
@@ -75,18 +89,3 @@ def scaling(model: Model, preprocessing: Preprocessing) -> str:
 def relative_weights(weights: Weights) -> list[str]:
     """The names of those that serve only to judge a trial against its observer's others."""
     return [name for name in weights if name.startswith("relative.")]
-
-
-def from_format_1(stored: dict[str, Any], weights: Weights) -> dict[str, Any]:
-    """The description in today's keys, set to predict as it did."""
-    preprocessing, params = upgrade_format_1(stored["preprocessing"], stored["rate"]), dict(stored["params"])
-    compares = preprocessing["normalize"]["method"] == "observer"
-    if stored["model"].startswith("lstm"):
-        params["reshape"] = stored["preprocessing"]["reshape"]
-    if stored["model"] == RETIRED:
-        # It took its unit from the folder that it predicted, and so from whoever else was in it.
-        compares, size = bool(relative_weights(weights)), stored["mean_pupil"]
-        params[RETIRED] = params[RETIRED] | {"mean_pupil": size}
-        preprocessing["clean"]["units"] = [Unit(size, size, size)]
-    added = {"comparing": "assumed" if compares else "never", "signed": False, "between_observers": False}
-    return stored | added | {"format": FORMAT, "preprocessing": preprocessing, "params": params}

@@ -9,17 +9,21 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from veracity.errors import VeracityError
+from veracity.ingest.read import read_study
 from veracity.models.base import Weights
 from veracity.params import Params, parse
 from veracity.provenance import dvc_hash
-from veracity.saved.description import FORMAT, Description, from_format_1
+from veracity.saved.description import FORMAT, Description
 from veracity.saved.predict import Calibration, predict
+from veracity.saved.recordings import facts_for_reading
+from veracity.saved.upgrade import from_format_1, from_format_2
 from veracity.study.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FILE, NOT_SAVED = "model.safetensors", "NOT_SAVED.txt"  # a model's folder holds one of them
+FILE = "model.safetensors"
+NOT_SAVED = "NOT_SAVED.txt"  # a model's folder holds this or the FILE
 _KEY = "veracity"
 
 
@@ -27,17 +31,42 @@ class SavedModel(NamedTuple):
     description: Description
     weights: Weights
 
-    def predict(self, study: Study, *, mixed: bool = False, calibration: Calibration | None = None) -> "pd.DataFrame":
-        """A row for each trial, then one for each stimulus with its trials' probabilities averaged.
+    def read_study(self, folder: str | Path, settings: str | Path | None = None) -> Study:
+        """Read new recordings for this model: at its rate, with or without labels, and by its study's facts.
 
-        Each trial is judged alone. To judge it against the observer's others, say that every observer saw a `mixed`
-        set of classes, or name their `calibration` trials: by patterns of `trial` or `observer/trial`, or by a flag
-        for each trial. A trial that cleaning drops has `trials` 0 and no probabilities. The table's `attrs["notes"]`
-        say how far to trust it, starting with the held-out score of the model when used in this way.
+        Parameters
+        ----------
+        folder : the recordings.
+        settings : their study.yaml, if it is not the one in that folder.
+
+        Returns
+        -------
+        The study. What neither study.yaml nor the files say of the clock, the timestamps, the sign and the codes for
+        a lost sample is as it was in the model's own study, so no file changes how another is read.
+        """
+        fallbacks = facts_for_reading(self.description)
+        return read_study(folder, self.description.rate, labelled=False, settings=settings, fallbacks=fallbacks)
+
+    def predict(self, study: Study, *, mixed: bool = False, calibration: Calibration | None = None) -> "pd.DataFrame":
+        """Give each class's probability for each trial. By default a trial is judged alone.
+
+        Parameters
+        ----------
+        study : the new recordings. They need no labels.
+        mixed : every observer saw a mix of the classes, so judge a trial against all of its observer's.
+        calibration : the trials to judge against instead, in which each observer saw a mix: patterns of `trial` or
+            `observer/trial`, or a flag for each trial.
+
+        Returns
+        -------
+        A row for each trial, then one for each stimulus with its trials' probabilities averaged. A trial that cleaning
+        drops has `trials` 0 and no probabilities. The table's `attrs["notes"]` say how far to trust it, starting with
+        the held-out score of the model when used in this way.
         """
         return predict(*self, study, mixed=mixed, calibration=calibration)
 
     def save(self, path: str | Path) -> None:
+        """Write the model as one safetensors file, which `load_model` opens."""
         contiguous = {name: array.copy(order="C") for name, array in self.weights.items()}
         stored = self.description.model_dump(mode="json") | {"sha256": _hash(contiguous)}
         # safetensors' own writer would leave a file that only its owner can read.
@@ -50,6 +79,14 @@ class SavedModel(NamedTuple):
 
 def load_model(path: str | Path) -> SavedModel:
     """Open a model that the pipeline saved, given its file or the folder that holds it. No code in it is run.
+
+    Parameters
+    ----------
+    path : such as `data/model`. Models of every earlier format open too.
+
+    Returns
+    -------
+    The model, whose `predict` takes a study.
 
     >>> from veracity.saved.fit import fit_whole_study
     >>> fit_whole_study(vr.simulate(), {"cv.repeats": 1}).save("model.safetensors")  # as `dvc repro` does
@@ -75,6 +112,8 @@ def load_model(path: str | Path) -> SavedModel:
             stored = from_format_1(stored, weights)
         elif stored.pop("sha256") != _hash(weights):
             raise damaged
+        elif stored["format"] == 2:
+            stored = from_format_2(stored)
     except (SafetensorError, AttributeError, KeyError, TypeError, ValueError):
         raise damaged from None
     return SavedModel(parse(Description, stored, str(path)), weights)
@@ -91,7 +130,8 @@ def _check_against_lock(path: Path) -> None:
     if root is None or path.name != FILE:
         return
     stages = Params.read(root / "dvc.lock").get("stages", {}).values()
-    locked = [out.get("md5") for stage in stages for out in stage.get("outs", ()) if root / out["path"] == folder]
+    outputs = [output for stage in stages for output in stage.get("outs", ())]
+    locked = [output.get("md5") for output in outputs if root / output["path"] == folder]
     if locked and dvc_hash({f"model/{FILE}": path.read_bytes()}, "model") not in locked:
         raise VeracityError(
             f"{path.parent}: this is not the model of the run in dvc.lock, but one that another run left. "

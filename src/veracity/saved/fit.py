@@ -22,9 +22,10 @@ from veracity.params import Params, Section
 from veracity.saved.description import FORMAT, Description, HeldOut, Scores, relative_weights, scaling
 from veracity.saved.file import SavedModel
 from veracity.saved.predict import encode_against
-from veracity.saved.recordings import absolute_pupil
+from veracity.saved.sizes import absolute_pupil
 from veracity.sequences import Sequences
-from veracity.signals.clean import check_classes_remain
+from veracity.signals.exclude import ExcludeParams
+from veracity.signals.losses import check_classes_remain
 from veracity.signals.prepare import Preprocessing
 from veracity.study.design import Design
 from veracity.study.study import Study
@@ -57,26 +58,42 @@ def model_to_save(params: Params) -> Model:
 
 
 def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> SavedModel:
-    """Fit `save.model` to a study as it was read, or as `strict` cleans it. `params` changes values of params.yaml."""
+    """Fit `save.model` to all of a study's trials, and score the same procedure on held-out groups.
+
+    Parameters
+    ----------
+    study : as it was read, or as `vr.clean` returned it. The model then keeps the settings that it was cleaned with.
+    params : changes to the values of params.yaml.
+
+    Returns
+    -------
+    The model, with all that it needs to treat new recordings as these were treated.
+    """
     params = Params.of(params)
+    save = params.typed("save", SaveParams)
+    model = model_to_save(params)
     # Flipping labels is an experiment on the method; a model that is kept learns the true ones.
-    model, evaluator = model_to_save(params), Evaluator.of(params.changed({"cv.flip_labels": 0}))
-    preprocessing, save = Preprocessing.of(params).fixed_for(study), params.typed("save", SaveParams)
-    cleaned = preprocessing.cleaned(study, "strict")
+    evaluator = Evaluator.of(params.changed({"cv.flip_labels": 0}))
+    asked = Preprocessing.of(params)
+    cleaned = asked.cleaned(study, "strict")
     check_classes_remain(cleaned)
+    preprocessing = asked.fixed_for(cleaned)
     examples = model.examples(prepared(preprocessing.prepare(cleaned, "strict"), "strict", params), "strict")
-    design, inputs = examples.design, model.encode(examples)
+    design = examples.design
+    inputs = model.encode(examples)
     splits = evaluator.splits(model, design, "strict")
     (fit,) = train_or_explain(model, inputs, [Task(np.arange(len(design)), design, (evaluator.seed, 0, 0))])
 
-    progress, optional = f"scoring {save.model}", relative_weights(fit.weights)
+    progress = f"scoring {save.model}"
+    optional = relative_weights(fit.weights)
     if optional or scaling(model, preprocessing) == "observer":
         fits = evaluator.run_splits(model, partial(_train, evaluator, model, inputs, design), splits, progress)
 
         def score(inputs: Sequences, scored: np.ndarray) -> HeldOut:
             tested = [replace(split, test=split.test[scored[split.test]]) for split in splits]
-            folds = map(FoldResult, tested, model.apply_each(fits, inputs, [split.test for split in tested]))
-            return _held_out(evaluator.collect(examples, design, "strict", list(folds)))
+            probabilities = model.apply_each(fits, inputs, [split.test for split in tested])
+            folds = list(map(FoldResult, tested, probabilities))
+            return _held_out(evaluator.collect(examples, design, "strict", folds))
 
         # One fit of each split serves every use. Calibration trials are not scored.
         uses: dict[Use, HeldOut] = {"mixed": score(inputs, np.ones(len(design), bool))}
@@ -105,20 +122,22 @@ def fit_whole_study(study: Study, params: Mapping[str, Any] | None = None) -> Sa
         between_observers=design.label_level == "observer",
         mean_pupil=absolute_pupil(cleaned).mean(),
         trials_per_observer=np.median(np.bincount(design.groups("observer"))),
+        facts=dict(cleaned.facts),
     )
     unused = optional if scores.comparing == "never" else []
     return SavedModel(description, {name: array for name, array in fit.weights.items() if name not in unused})
 
 
 def _shareable(preprocessing: Preprocessing) -> Preprocessing:
-    """A unit's median can be one person's pupil size, and the saved model goes to a remote."""
-    units = tuple(unit._replace(median=float(f"{unit.median:.3g}")) for unit in preprocessing.clean.units)  # type: ignore[union-attr]
-    return preprocessing.model_copy(update={"clean": preprocessing.clean.model_copy(update={"units": units})})
+    """Without the rules that name people, since the saved model is handed on. Predicting applies no rule."""
+    rules = [rule for rule in preprocessing.exclude.rules if not rule.names_people]
+    return preprocessing.model_copy(update={"exclude": ExcludeParams.of(rules)})
 
 
 def _references(design: Design, seed: int) -> dict[Use, np.ndarray]:
     """For each number of calibration trials, so many of each observer's, with their classes in proportion."""
-    observers, shuffled = design.groups("observer"), np.random.default_rng([seed, *b"calibration"]).random(len(design))
+    observers = design.groups("observer")
+    shuffled = np.random.default_rng([seed, *b"calibration"]).random(len(design))
     cells = pd.Series(shuffled).groupby([observers, design.labels])
     places = (cells.rank() - 0.5) / cells.transform("size")  # each class's trials, spread evenly from 0 to 1
     turns = places.groupby(observers).rank(method="first").to_numpy()

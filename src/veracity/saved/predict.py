@@ -12,12 +12,17 @@ from veracity.errors import VeracityError
 from veracity.models.base import Model, Weights
 from veracity.saved.description import Description, HeldOut, scaling
 from veracity.saved.matched_filter import RETIRED
-from veracity.saved.recordings import cleaned_for, observers
+from veracity.saved.recordings import cleaned_for
 from veracity.sequences import Sequences
 from veracity.signals.prepare import Preprocessing
+from veracity.signals.units import observers_named
 from veracity.study.study import Study
+from veracity.text import listed
 
 Calibration: TypeAlias = str | Sequence[str] | Sequence[bool] | np.ndarray | pd.Series
+# An observer has few trials to compare with if they are under this number, and under this share of those in training.
+_FEW_TRIALS = 8
+_FEW_SHARE = 0.25
 _HOW_TO_COMPARE = "if each observer saw a mix of the classes, say so with --mixed (mixed=True)"
 
 
@@ -50,7 +55,8 @@ def predict(
 def encode_against(model: Model, preprocessing: Preprocessing, cleaned: Study, reference: np.ndarray) -> Sequences:
     """The model's inputs, if an observer's trials may be compared with those of theirs that `reference` flags."""
     flagged = replace(cleaned, trials=cleaned.trials.assign(reference=reference))
-    return model.encode(model.examples(preprocessing.prepare(flagged, "strict"), "strict"))
+    ready = preprocessing.as_used_for(cleaned).prepare(flagged, "strict")
+    return model.encode(model.examples(ready, "strict"))
 
 
 def _named(study: Study, calibration: Calibration) -> np.ndarray:
@@ -59,7 +65,8 @@ def _named(study: Study, calibration: Calibration) -> np.ndarray:
         if given.shape != study.shape:
             raise VeracityError(f"{study.name}: it has {len(study):,} trials, but calibration flags {given.size:,}")
         return given
-    short, full = study.trials["trial"], study.trials["observer"] + "/" + study.trials["trial"]
+    short = study.trials["trial"].astype(str)
+    full = study.trials["observer"].astype(str) + "/" + short
     named = np.zeros(len(study), bool)
     for pattern in map(str, given):
         fitting = [fnmatchcase(name, pattern) for name in (full if "/" in pattern else short)]
@@ -74,7 +81,8 @@ def _choose_reference(
     description: Description, cleaned: Study, mixed: bool, named: np.ndarray | None
 ) -> tuple[np.ndarray, HeldOut, str]:
     """The trials that an observer's are judged against; the score when the model is used so; and that use in words."""
-    comparing, trials, asked = description.comparing, cleaned.trials, mixed or named is not None
+    comparing = description.comparing
+    asked = mixed or named is not None
     everyone = np.ones(len(cleaned), bool)
     if comparing == "never" or (comparing == "optional" and not asked) or not len(cleaned):
         return ~everyone, description.score, "with each trial judged alone"
@@ -92,11 +100,12 @@ def _choose_reference(
         return everyone, description.mixed or description.score, how
     if not description.calibrated:
         raise VeracityError(f"this model has no score that calibration trials improve on: {_HOW_TO_COMPARE}")
-    counts, fewest = pd.Series(named).groupby(trials["observer"].to_numpy()).sum(), min(description.calibrated)
+    counts = pd.Series(named).groupby(cleaned.trials["observer"].to_numpy()).sum()
+    fewest = min(description.calibrated)
     if counts.min() < fewest:
         raise VeracityError(
             f"{cleaned.name}: the model needs {fewest} usable calibration trials from each observer, and has fewer "
-            f"from {observers(counts.index[counts < fewest])}"
+            f"from {observers_named(counts.index[counts < fewest])}"
         )
     _refuse_one_class(description, cleaned, named)
     measured = max(count for count in description.calibrated if count <= counts.min())
@@ -110,7 +119,7 @@ def _refuse_one_class(description: Description, cleaned: Study, reference: np.nd
     if alike.any():
         raise VeracityError(
             f"{cleaned.name}: by their labels, the trials to compare with are of one class, not a mix, for "
-            f"{observers(alike.index[alike])}"
+            f"{observers_named(alike.index[alike])}"
         )
 
 
@@ -128,7 +137,8 @@ def _table(study: Study, classes: list[str], probabilities: np.ndarray) -> pd.Da
 
 
 def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterator[str]:
-    (low, high), mixed = score.interval, description.mixed
+    low, high = score.interval
+    mixed = description.mixed
     balanced = f"; balanced accuracy {score.balanced_accuracy:.4f}" if score.balanced_accuracy is not None else ""
     yield (
         f"{description.model}, trained on the {'simulated ' * description.simulated}study {description.study!r}. "
@@ -145,6 +155,9 @@ def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterato
     if mixed and score is description.score and description.comparing != "required":
         why = _HOW_TO_COMPARE if description.comparing == "optional" else "that gains too little to be kept"
         yield f"The report's {mixed.accuracy:.4f} comes from comparing each trial with the observer's others: {why}."
+    if rules := description.preprocessing.exclude.rules:
+        reasons = listed(rule.reason for rule in rules)
+        yield f"That score is without the trials that were excluded ({reasons}). No such rule is applied here."
     if description.comparing == "assumed" and description.model == RETIRED:
         yield "In this older model the other observers in the folder move the probabilities a little. Save a new one."
 
@@ -152,9 +165,10 @@ def _on_the_model(description: Description, score: HeldOut, how: str) -> Iterato
 def _on_the_trials(description: Description, study: Study, cleaned: Study, reference: np.ndarray) -> Iterator[str]:
     if study.simulated:
         yield "The trials predicted here are simulated."
-    for reason, count in cleaned.dropped["reason"].value_counts(sort=False).items():
+    for reason, count in cleaned.dropped["reason"].astype(str).value_counts(sort=False).items():
         yield f"Trials with no prediction ({reason}): {count:,}."
     yield from (f"{note[0].upper()}{note[1:]}." for note in cleaned.notes)
     counts = cleaned.trials["observer"].value_counts()
-    if reference.any() and len(few := counts.index[counts < min(description.trials_per_observer / 4, 8)]):
-        yield f"Expect a lower score for {observers(few)}, with so few trials."
+    few = counts.index[counts < min(_FEW_SHARE * description.trials_per_observer, _FEW_TRIALS)]
+    if reference.any() and len(few):
+        yield f"Expect a lower score for {observers_named(few)}, with so few trials."

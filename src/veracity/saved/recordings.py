@@ -1,99 +1,119 @@
-"""New recordings, brought to a saved model's clock, window and unit, or refused."""
+"""New recordings, brought to a saved model's clock and window and cleaned as its study was, or refused."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from veracity.describe.fact import Fact
 from veracity.errors import VeracityError
 from veracity.saved.description import Description
+from veracity.saved.older_units import at_usual_size
+from veracity.saved.sizes import check_sizes, in_models_terms
 from veracity.signals.cut import cut, frames_to_keep, lengths_from_onset
-from veracity.signals.units import conversions, observer_sizes
+from veracity.signals.exclude import NO_RULES
+from veracity.signals.prepare import Preprocessing
+from veracity.signals.units import observer_sizes, observers_named
 from veracity.study.study import EYES, Study
-from veracity.text import listed
 
 # A slower tracker's last sample comes earlier. It is held for at most this many seconds, and this share of the window.
 _SHORTFALL = 0.1
-# Pupils this many times larger or smaller are in another unit. Signed changes vary more among people than sizes do.
-_OTHER_UNIT, _OTHER_SIGNED_UNIT = 3, 8
-_EXACT_FACTORS = (1000, 0.001)  # between metres and millimetres
+_ROUNDING = 1e-6  # frames
+_READ_ALIKE = ("missing", "clock", "timestamps")  # the facts that reading would otherwise take from the whole folder
+_SCALE_FREE = ("minmax", "observer")  # the values of normalize.method under which no unit matters
+
+
+def facts_for_reading(description: Description) -> dict[str, Fact]:
+    """What to take for true of new recordings, where neither their study.yaml nor their files say."""
+    values = {key: description.fact(key) for key in _READ_ALIKE if key in description.facts}
+    # Never `false`: z-scores would then be read as sizes with many lost samples, where they should be refused.
+    if description.signed:
+        values["pupil.signed"] = True
+    return {key: Fact(value, "assumed", "as in the model's own study") for key, value in values.items()}
 
 
 def cleaned_for(description: Description, study: Study, scaling: str) -> Study:
     """The usable trials, indexed by their position in `study`, for a model that reads traces under this `scaling`."""
-    preprocessing = description.preprocessing
+    scale_free = scaling in _SCALE_FREE
+    preprocessing = _for_new_trials(description.preprocessing, scale_free)
+    older = description.older
     channels = {name: study.channels[name] for name in (*EYES, "repaired") if name in study.channels}
     study = replace(study, trials=study.trials.reset_index(drop=True), channels=channels)
     study = _with_sign(description, study)
+    if older and older.format == 1:
+        study = _from_first_frame(study)
     if preprocessing.strict.before and not study.trials["onset"].any():
         raise VeracityError(
             f"{study.name}: the model takes its baseline from before the onset, but these trials start at theirs. "
             "Export them with what came before, or say where the onset is with `epochs` in study.yaml"
         )
     study = _on_clock(study, description.rate, frames_to_keep(study, preprocessing.strict))
+    study = in_models_terms(description, study, scale_free)
+    if older and older.size_groups:
+        sizes = observer_sizes(cut(study, preprocessing.strict))
+        exactly = description.between_observers and not scale_free
+        return preprocessing.cleaned(at_usual_size(study, sizes, older.size_groups, exactly=exactly), "strict")
     cleaned = preprocessing.cleaned(study, "strict")
-    if scaling not in ("minmax", "observer") and len(cleaned):
-        _check_units(description, study, cleaned)
-    return cleaned
+    return cleaned if scale_free or not len(cleaned) else check_sizes(description, cleaned)
 
 
-def observers(names: Iterable[str]) -> str:
-    names = sorted(set(names))
-    return f"observer{'s' * (len(names) > 1)} {listed(names)}"
+def _for_new_trials(preprocessing: Preprocessing, scale_free: bool) -> Preprocessing:
+    """Without the rules of `exclude`, and with any cleaned study's own rules left standing.
+
+    New trials may lack the variables, and a rule such as `baseline_z` would make one trial depend on the others.
+    """
+    cleaning = preprocessing.clean.model_copy(update={"units": ()}) if scale_free else preprocessing.clean
+    given = frozenset(f"clean.{name}" for name, _ in cleaning if name != "units")
+    return preprocessing.model_copy(update={"clean": cleaning, "exclude": NO_RULES, "given": given})
 
 
 def _with_sign(description: Description, study: Study) -> Study:
     if study.signed and not description.signed:
         negative = np.logical_or(*(study.channels[eye] < 0 for eye in EYES))
         if negative.any():
+            theirs = study.trials["observer"].iloc[np.unique(study.owners[negative])]
             raise VeracityError(
                 f"{study.name}: the model learnt from pupil sizes, but there are z-scores or changes from a baseline "
-                f"for {observers(study.trials['observer'].iloc[np.unique(study.owners[negative])])}"
+                f"for {observers_named(theirs)}"
             )
     return replace(study, signed=description.signed)
 
 
+def _from_first_frame(study: Study) -> Study:
+    """Format 1 knew no onset: a trial began with its first sample, whatever its clock read."""
+    trials = study.trials
+    if not trials["onset"].any():
+        return study
+    if "recorded" in trials:
+        trials = trials.assign(recorded=trials["recorded"] + trials["onset"])
+    note = (
+        "this model, of format 1, counts from each trial's first sample and not from its onset, as it did in training"
+    )
+    return replace(study, trials=trials.assign(onset=0), notes=(*study.notes, note))
+
+
 def _on_clock(study: Study, rate: float, window: int) -> Study:
     """At `rate`, by lines between the frames; and with the trials that only just fall short of `window` made up."""
-    step, onsets, lengths = study.rate / rate, study.trials["onset"].to_numpy(), lengths_from_onset(study)
-    before, after = (np.floor(frames / step + 1e-6).astype(np.int64) for frames in (onsets, lengths))
-    after[(after < window) & (after >= window - _SHORTFALL * min(rate, window))] = window
+    step = study.rate / rate  # of the study's frames, from one of the model's to the next
+    onsets = study.trials["onset"].to_numpy()
+    lengths = lengths_from_onset(study)
+    before = np.floor(onsets / step + _ROUNDING).astype(np.int64)
+    after = np.floor(lengths / step + _ROUNDING).astype(np.int64)
+    least = window - _SHORTFALL * min(rate, window)
+    after[(after >= least) & (after < window)] = window
     if step == 1 and (after == lengths).all():
         return study
+
     frames = np.where(lengths > 0, before + after, 0)
     owners = np.repeat(np.arange(len(study)), frames)
-    from_onset = np.arange(frames.sum()) - (np.cumsum(frames) - frames + before)[owners]
-    at = np.clip(onsets[owners] + from_onset * step, 0, study.lengths[owners] - 1)
-    low, high = (study.offsets[owners] + end(at).astype(np.int64) for end in (np.floor, np.ceil))
-    channels = {name: each[low] + at % 1 * (each[high] - each[low]) for name, each in study.channels.items()}
-    return replace(study.with_frames(frames, np.minimum(before, frames), channels), rate=rate)
-
-
-def _check_units(description: Description, study: Study, cleaned: Study) -> None:
-    preprocessing, advice = description.preprocessing, "Convert them to the same unit"
-    if preprocessing.clean.units:
-        # Cleaning converts an unknown unit by making the observer's size the usual one, which erases what tells
-        # observers apart.
-        if description.between_observers:
-            factors = conversions(observer_sizes(cut(study, preprocessing.strict)), preprocessing.clean.units)  # type: ignore[arg-type]
-            if len(unknown := factors.index[~factors.isin(_EXACT_FACTORS)]):
-                raise VeracityError(
-                    f"{study.name}: the model tells observers apart by pupils of about {description.mean_pupil:.4g}, "
-                    f"but those of {observers(unknown)} are in another unit. {advice}"
-                )
-        return
-    names, of_trials = np.unique(cleaned.trials["observer"].to_numpy(str), return_inverse=True)
-    of_frames = of_trials[cleaned.owners]
-    sizes = np.bincount(of_frames, absolute_pupil(cleaned)) / np.bincount(of_frames)
-    has_negatives = np.bincount(of_frames, cleaned.channels["left"] < 0) > 0
-    limit = np.where(has_negatives, _OTHER_SIGNED_UNIT, _OTHER_UNIT)  # sizes are not taken for large changes
-    least = _OTHER_SIGNED_UNIT if description.signed else _OTHER_UNIT
-    if (other := (sizes > description.mean_pupil * limit) | (sizes < description.mean_pupil / least)).any():
-        raise VeracityError(
-            f"{study.name}: the model learnt from pupils of about {description.mean_pupil:.4g}, but those of "
-            f"{observers(names[other].tolist())} are about {np.median(sizes[other]):.4g}. {advice}"
-        )
-
-
-def absolute_pupil(cleaned: Study) -> np.ndarray:
-    return np.abs(sum(cleaned.channels[eye] for eye in EYES)) / len(EYES)
+    new_onsets = np.cumsum(frames) - frames + before
+    from_onset = np.arange(frames.sum()) - new_onsets[owners]
+    position = np.clip(onsets[owners] + from_onset * step, 0, (onsets + lengths - 1)[owners])
+    earlier = study.offsets[owners] + np.floor(position).astype(np.int64)
+    later = study.offsets[owners] + np.ceil(position).astype(np.int64)
+    share = position % 1
+    channels = {name: each[earlier] + share * (each[later] - each[earlier]) for name, each in study.channels.items()}
+    study = study.with_frames(frames, np.minimum(before, frames), channels)
+    # The trials now end where their recordings do, and a cleaned study's cut is in frames of another rate.
+    trials = study.trials.drop(columns="recorded", errors="ignore")
+    cleaning = study.cleaning and {**study.cleaning, "extent": "uncut"}
+    return replace(study, rate=rate, trials=trials, cleaning=cleaning)

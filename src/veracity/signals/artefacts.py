@@ -13,7 +13,7 @@ from veracity.signals.smooth import bridge, low_pass
 # the pupil's size, which is a lid and not a pupil, counts as an artefact.
 _LID = 0.2
 _NO_SPREAD = 1e-6  # of the pupil's size
-_ON_TREND = 0.01  # of the pupil's size: in a trace that was smoothed before, every bend would be an outlier
+ON_TREND = 0.01  # of the pupil's size: in a trace that was smoothed before, every bend would be an outlier
 _TREND_HZ = 16
 
 
@@ -68,7 +68,7 @@ def off_trend(
 ) -> np.ndarray:
     """Outliers from a smooth line through the samples that the last pass has not `rejected`. Those may come back."""
     residuals = np.abs(traces - low_pass(bridge(traces, rejected), rate, min(_TREND_HZ, rate / 3), 1))
-    outliers = ~bad & (residuals > _ON_TREND * sizes)
+    outliers = ~bad & (residuals > ON_TREND * sizes)
     rows = np.flatnonzero(outliers.any(axis=1))
     usual, mad = _median_and_mad(residuals[rows], bad[rows])
     outliers[rows] &= residuals[rows] > usual + np.where(mad > _NO_SPREAD * sizes[rows], mads * mad, _LID * sizes[rows])

@@ -8,30 +8,68 @@ import numpy as np
 _CELLS = 1 << 16  # in a block: few enough to stay in the processor's cache
 
 
+class Block(NamedTuple):
+    """Some traces of one length, and where their frames lie in a flat channel."""
+
+    rows: np.ndarray
+    width: int
+    frames: slice | np.ndarray  # a slice where the traces are neighbours, which spares a copy
+
+    @classmethod
+    def all_of(cls, offsets: np.ndarray, wanted: np.ndarray | bool = True) -> Iterator["Block"]:
+        """Blocks that together hold each `wanted` trace that has any frames."""
+        lengths = np.diff(offsets) * wanted
+        for width in np.unique(lengths[lengths > 0]):
+            alike = np.flatnonzero(lengths == width)
+            at_once = max(_CELLS // width, 1)
+            for first in range(0, len(alike), at_once):
+                rows = alike[first : first + at_once]
+                start = offsets[rows[0]]
+                stop = offsets[rows[-1] + 1]
+                if stop - start == len(rows) * width:
+                    yield cls(rows, int(width), slice(start, stop))
+                else:
+                    yield cls(rows, int(width), (offsets[rows, None] + np.arange(width)).ravel())
+
+    def take(self, channel: np.ndarray) -> np.ndarray:
+        """(traces, frames). It may be a view of the channel, so it is only to be read."""
+        return channel[self.frames].reshape(len(self.rows), self.width)
+
+    def put(self, channel: np.ndarray, traces: np.ndarray) -> None:
+        channel[self.frames] = traces.ravel()
+
+
 def blocks(offsets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Which traces, and where their frames lie in a flat channel: (traces,) and (traces, frames)."""
-    lengths = np.diff(offsets)
-    for length in np.unique(lengths[lengths > 0]):
-        alike, step = np.flatnonzero(lengths == length), max(_CELLS // length, 1)
-        for start in range(0, len(alike), step):
-            rows = alike[start : start + step]
-            yield rows, offsets[rows, None] + np.arange(length)
+    for block in Block.all_of(offsets):
+        yield block.rows, offsets[block.rows, None] + np.arange(block.width)
 
 
 def quantiles(values: np.ndarray, skip: np.ndarray, *shares: float) -> np.ndarray:
     """(shares, rows, 1): `np.quantile` of each row's values where `skip` is false; NaN if there are none."""
-    last = values.shape[1] - 1 - np.count_nonzero(skip, axis=1)
-    ordered, rows = np.where(skip, np.inf, values), np.arange(len(values))
+    last = values.shape[1] - 1 - count(skip)
+    ordered = np.where(skip, np.inf, values)
     ordered.sort(axis=1)
     ordered[last < 0] = np.nan
-    at = np.multiply.outer(shares, np.maximum(last, 0))
-    low, high, part = ordered[rows, np.floor(at).astype(int)], ordered[rows, np.ceil(at).astype(int)], at % 1
-    return np.where(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part))[..., None]
+    rows = np.arange(len(values))
+    position = np.multiply.outer(shares, np.maximum(last, 0))
+    low = ordered[rows, np.floor(position).astype(int)]
+    high = ordered[rows, np.ceil(position).astype(int)]
+    part = position % 1
+    # From the nearer neighbour, as NumPy does, so that the last bit is the same.
+    from_low = low + (high - low) * part
+    from_high = high - (high - low) * (1 - part)
+    return np.where(part < 0.5, from_low, from_high)[..., None]
 
 
 def medians(values: np.ndarray, skip: np.ndarray) -> np.ndarray:
     """(rows, 1)."""
     return quantiles(values, skip, 0.5)[0]
+
+
+def count(mask: np.ndarray) -> np.ndarray:
+    """(rows,): how many of each row's flags are set."""
+    return mask.sum(axis=1, dtype=np.int32)
 
 
 class Runs(NamedTuple):
@@ -43,10 +81,13 @@ class Runs(NamedTuple):
 
     @classmethod
     def of(cls, mask: np.ndarray) -> "Runs":
-        fenced = np.zeros((len(mask), mask.shape[1] + 2), bool)
+        """The stretches in which `mask` is true."""
+        height, width = mask.shape
+        fenced = np.zeros((height, width + 2), bool)
         fenced[:, 1:-1] = mask
-        rows, ends = np.divmod(np.flatnonzero(fenced[:, 1:] != fenced[:, :-1]), mask.shape[1] + 1)
-        return cls(rows[::2], ends[::2], ends[1::2])
+        changes = np.flatnonzero(fenced[:, 1:] != fenced[:, :-1])
+        rows, columns = np.divmod(changes, width + 1)
+        return cls(rows[::2], columns[::2], columns[1::2])
 
     @property
     def lengths(self) -> np.ndarray:
@@ -61,14 +102,18 @@ class Runs(NamedTuple):
     def cells(self) -> tuple[np.ndarray, np.ndarray]:
         """For each frame that they cover, its run and its column."""
         runs = np.repeat(np.arange(len(self.rows)), self.lengths)
-        return runs, np.arange(len(runs)) + (self.stops - np.cumsum(self.lengths))[runs]
+        shifts = self.stops - np.cumsum(self.lengths)
+        return runs, np.arange(len(runs)) + shifts[runs]
 
     def touch(self, mask: np.ndarray) -> np.ndarray:
         """Whether `mask` is true anywhere in each run."""
         runs, columns = self.cells()
-        return np.bincount(runs[mask[self.rows[runs], columns]], minlength=len(self.rows)) > 0
+        touching = runs[mask[self.rows[runs], columns]]
+        return np.bincount(touching, minlength=len(self.rows)) > 0
 
     def added_to(self, mask: np.ndarray) -> np.ndarray:
-        (runs, columns), mask = self.cells(), mask.copy()
+        """A copy of `mask` that is also true in these runs."""
+        runs, columns = self.cells()
+        mask = mask.copy()
         mask[self.rows[runs], columns] = True
         return mask

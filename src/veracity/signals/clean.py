@@ -1,139 +1,176 @@
-"""Repair every trial's eyes, and keep account of what was repaired and dropped."""
+"""Cut a study, repair every trial's eyes, apply the rules that exclude, and keep account of it all."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 
-from veracity.errors import VeracityError
 from veracity.params import Protocol
-from veracity.signals.blocks import blocks
-from veracity.signals.cut import StrictParams, cut, frames_to_keep, lengths_from_onset
-from veracity.signals.normalize import baselines
-from veracity.signals.repair import CleanParams, has_long_gap, repair
-from veracity.signals.units import conversions, find_units, observer_sizes, unit_note
+from veracity.signals import eyes
+from veracity.signals.cut import StrictParams, as_recorded, cut, lengths_from_onset
+from veracity.signals.exclude import NO_RULES, ExcludeParams, reasons_by_variables, unmatched_names, with_measured_rules
+from veracity.signals.eyes import Inspection
+from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT, check_classes_remain, is_lost
+from veracity.signals.normalize import baseline_frames, baselines
+from veracity.signals.quality import baseline_z, gaze_distance
+from veracity.signals.repair import CleanParams
+from veracity.signals.settings import Cleaning, Extent, Record
+from veracity.signals.units import in_one_unit, observer_sizes
 from veracity.study.study import EYES, Study
 
-TOO_SHORT, NO_EYE, LONG_GAP = "too short", "no usable eye", "long gap"
-_ADVICE = {
-    TOO_SHORT: "are shorter than strict.frames",
-    NO_EYE: "have more missing than clean.max_missing allows",
-    LONG_GAP: "have a gap longer than clean.max_gap_ms",
-}
-_IMPOSSIBLE = 6  # times an observer's usual size, or as many times less: beyond even an area's range
+__all__ = ["LONG_GAP", "NO_EYE", "TOO_SHORT", "Cleaner", "check_classes_remain", "clean", "is_lost"]
+
+T = TypeVar("T")
+_OF_THE_FILTER = {"low_pass_hz", "low_pass_order"}
 
 
-class _Eye(NamedTuple):
-    values: np.ndarray  # these two for each frame
-    bad: np.ndarray
-    used: np.ndarray  # and the rest for each trial
-    long_gap: np.ndarray
-    missing: np.ndarray
-    repaired: np.ndarray
-    noise: np.ndarray
+class _Framed(NamedTuple):
+    """A study that is cut and in one unit, but not yet repaired."""
+
+    study: Study
+    strict: StrictParams
+    reasons: np.ndarray  # these for each trial: why a rule leaves it out whatever its pupil did, or ""
+    short: np.ndarray
+    sizes: np.ndarray  # its observer's usual pupil size
 
 
-def clean(study: Study, protocol: Protocol, strict: StrictParams, params: CleanParams) -> Study:
-    """The usable trials, cut first under `strict`. The others are in `dropped`.
+class Cleaner:
+    """Cleans one study, as it was read. Under further settings it repeats only the steps that they change.
+
+    A cleaned study holds the usable trials, and has the others in `dropped`. To the study as it was read it adds:
 
     left, right      the repaired traces, in the study's unit; where an eye is unusable, the other stands in
     repaired         for each frame, the share of the usable eyes that was interpolated
     length           frames from the onset before the cut
-    baseline         the eyes' mean size just before the onset, or in the trial's first stretch
     noise            the mean size of the second differences of the good samples, before smoothing
     unit_factor      what the pupils were multiplied by; only if some observer was in another unit
-    <eye>_used, <eye>_missing, <eye>_repaired    a flag, and counts of frames
+    <eye>_used, <eye>_missing, <eye>_repaired        a flag, and counts of frames
+    missing, baseline, baseline_z, gaze_distance     as `trial_quality` describes them
     """
-    params, length = params.under(protocol), lengths_from_onset(study)
-    short = length < (frames_to_keep(study, strict) if protocol == "strict" else 1)
-    study, sizes = _in_one_unit(cut(study, strict) if protocol == "strict" else study, params)
-    left, right = eyes = [_clean_eye(study, eye, ~short, sizes, params) for eye in EYES]
 
-    count = np.add(left.used, right.used, dtype=int).clip(1)
-    columns = {"length": length, "noise": (left.noise + right.noise) / count}
-    for name, eye, other in zip(EYES, eyes, eyes[::-1], strict=True):
-        columns |= {f"{name}_used": eye.used, f"{name}_missing": eye.missing, f"{name}_repaired": eye.repaired}
-        np.copyto(eye.values, other.values, where=np.repeat(~eye.used, study.lengths))
-    repaired = np.add(left.bad, right.bad, dtype=np.float32) / np.repeat(count.astype(np.float32), study.lengths)
-    channels = {**study.channels, "left": left.values, "right": right.values, "repaired": repaired}
-    study = replace(study, trials=study.trials.assign(**columns), channels=channels)
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._last: dict[str, tuple[object, Any]] = {}  # of each step, its settings and its result
 
-    reasons = np.select(
-        [left.used | right.used, short, left.long_gap | right.long_gap], ["", TOO_SHORT, LONG_GAP], NO_EYE
-    )
-    study = study.drop(reasons != "", reasons[reasons != ""])
-    baseline = sum(baselines(study, study.channels[eye], params.baseline_ms) for eye in EYES) / len(EYES)
-    return replace(study, trials=study.trials.assign(baseline=baseline))
+    def cleaned(self, settings: Cleaning, protocol: Protocol = "strict") -> Study:
+        """Under `strict`, cut first and with the rules applied; under `paper`, neither."""
+        return self._cleaned(settings, protocol)
 
+    def cleaned_uncut(self, settings: Cleaning) -> Study:
+        """As under `strict`, but with each trial as long as it is given."""
+        return self._cleaned(settings, "uncut")
 
-def conform(study: Study, strict: StrictParams, params: CleanParams) -> Study:
-    """A study that was cleaned before, in the frames and the unit that these parameters name."""
-    frames, lengths = frames_to_keep(study, strict), lengths_from_onset(study)
-    if (lengths != frames).any():
-        study = study.drop(lengths < frames, TOO_SHORT).crop(None, frames)
-    return study if params.units == "auto" else _in_one_unit(study, params)[0]
+    def _cleaned(self, settings: Cleaning, extent: Extent) -> Study:
+        params = settings.clean.under("paper" if extent == "paper" else "strict")
+        rules = NO_RULES if extent == "paper" else settings.exclude
 
+        # Each step depends on the settings of those before it too.
+        by_variables = [rule for rule in rules.rules if not rule.is_measured]
+        framing = (extent, settings.strict, params.units, by_variables)
+        framed = self._once("frame", framing, lambda: _frame(self._study, extent, settings.strict, params, rules))
+        inspecting = (framing, params.model_dump(exclude={"max_missing", *_OF_THE_FILTER}))
+        found, gaze = self._once("inspect", inspecting, lambda: _inspect(framed, params))
+        filtering = (inspecting, params.model_dump(include=_OF_THE_FILTER))
+        traces = self._once("filter", filtering, lambda: _repair(framed.study, found, params))
 
-def check_classes_remain(study: Study) -> None:
-    lost = study.dropped[study.dropped["reason"].isin(_ADVICE) & ~study.dropped["label"].isin(study.trials["label"])]
-    if len(lost):
-        label = lost["label"].min()
-        reasons = lost["reason"][lost["label"] == label]
-        raise VeracityError(f"no trial of class {label!r} is left: {explain(reasons)} (params.yaml)")
+        study = _with_usable_eyes(framed.study, found, traces, params)
+        study = _measured(study, gaze, params)
+        reasons = with_measured_rules(_reasons(framed, found, params), study, rules)
+        record = Record(extent=extent, strict=framed.strict, clean=params, exclude=rules)
+        study = replace(study, cleaning=record.model_dump(mode="json"))
+        return study.drop(reasons != "", reasons[reasons != ""])
 
-
-def explain(reasons: pd.Series) -> str:
-    """How many trials cleaning dropped for each reason, with the parameter that decides it."""
-    return " and ".join(f"{n} {_ADVICE[str(why)]}" for why, n in reasons.value_counts().items() if why in _ADVICE)
+    def _once(self, step: str, settings: object, work: Callable[[], T]) -> T:
+        if step not in self._last or self._last[step][0] != settings:
+            self._last.pop(step, None)  # so that two results are never held at once
+            self._last[step] = (settings, work())
+        result: T = self._last[step][1]
+        return result
 
 
-def _in_one_unit(study: Study, params: CleanParams) -> tuple[Study, np.ndarray]:
-    """The converted study, and for each trial its observer's usual size."""
-    sizes, observers = observer_sizes(study), study.trials["observer"]
-    units = find_units(sizes) if params.units == "auto" else params.units
-    factors = conversions(sizes, units).reindex(observers, fill_value=1).to_numpy()
-    if (factors != 1).any():
-        eyes = {eye: study.channels[eye] * np.repeat(factors, study.lengths) for eye in EYES}
-        columns = {name: study.trials[name] * factors for name in ("baseline", "noise") if "repaired" in study.channels}
-        trials = study.trials.assign(unit_factor=factors, **columns)
-        study = replace(study, trials=trials, channels={**study.channels, **eyes})
-        study = replace(study, notes=(*study.notes, unit_note(sizes, units)))
-    return study, sizes.reindex(observers).to_numpy() * factors
+def clean(study: Study, protocol: Protocol, strict: StrictParams, params: CleanParams) -> Study:
+    return Cleaner(study).cleaned(Cleaning(strict=strict, clean=params, exclude=NO_RULES), protocol)
 
 
-def _clean_eye(study: Study, name: str, wanted: np.ndarray, sizes: np.ndarray, params: CleanParams) -> _Eye:
-    values, onsets = study.channels[name], study.trials["onset"].to_numpy()
-    for_trials = [np.zeros(len(study), kind) for kind in (bool, bool, np.int64, np.int64, float)]
-    eye = _Eye(np.full(len(values), np.nan), np.zeros(len(values), bool), *for_trials)
-    for rows, frames in blocks(study.offsets):
-        traces = values[frames]
-        missing = ~np.isfinite(traces) | (not study.signed) & (traces <= 0)
-        eye.missing[rows] = np.count_nonzero(missing, axis=1)
-        if params.method == "speed" and params.max_ratio:
-            missing |= (traces > sizes[rows, None] * _IMPOSSIBLE) | (traces < sizes[rows, None] / _IMPOSSIBLE)
-        enough = wanted[rows] & (_share_from_onset(missing, onsets[rows]) <= params.max_missing)
-        if not enough.any():
-            continue
-        rows, frames, traces = rows[enough], frames[enough], traces[enough]
-        repaired, bad = repair(traces, missing[enough], study.rate, params, study.signed)
-        lost = _share_from_onset(bad, onsets[rows])
-        eye.used[rows] = lost < 1
-        if params.method == "speed" and params.max_gap_ms:
-            eye.long_gap[rows] = (lost < 1) & has_long_gap(bad, onsets[rows], study.rate, params)
-            eye.used[rows] = ~eye.long_gap[rows] & (lost <= params.most_repaired)
-        eye.noise[rows] = np.where(eye.used[rows], _noise(traces, bad), 0)
-        bad &= eye.used[rows, None]
-        eye.values[frames], eye.bad[frames], eye.repaired[rows] = repaired, bad, np.count_nonzero(bad, axis=1)
-    return eye._replace(missing=eye.missing * study.trials[f"has_{name}"].to_numpy())
+def _frame(study: Study, extent: Extent, strict: StrictParams, params: CleanParams, rules: ExcludeParams) -> _Framed:
+    reasons = reasons_by_variables(study, rules)
+    wanted = reasons == ""
+    lengths = lengths_from_onset(study)
+    notes = (*study.notes, *unmatched_names(study, rules))
+    study = replace(study, trials=study.trials.assign(length=lengths), notes=notes)
+    short = lengths < 1
+    if extent == "strict":
+        # Trials that a rule leaves out anyway, such as those with a hasty response, do not shorten the others.
+        strict = strict.fixed_for(replace(study, channels={})[wanted])
+        short = lengths < strict.frames
+        study = cut(study, strict)
+    elif extent == "uncut":
+        study = as_recorded(study)
+
+    observers = study.trials["observer"]
+    sizes = observer_sizes(study)
+    study, factors = in_one_unit(study, sizes[sizes.index.isin(observers[wanted])], params.units)
+    sizes = sizes * factors.reindex(sizes.index, fill_value=1)
+    return _Framed(study, strict, reasons, short, sizes.reindex(observers).to_numpy())
 
 
-def _share_from_onset(mask: np.ndarray, onsets: np.ndarray) -> np.ndarray:
-    after = np.arange(mask.shape[1]) >= onsets[:, None]
-    return np.count_nonzero(mask & after, axis=1) / np.maximum(mask.shape[1] - onsets, 1)
+def _inspect(framed: _Framed, params: CleanParams) -> tuple[list[Inspection], np.ndarray]:
+    """What is found in each eye, and how far each trial's gaze goes."""
+    study = framed.study
+    left, right = (Inspection.of(study, eye, ~framed.short, framed.sizes, params) for eye in EYES)
+    gaze = gaze_distance(study, left.rejected & right.rejected, baseline_frames(study, params.baseline_ms))
+    return [left, right], gaze
 
 
-def _noise(traces: np.ndarray, bad: np.ndarray) -> np.ndarray:
-    bends = np.abs(np.diff(np.where(bad, np.nan, traces), 2))
-    seen = ~np.isnan(bends)
-    return np.where(seen, bends, 0).sum(axis=1) / np.count_nonzero(seen, axis=1).clip(1)
+def _repair(study: Study, found: list[Inspection], params: CleanParams) -> list[np.ndarray]:
+    return [eyes.repaired(study, eye, each, params) for eye, each in zip(EYES, found, strict=True)]
+
+
+def _with_usable_eyes(study: Study, found: list[Inspection], traces: list[np.ndarray], params: CleanParams) -> Study:
+    """With the repaired `traces` as its channels, where an eye that is unusable gives way to the other."""
+    lengths = study.lengths
+    columns: dict[str, np.ndarray] = {}
+    channels = dict(study.channels)
+    eyes_used = np.zeros(len(study), int)
+    noise = np.zeros(len(study))
+    missing = np.zeros(len(study))
+    repaired = np.zeros(lengths.sum(), np.float32)
+    for eye, inspection, own, other in zip(EYES, found, traces, traces[::-1], strict=True):
+        used = inspection.usable(params)
+        columns[f"{eye}_used"] = used
+        columns[f"{eye}_missing"] = inspection.frames_missing
+        columns[f"{eye}_repaired"] = inspection.frames_rejected * used
+        eyes_used += used
+        noise += inspection.noise * used
+        missing += inspection.share_missing * used
+        used_in_frame = np.repeat(used, lengths)
+        channels[eye] = np.where(used_in_frame, own, other)
+        repaired += inspection.rejected & used_in_frame
+
+    divisor = eyes_used.clip(1)
+    channels["repaired"] = repaired / np.repeat(divisor.astype(np.float32), lengths)
+    of_better_eye = np.minimum(*(inspection.share_missing for inspection in found))
+    columns["missing"] = np.where(eyes_used > 0, missing / divisor, of_better_eye)
+    columns["noise"] = noise / divisor
+    return replace(study, trials=study.trials.assign(**columns), channels=channels)
+
+
+def _measured(study: Study, gaze: np.ndarray, params: CleanParams) -> Study:
+    usable = (study.trials["left_used"] | study.trials["right_used"]).to_numpy()
+    baseline = np.full(len(study), np.nan)
+    if usable.any():
+        left, right = (baselines(study, study.channels[eye], params.baseline_ms) for eye in EYES)
+        baseline[usable] = ((left + right) / 2)[usable]
+    scores = baseline_z(baseline, study.trials["observer"])
+    return replace(study, trials=study.trials.assign(baseline=baseline, baseline_z=scores, gaze_distance=gaze))
+
+
+def _reasons(framed: _Framed, found: list[Inspection], params: CleanParams) -> np.ndarray:
+    """For each trial, the first reason to drop it, or "". The rules about what was measured come later."""
+    left, right = found
+    reasons = np.full(len(framed.study), NO_EYE, object)
+    reasons[left.lost_to_a_gap(params) | right.lost_to_a_gap(params)] = LONG_GAP
+    reasons[left.usable(params) | right.usable(params)] = ""
+    reasons[framed.short] = TOO_SHORT
+    return np.where(framed.reasons != "", framed.reasons, reasons)

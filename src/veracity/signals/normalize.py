@@ -44,13 +44,20 @@ def normalize(study: Study, protocol: Protocol, params: NormalizeParams) -> Stud
     return replace(study, channels={**study.channels, **channels})
 
 
+def baseline_frames(study: Study, ms: float) -> int:
+    """How many frames a baseline of `ms` has: at least one, and no more than the longest trial."""
+    frames = max(round(ms * study.rate / 1000), 1)
+    return min(frames, int(study.lengths.max(initial=1)))
+
+
 def baselines(study: Study, values: np.ndarray, ms: float) -> np.ndarray:
     """Each trial's median over the last `ms` before its onset, or over its first `ms` if it starts at the onset."""
-    width = min(max(round(ms * study.rate / 1000), 1), study.lengths.max(initial=1))
+    width = baseline_frames(study, ms)
     onsets = study.trials["onset"].to_numpy()
     stops = np.where(onsets > 0, onsets, np.minimum(study.lengths, width))
-    at = stops[:, None] - np.arange(1, width + 1)
-    return medians(values[study.offsets[:-1, None] + np.maximum(at, 0)], at < 0)[:, 0]
+    frames = stops[:, None] - np.arange(1, width + 1)
+    taken = values.take(study.offsets[:-1, None] + frames, mode="clip")
+    return medians(taken, frames < 0)[:, 0]
 
 
 def usual_change(study: Study) -> float:

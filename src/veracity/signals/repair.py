@@ -11,12 +11,13 @@ from veracity.signals import artefacts
 from veracity.signals.auto import auto_or
 from veracity.signals.blocks import Runs, medians, quantiles
 from veracity.signals.smooth import bridge, low_pass
-from veracity.signals.units import Unit
+from veracity.signals.units import Units
 
-_ISLANDS_APART_MS = 40
-_SIGNED_SIZE = 4  # signed data has lost the pupil's size, so this many times a trace's range stands in for it
+ISLANDS_APART_MS = 40
+SIGNED_SIZE = 4  # signed data has lost the pupil's size, so this many times a trace's range stands in for it
 # Kret and Sjak-Shie leave gaps over 250 ms open, but a model needs whole trials, and a padded blink lasts up to 700 ms.
-_GAP_SHARE, _GAP_SECONDS = 0.1, (1, 2)
+GAP_SHARE = 0.1
+GAP_SECONDS = (1, 2)
 
 
 class CleanParams(Section):
@@ -34,11 +35,16 @@ class CleanParams(Section):
     max_gap_ms: Annotated[Literal["auto"] | PositiveFloat | None, auto_or("a positive number, or null")]
     low_pass_hz: float = Field(ge=0.01)
     low_pass_order: int = Field(ge=1, le=8)
-    units: Annotated[Literal["auto"] | tuple[Unit, ...], auto_or("a list of [smallest, median, largest]")]
+    units: Annotated[Units, auto_or("mm, m, um or []")]
 
     def under(self, protocol: Protocol) -> Self:
         auto = {"strict": "speed", "paper": "tukey"}[protocol]
         return self.model_copy(update={"method": auto}) if self.method == "auto" else self
+
+    @property
+    def limits_gaps(self) -> bool:
+        """Whether an eye is given up for a long gap, or for too much repair."""
+        return self.method == "speed" and self.max_gap_ms is not None
 
     @property
     def most_repaired(self) -> float:
@@ -48,7 +54,7 @@ class CleanParams(Section):
     def longest_gap(self, frames: np.ndarray | int, rate: float) -> np.ndarray:
         """In frames: what `speed` may bridge in trials that have so many from their onset."""
         if self.max_gap_ms == "auto":
-            return np.clip(_GAP_SHARE * frames / rate, *_GAP_SECONDS) * rate
+            return np.clip(GAP_SHARE * frames / rate, *GAP_SECONDS) * rate
         return np.full(np.shape(frames), (self.max_gap_ms or np.inf) * rate / 1000)
 
 
@@ -56,17 +62,28 @@ def repair(
     traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The repaired traces, a row each, and which of their samples were not used."""
+    rejected = reject(traces, missing, rate, params, signed)
+    return fill(traces, rejected, rate, params), rejected
+
+
+def reject(traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool) -> np.ndarray:
+    """Which samples are not to be used: the `missing` ones, and the artefacts."""
     traces = np.where(missing, np.nan, traces)
-    sizes = _SIGNED_SIZE * np.subtract(*quantiles(traces, missing, 1, 0)) if signed else None
+    sizes = SIGNED_SIZE * np.subtract(*quantiles(traces, missing, 1, 0)) if signed else None
     if params.method == "tukey":
-        bad = artefacts.beyond_fences(traces, missing, params.fence, sizes)
-        return bridge(traces, bad), bad
+        return artefacts.beyond_fences(traces, missing, params.fence, sizes)
     sizes = medians(traces, missing) if sizes is None else sizes
-    bad = _kret_and_sjak_shie(traces, missing, sizes, None if signed else params.max_ratio, rate, params)
-    bridged = bridge(traces, bad)
+    return _kret_and_sjak_shie(traces, missing, sizes, None if signed else params.max_ratio, rate, params)
+
+
+def fill(traces: np.ndarray, rejected: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
+    """With lines over the `rejected` samples and, under `speed`, low-pass filtered."""
+    bridged = bridge(traces, rejected)
+    if params.method == "tukey":
+        return bridged
     smooth = low_pass(bridged, rate, params.low_pass_hz, params.low_pass_order)
     # The filter rings, but should show no size that the tracker did not.
-    return smooth.clip(bridged.min(axis=1, keepdims=True), bridged.max(axis=1, keepdims=True)), bad
+    return smooth.clip(bridged.min(axis=1, keepdims=True), bridged.max(axis=1, keepdims=True))
 
 
 def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
@@ -86,7 +103,7 @@ def _kret_and_sjak_shie(
         return round(ms * rate / 1000, 6)
 
     def with_islands(bad: np.ndarray) -> np.ndarray:
-        return artefacts.islands(bad, frames(_ISLANDS_APART_MS), frames(params.island_ms))
+        return artefacts.islands(bad, frames(ISLANDS_APART_MS), frames(params.island_ms))
 
     bad = artefacts.too_fast(traces, with_islands(bad), sizes, params.mads, params.max_speed / rate)
     if ratio:

@@ -1,89 +1,154 @@
-"""Observers whose pupils were measured in different units, told by sizes further apart than people's are."""
+"""Bring observers to one unit, by an exact factor or not at all. A group whose pupils are larger is never rescaled."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveFloat
 
-from veracity.signals.blocks import blocks, medians
+from veracity.describe.fact import Fact
+from veracity.describe.units import (
+    ARBITRARY,
+    MICROMETRES,
+    WIDEST_DIAMETERS,
+    groups_by_unit,
+    infer_unit,
+    units_of_lengths,
+)
+from veracity.errors import VeracityError
+from veracity.signals.blocks import Block, medians
 from veracity.study.study import EYES, Study
 from veracity.text import listed
 
-_APART = 5  # times: no observer's pupil is this much larger than the next one's, even in area
-_APART_FROM_MM = 2  # suffices where one size could be in millimetres and the other could not
-_LIKELY_MM, _POSSIBLE_MM = (1.5, 9), (1, 10)
-
-
-class Unit(NamedTuple):
-    """The usual pupil sizes of the observers who were measured in it."""
-
-    smallest: PositiveFloat
-    median: PositiveFloat
-    largest: PositiveFloat
+Units = Literal["auto", "mm", "m", "um"] | tuple[()]  # the values of `clean.units`
+UNIT, MEASURE = "pupil.unit", "pupil.measure"
 
 
 def observer_sizes(study: Study) -> pd.Series:
     """Each observer's usual pupil size: the median of their traces' medians. A signed study has none."""
     sizes = np.full((len(EYES), len(study)), np.nan)
-    for rows, frames in () if study.signed else blocks(study.offsets):
-        for side, eye in enumerate(EYES):
-            traces = study.channels[eye][frames]
-            sizes[side, rows] = medians(traces, ~(traces > 0))[:, 0]
+    for side, eye in enumerate(() if study.signed else EYES):
+        if not study.trials[f"has_{eye}"].any():
+            continue
+        for block in Block.all_of(study.offsets):
+            traces = block.take(study.channels[eye])
+            sizes[side, block.rows] = medians(traces, ~(traces > 0))[:, 0]
     observers = np.tile(study.trials["observer"].to_numpy(), len(EYES))
     return pd.Series(sizes.ravel()).groupby(observers).median().dropna()
 
 
-def find_units(sizes: pd.Series) -> tuple[Unit, ...]:
-    """The first is the study's own: that of most observers, or of as many and millimetres."""
-    ordered = np.sort(sizes.to_numpy())
-    groups = np.split(ordered, [at for at in range(1, len(ordered)) if _apart(ordered[at - 1], ordered[at])])
-    groups = sorted(filter(len, groups), key=lambda group: (-len(group), not _within(np.median(group), _LIKELY_MM)))
-    # The extremes are two people's sizes, and a saved model carries them, so they keep two digits.
-    return tuple(Unit(float(f"{group[0]:.2g}"), float(np.median(group)), float(f"{group[-1]:.2g}")) for group in groups)
+def declared(study: Study, key: str) -> str | None:
+    """A fact's value if study.yaml or the files state it, and None if it was only worked out."""
+    fact = study.facts.get(key)
+    return fact.value if fact and fact.source in ("stated", "file") else None
 
 
-def conversions(sizes: pd.Series, units: Sequence[Unit]) -> pd.Series:
-    """The factor that brings an observer to the first of the `units`, for each who is in another.
+def in_one_unit(study: Study, sizes: pd.Series, wanted: Units) -> tuple[Study, pd.Series]:
+    """Convert the observers who are in another unit, and name them in the notes.
 
-    All who share a unit share a factor, so that the differences among them remain.
+    Parameters
+    ----------
+    study : as it was read, or cleaned.
+    sizes : `observer_sizes`, of the observers who count.
+    wanted : a unit, `auto` for that of most observers, or `()` to leave all as they are.
+
+    Returns
+    -------
+    The study, and the factor by which each of those observers was multiplied.
     """
-    factors = pd.Series({name: _factor(size, units) for name, size in sizes.items() if units}, dtype=float)
-    return factors[factors != 1]
+    factors = pd.Series(1.0, sizes.index)
+    if wanted == () or not len(sizes):
+        return study, factors
+    stated = declared(study, UNIT)
+    own = study.facts[UNIT] if stated else infer_unit(sizes.to_numpy(), measure=study.fact(MEASURE))
+    unit = str(own.value if wanted == "auto" else wanted)
+    if unit in MICROMETRES:
+        factors = _factors(study, sizes, unit)
+    elif not stated:
+        _refuse_several_units(study, sizes)
+
+    fact = own if unit == own.value else Fact(unit, "stated", "cleaning converted the sizes to it")
+    notes = _notes(sizes, factors, unit, stated is not None)
+    study = replace(study, facts={**study.facts, UNIT: fact}, notes=tuple(dict.fromkeys([*study.notes, *notes])))
+    return multiplied(study, factors), factors
 
 
-def unit_note(sizes: pd.Series, units: Sequence[Unit]) -> str:
-    """Who is converted, and how."""
-    factors = conversions(sizes, units)
-    who = f"observer{'s' * (len(factors) > 1)} {listed(factors.index)}"
-    return (
-        f"{who}: pupils of about {_extremes(sizes[factors.index])} are in another unit than the usual "
-        f"{units[0].median:.4g}, so cleaning multiplies them by {_extremes(factors)}. "
-        "If one unit is an area and the other a diameter, take the areas' square roots first"
+def exact_factor(source: str, target: str, measure: str | None) -> float:
+    """What a size in the unit `source` is multiplied by. An area's unit is the square of the one that is named."""
+    power = 2 if measure == "area" else 1
+    return MICROMETRES[source] ** power / MICROMETRES[target] ** power
+
+
+def multiplied(study: Study, factors: pd.Series) -> Study:
+    """With the pupils of each observer in `factors` multiplied by theirs, which the column `unit_factor` records."""
+    of_trials = factors.reindex(study.trials["observer"], fill_value=1).to_numpy()
+    if (of_trials == 1).all():
+        return study
+    of_frames = np.repeat(of_trials, study.lengths)
+    eyes = {eye: study.channels[eye] * of_frames for eye in EYES}
+    columns = {"unit_factor": study.trials.get("unit_factor", 1) * of_trials}
+    if "repaired" in study.channels:
+        columns |= {name: study.trials[name] * of_trials for name in ("baseline", "noise")}
+    return replace(study, trials=study.trials.assign(**columns), channels={**study.channels, **eyes})
+
+
+def observers_named(names: Iterable[str]) -> str:
+    """Such as "observers ann, bob"."""
+    names = sorted(set(names))
+    return f"observer{'s' * (len(names) > 1)} {listed(names)}"
+
+
+def _factors(study: Study, sizes: pd.Series, target: str) -> pd.Series:
+    stated = declared(study, UNIT)
+    measure = study.fact(MEASURE)
+    units = pd.Series(stated or ARBITRARY, sizes.index)
+    if measure != "area" and stated in (None, *MICROMETRES):
+        # One file in metres among others in millimetres shows itself, whatever is said of the study as a whole.
+        by_size = pd.Series(units_of_lengths(sizes.to_numpy()), sizes.index)
+        units = by_size.where(by_size != ARBITRARY, units)
+    unknown = ~units.isin(MICROMETRES)
+    if stated and unknown.any():
+        raise VeracityError(f"{study.name}: its pupil.unit is {stated}, which no exact factor converts to {target}")
+    if unknown.any():
+        raise _question(study, sizes[unknown], f"are not in {target}")
+    return units.map(lambda unit: exact_factor(unit, target, measure))
+
+
+def _refuse_several_units(study: Study, sizes: pd.Series) -> None:
+    usual, *others = groups_by_unit(sizes.to_numpy())
+    if others:
+        strangers = np.concatenate([group.members for group in others])
+        theirs = f"seem to be in another unit than the others', of about {_extremes(sizes.iloc[usual.members])}"
+        raise _question(study, sizes.iloc[strangers], theirs)
+
+
+def _question(study: Study, sizes: pd.Series, problem: str) -> VeracityError:
+    return VeracityError(
+        f"{study.name}: {observers_named(sizes.index)}: pupils of about {_extremes(sizes)} {problem}, and no exact "
+        "factor is known. Convert their files to the same unit and measure, or leave them out. If all the files have "
+        "one unit, state it in study.yaml, as in `pupil: {unit: arbitrary}` (or mm, m, um, px)"
     )
 
 
-def _extremes(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys([f"{values.min():.4g}", f"{values.max():.4g}"]))
+def _notes(sizes: pd.Series, factors: pd.Series, unit: str, stated: bool) -> list[str]:
+    notes = []
+    for factor, theirs in sizes[factors != 1].groupby(factors):
+        notes.append(
+            f"{observers_named(theirs.index)}: pupils of about {_extremes(theirs)} are in another unit, so cleaning "
+            f"multiplies them by {factor:g} to give {unit}. If they are no diameters, leave them out"
+        )
+    ordered = (sizes * factors).sort_values()
+    steps = np.flatnonzero(ordered.to_numpy()[1:] > WIDEST_DIAMETERS * ordered.to_numpy()[:-1])
+    # Only a stated metric unit makes the sizes comparable enough for such a step to be worth a word.
+    if len(steps) and (unit in MICROMETRES or not stated):
+        larger = ordered.iloc[steps[0] + 1 :]
+        notes.append(
+            f"{observers_named(larger.index)}: pupils of about {_extremes(larger)} are far larger than the others', "
+            "and are left as they are. If their unit differs, `effect.baseline: divide` does not depend on it"
+        )
+    return notes
 
 
-def _factor(size: float, units: Sequence[Unit]) -> float:
-    nearest = [min(max(size, unit.smallest), unit.largest) for unit in units]
-    _, at = min((max(size / near, near / size), at) for at, near in enumerate(nearest))
-    source, target = size if _apart(size, nearest[at]) else units[at].median, units[0].median
-    # Metres are the one unit whose factor is known exactly.
-    if _within(source * 1000, _LIKELY_MM) and _within(target, _LIKELY_MM):
-        return 1000
-    if _within(source, _LIKELY_MM) and _within(target * 1000, _LIKELY_MM):
-        return 0.001
-    return target / source
-
-
-def _apart(one: float, other: float) -> bool:
-    one_in_mm = any(_within(a, _LIKELY_MM) and not _within(b, _POSSIBLE_MM) for a, b in ((one, other), (other, one)))
-    return max(one / other, other / one) > (_APART_FROM_MM if one_in_mm else _APART)
-
-
-def _within(size: float, bounds: tuple[float, float]) -> bool:
-    return bounds[0] <= size <= bounds[1]
+def _extremes(sizes: pd.Series) -> str:
+    return " to ".join(dict.fromkeys([f"{sizes.min():.4g}", f"{sizes.max():.4g}"]))

@@ -1,0 +1,114 @@
+"""New recordings in a saved model's measure and unit: converted exactly, or refused."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from veracity.describe.fact import Fact
+from veracity.describe.units import ARBITRARY, MICROMETRES, WIDEST_DIAMETERS, in_two_units
+from veracity.errors import VeracityError
+from veracity.saved.description import Description
+from veracity.signals.prepare import is_cleaned
+from veracity.signals.units import MEASURE, UNIT, declared, exact_factor, multiplied, observers_named
+from veracity.study.study import EYES, Study
+
+Conversion = Callable[[np.ndarray], np.ndarray]
+
+_OF_A_CIRCLE: dict[str, Conversion] = {
+    "area": lambda diameter: np.pi / 4 * np.square(diameter),
+    "diameter": lambda area: np.sqrt(4 / np.pi * area),
+}
+_OF_AN_EYELINK: dict[str, Conversion] = {}
+# Times: where these models took pupils to be in another unit. Signed changes vary more among people than sizes do.
+_OTHER_UNIT_IN_OLDER_MODELS = 3
+_OTHER_SIGNED_UNIT = 8
+
+
+def in_models_terms(description: Description, study: Study, scale_free: bool) -> Study:
+    """Convert the measure and the unit that the study states, where they differ from the model's.
+
+    For a model that is `scale_free`, only the measure matters.
+    """
+    measure = _measure(description.fact(MEASURE), description.fact(UNIT))
+    unit = description.fact(UNIT)
+    their_unit = declared(study, UNIT)
+    their_measure = _measure(declared(study, MEASURE), their_unit)
+    if measure and their_measure and measure != their_measure:
+        study = _in_measure(description, study, measure)
+    if scale_free or not unit or their_unit in (None, unit):
+        return study
+    if unit in MICROMETRES and their_unit in MICROMETRES:
+        factor = exact_factor(their_unit, unit, measure)
+        study = multiplied(study, pd.Series(factor, study.trials["observer"].unique()))
+        return _converted(study, UNIT, unit, f"the sizes are converted from {their_unit} to the model's {unit}")
+    # A unit that was not stated, and is neither mm nor m, may well be pixels.
+    if unit == ARBITRARY and their_unit not in MICROMETRES and description.facts[UNIT].source != "stated":
+        return study
+    raise VeracityError(
+        f"{study.name}: its pupil.unit is {their_unit} and the model's is {unit}, and no exact factor converts them"
+    )
+
+
+def check_sizes(description: Description, cleaned: Study) -> Study:
+    """Refuse observers whose pupils cannot be in the model's unit, and note those who are merely far from its sizes."""
+    if description.preprocessing.clean.units != ():  # cleaning has brought each observer to that unit
+        return cleaned
+    observers, names = pd.factorize(cleaned.trials["observer"].to_numpy())
+    of_frames = observers[cleaned.owners]
+    sizes = pd.Series(np.bincount(of_frames, absolute_pupil(cleaned)) / np.bincount(of_frames), names)
+    ratios = sizes / description.mean_pupil
+    if description.signed or description.older:
+        has_negatives = np.bincount(of_frames, cleaned.channels["left"] < 0) > 0
+        # Sizes are not taken for large changes.
+        most = np.where(has_negatives, _OTHER_SIGNED_UNIT, _OTHER_UNIT_IN_OLDER_MODELS)
+        least = 1 / (_OTHER_SIGNED_UNIT if description.signed else _OTHER_UNIT_IN_OLDER_MODELS)
+        refused = (ratios > most) | (ratios < least)
+    else:
+        refused = sizes.map(lambda size: in_two_units(size, description.mean_pupil))
+    learnt = f"the model learnt from pupils of about {description.mean_pupil:.4g}"
+    if refused.any():
+        raise VeracityError(
+            f"{cleaned.name}: {learnt}, but those of {observers_named(sizes.index[refused])} are about "
+            f"{sizes[refused].median():.4g}. Convert them to the same unit"
+        )
+    far = (ratios > WIDEST_DIAMETERS) | (ratios < 1 / WIDEST_DIAMETERS)
+    if not far.any():
+        return cleaned
+    note = f"{observers_named(sizes.index[far])}: pupils of about {sizes[far].median():.4g}, where {learnt}"
+    return replace(cleaned, notes=(*cleaned.notes, f"{note}. Check that the unit is the same"))
+
+
+def absolute_pupil(cleaned: Study) -> np.ndarray:
+    """For each frame, the size of the eyes' mean."""
+    return np.abs(sum(cleaned.channels[eye] for eye in EYES)) / len(EYES)
+
+
+def _measure(measure: str | None, unit: str | None) -> str | None:
+    """A length is a diameter, unless it is said to be an area's."""
+    return measure or ("diameter" if unit in MICROMETRES else None)
+
+
+def _in_measure(description: Description, study: Study, measure: str) -> Study:
+    other = "area" if measure == "diameter" else "diameter"
+    convert = _conversions(description, study).get(measure)
+    if convert is None or study.signed or is_cleaned(study):
+        raise VeracityError(
+            f"{study.name}: its pupil.measure is {other} and the model's is {measure}. They are converted only for "
+            "sizes as they were read: in a stated unit of length, or from one EyeLink to another"
+        )
+    eyes = {eye: convert(np.where(study.channels[eye] > 0, study.channels[eye], np.nan)) for eye in EYES}
+    study = replace(study, channels={**study.channels, **eyes})
+    return _converted(study, MEASURE, measure, f"each {other} is converted to the model's {measure}")
+
+
+def _conversions(description: Description, study: Study) -> dict[str, Conversion]:
+    if declared(study, UNIT) in MICROMETRES:
+        return _OF_A_CIRCLE
+    trackers = (description.fact("tracker"), study.fact("tracker"))
+    return _OF_AN_EYELINK if all("eyelink" in str(tracker).casefold() for tracker in trackers) else {}
+
+
+def _converted(study: Study, key: str, value: str, note: str) -> Study:
+    return replace(study, facts={**study.facts, key: Fact(value, "stated", note)}, notes=(*study.notes, note))

@@ -1,0 +1,78 @@
+"""What cleaning measures of each trial: for the rules that exclude, and for the table of trials."""
+
+import numpy as np
+import pandas as pd
+
+from veracity.signals.blocks import Block, medians
+from veracity.signals.exclude import MEASURES
+from veracity.signals.losses import is_lost
+from veracity.signals.smooth import bridge
+from veracity.study.study import EYES, Study
+
+FEWEST_OBSERVERS = 3  # a value that rests on fewer is too near to one person's to be committed
+
+_GAZE = ("x", "y")
+_NO_SPREAD = 1e-9  # of the baselines' size: below it, differences are rounding
+
+
+def trial_quality(cleaned: Study) -> pd.DataFrame:
+    """What became of each trial that cleaning was given, kept or not.
+
+    Parameters
+    ----------
+    cleaned : a study that `vr.clean` returned.
+
+    Returns
+    -------
+    A row a trial, by its index in the study as it was read. A measure is NaN where the trial could not be repaired.
+
+    kept, reason    whether it remains, and why not
+    missing         the share of its samples from the onset on that the tracker lost, over the eyes that were used
+    baseline        the eyes' mean size just before the onset, or in the trial's first stretch
+    baseline_z      how many standard deviations that is from the mean of the observer's baselines, either way
+    gaze_distance   the furthest that the gaze went from where it was in the baseline, in the tracker's unit
+    repaired        the share of the used eyes' frames that was interpolated
+    """
+    lost = cleaned.dropped[is_lost(cleaned.dropped["reason"])]
+    kept = cleaned.trials.assign(reason="")
+    trials = pd.concat([kept, lost[kept.columns]]).sort_index() if len(lost) else kept
+    eyes_used = sum(trials[f"{eye}_used"].astype(float) for eye in EYES)
+    frames_repaired = sum(trials[f"{eye}_repaired"].astype(float) for eye in EYES)
+    table = pd.DataFrame({"kept": trials["reason"] == "", "reason": trials["reason"]})
+    table[list(MEASURES)] = trials[list(MEASURES)].astype(float)
+    table["repaired"] = frames_repaired / (eyes_used * trials["frames"].astype(float))
+    return table
+
+
+def baseline_z(baselines: np.ndarray, observers: pd.Series) -> np.ndarray:
+    """Each baseline's absolute z-score among its observer's. It is 0 where those do not vary, or there is one."""
+    theirs = pd.Series(baselines).groupby(observers.to_numpy())
+    means = theirs.transform("mean").to_numpy()
+    deviations = theirs.transform("std").to_numpy()
+    varies = deviations > _NO_SPREAD * np.abs(means)
+    return np.abs(baselines - means) / np.where(varies, deviations, np.inf)
+
+
+def gaze_distance(study: Study, unseen: np.ndarray, baseline_frames: int) -> np.ndarray:
+    """How far each trial's gaze goes, from the onset on, from its median in the baseline. NaN with no gaze.
+
+    The frames in which the pupil was `unseen` do not count, since a closing lid throws the gaze far off.
+    """
+    distances = np.full(len(study), np.nan)
+    axes = [study.channels[name] for name in _GAZE if name in study.channels]
+    onsets = study.trials["onset"].to_numpy()
+    for block in Block.all_of(study.offsets) if axes else ():
+        onset = onsets[block.rows, None]
+        stop = np.minimum(np.where(onset > 0, onset, baseline_frames), block.width)
+        in_baseline = stop - np.arange(1, min(baseline_frames, block.width) + 1)
+        lost = block.take(unseen).copy()
+        for axis in axes:
+            lost |= ~np.isfinite(block.take(axis))
+        squares = np.zeros(lost.shape)
+        for axis in axes:
+            gaze = bridge(block.take(axis), lost)
+            start = medians(np.take_along_axis(gaze, in_baseline.clip(0), axis=1), in_baseline < 0)
+            squares += np.square(gaze - start)
+        squares[lost | (np.arange(block.width) < onset)] = np.nan
+        distances[block.rows] = np.sqrt(np.fmax.reduce(squares, axis=1))
+    return distances
