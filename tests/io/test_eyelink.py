@@ -108,7 +108,7 @@ def test_what_is_not_a_recording_is_refused(tmp_path, lines, complaint):
     ],
 )
 def test_a_file_that_cannot_be_opened_says_why(tmp_path, monkeypatch, name, content, complaint):
-    monkeypatch.setitem(sys.modules, "eyelinkio.edf", None)
+    monkeypatch.setitem(sys.modules, "eyelinkio.edf._edf2py", None)
     (tmp_path / name).write_bytes(content)
     with pytest.raises(VeracityError, match=complaint):
         read_eyelink(tmp_path / name)

@@ -16,33 +16,40 @@ from typing import Any
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.io.eyelink_log import BEGIN, END, Block, Log
+from veracity.io.extras import library
+from veracity.io.eyelink_log import Block, Log
+from veracity.io.recording import EYES
 
 SIGNATURE = b"SR_RESEARCH"
 
 _PREAMBLE_BYTES = 2**16
-_NOTHING_MORE, _BLINK, _MESSAGE, _SETTINGS, _SAMPLE = 0, 4, 24, 30, 200
+# The kinds of item in a file.
+_NOTHING_MORE = 0
+_BLINK = 4
+_MESSAGE = 24
+_INPUT = 28
+_SETTINGS = 30
+_SAMPLE = 200
+
 _MEND_INCONSISTENCIES = 2
 _LOST = 1e8
-_EYES = ("left", "right")
+_MEASURES = ("area", "diameter")
 _SAMPLE_START = np.dtype([("time", "u4"), ("unused", "f4", 8), ("pupil", "f4", 2), ("x", "f4", 2), ("y", "f4", 2)])
 _ONE_AT_A_TIME = threading.Lock()  # standard output belongs to the whole process
 
 
 def read_edf(path: Path) -> Log:
+    """The samples and events of an EDF file."""
     with path.open("rb") as file:
         head = file.read(_PREAMBLE_BYTES)
     if not head.startswith(SIGNATURE):
         raise VeracityError(f"{path}: not an EyeLink file. EEG's European Data Format is .edf too; we do not read it")
     damaged = VeracityError(f"{path}: the file is damaged or cut short. `edf2asc -failsafe` may recover it as ASC")
-    if b"ENDP:\n" not in head:  # the library would crash
+    preamble, preamble_end, _ = head.partition(b"ENDP:\n")
+    if not preamble_end:  # the library would crash
         raise damaged
     try:
-        from eyelinkio.edf import _edf2py as api
-    except ImportError:
-        raise VeracityError(
-            f"{path}: EDF files need eyelinkio. Run `pip install eyelinkio`, or convert them to ASC with edf2asc"
-        ) from None
+        api = library("eyelinkio.edf._edf2py", path, "EDF files", "convert them to ASC with edf2asc")
     except OSError as error:
         raise VeracityError(f"{path}: SR Research's library does not load ({error}). Use edf2asc") from None
     with _ONE_AT_A_TIME, _silence():
@@ -51,19 +58,21 @@ def read_edf(path: Path) -> Log:
         if not edf or failure.value:
             raise damaged
         try:
-            return _walk(api, edf)
+            return _walk(api, edf, Log(preamble))
         except (ValueError, IndexError):
             raise damaged from None
         finally:
             api.edf_close_file(edf)
 
 
-def _walk(api: Any, edf: Any) -> Log:
+def _walk(api: Any, edf: Any, log: Log) -> Log:
     # The same two functions without argument checks, and holding the interpreter's lock: they run for each sample.
     advance = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("edf_get_next_data", api.edfapi))
     address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(("edf_get_float_data", api.edfapi))
-    handle, sample_at = ctypes.addressof(edf.contents), (ctypes.c_char * _SAMPLE_START.itemsize).from_address
-    log, samples, eyes = Log(), bytearray(), 0
+    handle = ctypes.addressof(edf.contents)
+    sample_at = (ctypes.c_char * _SAMPLE_START.itemsize).from_address
+    samples = bytearray()
+    eyes = 0
     while True:
         kind = advance(handle)
         if kind == _SAMPLE:
@@ -80,19 +89,21 @@ def _walk(api: Any, edf: Any) -> Log:
             raw = ctypes.string_at(ctypes.addressof(text) + api.LSTRING.c.offset, text.len)
             log.messages.append((item.fe.sttime, raw.partition(b"\0")[0]))
         elif kind == _BLINK:
-            log.blinks.append((_EYES[item.fe.eye], item.fe.sttime, item.fe.entime))
+            log.blinks.append((EYES[item.fe.eye], item.fe.sttime, item.fe.entime))
+        elif kind == _INPUT:
+            log.add_input(item.fe.sttime, item.fe.input)
         elif kind == _SETTINGS:
-            log.messages.append((item.rec.time, BEGIN if item.rec.state else END))
+            log.add_bound(item.rec.time, begins=bool(item.rec.state))
             if item.rec.state:
                 eyes = item.rec.eye
-                log.pupil_measures.add(item.rec.pupil_type)
+                log.measures.append((item.rec.time, _MEASURES[bool(item.rec.pupil_type)]))
 
 
 def _block(samples: np.ndarray, eyes: int) -> Block:
     """`eyes` has a bit for each eye that was recorded."""
     values = np.array([samples["x"], samples["y"], samples["pupil"]], float)
     values[np.abs(values) >= _LOST] = np.nan
-    recorded = {eye: values[..., side] for side, eye in enumerate(_EYES) if eyes >> side & 1}
+    recorded = {eye: values[..., side] for side, eye in enumerate(EYES) if eyes >> side & 1}
     return Block(samples["time"].astype(float), recorded)
 
 

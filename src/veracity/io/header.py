@@ -4,8 +4,11 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from veracity.io.columns import Wanted
+from veracity.errors import VeracityError
+from veracity.io.numbers import MISSING
+from veracity.io.wanted import Wanted
 
 DELIMITERS = ",\t;|"
 SPACE = " "  # one or more, in a line that has no other delimiter
@@ -15,7 +18,7 @@ _TELLING_ROWS = 20
 
 @dataclass(frozen=True)
 class Header:
-    line: int  # from 0
+    line: int  # from 0; it is -1 if the rows start on the first line
     names: tuple[str, ...]
     delimiter: str = ""  # none in a spreadsheet or in Parquet
     encoding: str = "utf-8"
@@ -38,20 +41,56 @@ class Header:
 
 def find_header(lines: Sequence[str], wanted: Wanted) -> Header:
     """The line with most of the wanted columns. Of two with no number between them, the first only describes them."""
-    best, most, width, is_settled = (0, ","), -1, 0, False
+    best_line = 0
+    best_delimiter = ","
+    most = -1
+    width = 0
+    has_rows = False  # under the best so far
     everything = wanted.count_in(wanted.columns)
     for line, text in enumerate(lines):
-        is_settled = is_settled or not wanted.clocks or any(map(NUMBER.fullmatch, split(text, best[1])))
-        if is_settled and most == everything:
+        has_rows = has_rows or not wanted.clocks or any(map(NUMBER.fullmatch, split(text, best_delimiter)))
+        if has_rows and most == everything:
             break
         for delimiter in [each for each in DELIMITERS if each in text] or [",", SPACE]:
             names = _names(text, delimiter)
             found = wanted.count_in(names)
-            was_described = found == everything and line > best[0]
+            was_described = found == everything and line > best_line
             is_wider = found == most == 0 and len(names) > width and delimiter != SPACE  # to list in the complaint
             if found > most or was_described or is_wider:
-                best, most, width, is_settled = (line, delimiter), found, len(names), False
-    return Header.at(lines, *best)
+                best_line = line
+                best_delimiter = delimiter
+                most = found
+                width = len(names)
+                has_rows = False
+    return Header.at(lines, best_line, best_delimiter)
+
+
+def given_header(lines: Sequence[str], wanted: Wanted, path: Path) -> Header:
+    """For a file that has none. Its rows start at the first line of samples that has a cell for each name."""
+    names = tuple(wanted.header or ())
+    for line, text in enumerate(lines):
+        # A comma is tried late, since it may be decimal.
+        for delimiter in (*reversed(DELIMITERS), SPACE):
+            cells = [cell.strip() for cell in split(text, delimiter)]
+            spare = cells[len(names) :]
+            if len(cells) >= len(names) and not any(spare) and starts_rows(cells, wanted):
+                return Header(line - 1, (*names, *spare), delimiter)
+    raise VeracityError(
+        f"{path}: `header` names {len(names)} columns, but no line near the top has that many cells, with numbers for "
+        f"the time and the pupil. The first is {next(filter(str.strip, lines))[:60]!r}"
+    )
+
+
+def starts_rows(cells: Sequence[str], wanted: Wanted) -> bool:
+    """Whether a row under the given header is no title: a number, or a mark for none, is wherever one is wanted."""
+    positions, _ = wanted.locate(wanted.header or (), "`header` in study.yaml")
+    sizes = [cells[positions[name]] for name in wanted.numbers]
+    times = [cells[positions[name]] for name in wanted.clocks]
+    if not all(NUMBER.fullmatch(cell) or cell.lower() in MISSING for cell in sizes):
+        return False
+    if not all(NUMBER.match(cell) for cell in times):
+        return False
+    return any(sizes) or any(map(NUMBER.match, cells))
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -1,16 +1,22 @@
 """The keys of `study.yaml` that belong to one layout of files."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from veracity.io import limits
 from veracity.io.names import key
+from veracity.io.recording import EYES
 from veracity.io.settings import Layout, Recordings, Text, Texts, TrialColumns
+
+TIME = "{time}"  # in a pattern of a wide table's columns
+ROW = "(row)"  # stands for a column that numbers a wide table's rows
 
 
 class Columns(TrialColumns):
-    time: Text
+    """The columns of a table of samples."""
+
+    time: Text = ""
     left: Text | None = None
     right: Text | None = None
     eye: Text | None = None
@@ -21,6 +27,8 @@ class Columns(TrialColumns):
     left_valid: Text | None = None
     right_valid: Text | None = None
     valid: Texts | None = None
+    tracked: Text | None = None
+    model: Text | None = None
     message: Texts | None = None
 
     @property
@@ -29,12 +37,44 @@ class Columns(TrialColumns):
 
     @model_validator(mode="after")
     def _has_pupils(self) -> Self:
-        if bool(self.eye) != bool(self.pupil) or bool(self.pupil) == bool(self.left or self.right):
+        by_rows = bool(self.eye and self.pupil)
+        by_columns = bool(self.left or self.right)
+        if by_rows == by_columns or bool(self.eye) != bool(self.pupil):
             raise ValueError("give `left`, `right` or both, or else `eye` and `pupil`")
-        numeric = {key(name) for name in (self.time, *self.numeric)}
-        names = (*(self.observer or ()), *(self.trial or ()), *(self.stimulus or ()), self.eye)
-        if len(numeric) <= len(self.numeric) or numeric & set(map(key, names)):
+        clock = [self.time] if self.time not in ("", TIME) else []
+        numeric = [key(name) for name in (*clock, *self.numeric)]
+        names = [*(self.observer or ()), *(self.trial or ()), *(self.stimulus or ()), self.eye]
+        if len(set(numeric)) < len(numeric) or set(numeric) & set(map(key, names)):
             raise ValueError("the time and each eye need a column of their own")
+        return self
+
+
+class WideColumns(Columns):
+    """Each column of numbers is a pattern, such as `t{time}`. `samples` is the pupil's, whichever eye it is of."""
+
+    time: Text = TIME
+    trial: Texts | None = Field(default=[ROW])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_pupil(cls, columns: Any) -> Any:
+        if not isinstance(columns, dict):
+            return columns
+        has_eyes = any(columns.get(name) for name in ("left", "right", "pupil"))
+        if ("samples" in columns) == has_eyes:
+            raise ValueError('name the columns of samples, as in `samples: "t{time}"`; or else as `left` and `right`')
+        pupil = "pupil" if columns.get("eye") else "left"
+        return {pupil if name == "samples" else name: value for name, value in columns.items()}
+
+    @model_validator(mode="after")
+    def _has_patterns(self) -> Self:
+        for pattern in self.numeric:
+            if pattern.count(TIME) != 1:
+                raise ValueError(f'{pattern!r} must show where the headers have the time, as "t{TIME}" does')
+        if self.time != TIME or self.message:
+            raise ValueError("a wide table has its times in its header, and takes no `time` or `message`")
+        if self.eye and self.trial == [ROW]:
+            raise ValueError("with a row for each eye, name the `trial` that two rows share")
         return self
 
 
@@ -56,13 +96,14 @@ class Workbooks(Layout):
 
 
 class EyeLink(Recordings):
-    pass
+    message_offsets: bool = True
 
 
 class Bids(Recordings):
     """Unless something else is named, a trial's label is its event's trial_type."""
 
     files: Texts = Field(default=["**/sub-*_physio.tsv.gz"])
+    message_offsets: bool = True
 
     @property
     def can_label(self) -> bool:
@@ -70,15 +111,55 @@ class Bids(Recordings):
 
 
 class Tables(Recordings):
+    """A row for each sample."""
+
     columns: Columns
+    header: Texts | None = None
+    rate: float | None = Field(default=None, ge=limits.SLOWEST_HZ, le=limits.FASTEST_HZ)
     eyes: dict[Literal["left", "right"], Text] = Field(default={"left": "left", "right": "right"})
     valid: Texts | None = None
     sheet: Text | None = None
     min_confidence: float = 0.6
+    keep_refits: bool = False
 
     @property
     def by_messages(self) -> bool:
         return bool(self.epochs.patterns)
+
+    @property
+    def pupils(self) -> dict[str, str]:
+        """Each eye's column, which is the same one if each eye has its own rows."""
+        if self.columns.pupil:
+            return dict.fromkeys(self.eyes, self.columns.pupil)
+        return self._named({eye: eye for eye in EYES})
+
+    @property
+    def gaze(self) -> dict[str, str]:
+        return self._named({"x": "x", "y": "y"})
+
+    @property
+    def flags(self) -> dict[str, str]:
+        """By eye, the column that says whether a sample is valid."""
+        return self._named({eye: f"{eye}_valid" for eye in EYES})
+
+    @property
+    def message_columns(self) -> list[str] | None:
+        """None if no message is looked for."""
+        return (self.columns.message or []) if self.reads_messages else None
+
+    def _named(self, roles: dict[str, str]) -> dict[str, str]:
+        return {channel: name for channel, role in roles.items() if (name := getattr(self.columns, role))}
+
+    @model_validator(mode="after")
+    def _has_one_clock(self) -> Self:
+        if not (self.columns.time or self.rate):
+            raise ValueError(
+                "columns.time is missing. Name its column; or give `rate`, if the rows have no time; "
+                "or use `layout: wide`, if each row is a trial"
+            )
+        if self.rate and self.time_unit:
+            raise ValueError("give `time_unit` for samples with times, or else `rate` for numbered ones")
+        return self
 
     @model_validator(mode="after")
     def _names_its_trials(self) -> Self:
@@ -90,16 +171,31 @@ class Tables(Recordings):
                 "columns.trial is missing. Name its column, put {trial} in `files`, or give `epochs.onset`. "
                 "If each file is one trial, say when it starts, as in `epochs: {onset_ms: 0}`"
             )
-        if (self.valid or self.columns.valid) and not (self.columns.left_valid or self.columns.right_valid):
+        if (self.valid or self.columns.valid) and not self.flags:
             raise ValueError("`valid` lists a flag's good values. Name its column as `left_valid` and `right_valid`")
-        if self.events and not self.by_messages:
+        if self.events and not self.reads_messages:
             raise ValueError("`events` needs `epochs.onset`, the events that start a trial")
+        return self
+
+
+class Wide(Tables):
+    """A row for each trial, and a column for each time."""
+
+    columns: WideColumns
+
+    @model_validator(mode="after")
+    def _has_times(self) -> Self:
+        if not (self.time_unit or self.rate):
+            raise ValueError(f"give the `time_unit` of {TIME}; or `rate`, if it only numbers the samples")
+        if self.reads_messages or self.header:
+            raise ValueError("a wide table has no messages and needs its own header. `epochs` takes only times")
         return self
 
 
 LAYOUTS: dict[str, type[Workbooks | Recordings]] = {
     "workbooks": Workbooks,
     "table": Tables,
+    "wide": Wide,
     "eyelink": EyeLink,
     "bids": Bids,
 }

@@ -12,10 +12,15 @@ UNPACKED_WORKBOOK_BYTES = 1_000_000_000
 SETTINGS_BYTES = 1_000_000
 LINE_BYTES = 10_000_000
 PREAMBLE_LINES = 200
+# Lines that cannot be read are skipped up to here. Beyond it, the file is not what it is taken for.
+ODD_LINES = 2
+ODD_SHARE = 0.001
+ODD_ASC_SHARE = 0.01
 SLOWEST_HZ = 5.0
 FASTEST_HZ = 4000.0
 
 
 def refuse_above(limit: int, count: float, what: str, place: object, advice: str = "") -> None:
+    """Raise an error that names `place` if there are more of `what` than the limit."""
     if count > limit:
         raise VeracityError(f"{place}: {count:,.0f} {what}, but the limit is {limit:,}. {advice}".strip())

@@ -2,20 +2,27 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from veracity.errors import VeracityError
+from veracity.io import vendors
 from veracity.io.bids import read_bids
 from veracity.io.bids_files import entities, first_eyes
-from veracity.io.columns import Rows, Wanted
+from veracity.io.coded import Coded
+from veracity.io.columns import Rows, Table
 from veracity.io.eyelink import read_eyelink
 from veracity.io.files import find_files
-from veracity.io.layouts import Bids, Tables
-from veracity.io.recording import EYES, Recording
+from veracity.io.layouts import Bids, EyeLink, Tables, Wide
+from veracity.io.names import key
+from veracity.io.recording import Recording
+from veracity.io.samples import to_recording
 from veracity.io.settings import Recordings
-from veracity.io.table import MixedObservers, Roles, by_observer, open_table, to_recording
+from veracity.io.table import MixedObservers, by_observer, open_file
 from veracity.io.threads import in_order
+from veracity.io.wanted import Wanted
+from veracity.io.wide import read_wide
 
 T = TypeVar("T")
 
@@ -27,37 +34,79 @@ def files_of(folder: Path, layout: Recordings) -> dict[Path, dict[str, str]]:
 
 
 def read_file(path: Path, layout: Recordings, use: Callable[[Recording], T], threads: int, notes: list[str]) -> list[T]:
-    """What `use` makes of each recording in a file. A table has one for each observer, and few are held at once."""
+    """Read a file of any layout.
+
+    Parameters
+    ----------
+    path : one of `files_of`.
+    layout : how to read it.
+    use : is given each recording. A table has one for each observer, and few are held at once.
+    threads : how many may parse a table, and call `use`.
+    notes : gains what was odd about the file as a whole.
+
+    Returns
+    -------
+    What `use` made of each recording.
+    """
     if isinstance(layout, Bids):
         return [use(read_bids(path))]
-    if not isinstance(layout, Tables):
-        return [use(read_eyelink(path, layout.encoding))]
+    if isinstance(layout, EyeLink):
+        return [use(read_eyelink(path, layout.encoding, offsets=layout.message_offsets))]
+    assert isinstance(layout, Tables)
     try:
-        return _read_table(path, layout, use, threads, notes, mixed=False)
+        return _read_table(Samples.open(path, layout, threads), use, threads, notes, mixed=False)
     except MixedObservers:
-        return _read_table(path, layout, use, threads, notes, mixed=True)
+        return _read_table(Samples.open(path, layout, threads), use, threads, notes, mixed=True)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """An open table of samples."""
+
+    path: Path
+    layout: Tables  # with what the vendor's own columns add
+    table: Table
+    variables: dict[str, str]  # what holds for the whole file
+
+    @classmethod
+    def open(cls, path: Path, layout: Tables, threads: int) -> "Samples":
+        variables = vendors.variables_beside(path)
+        if isinstance(layout, Wide):
+            wanted = _wanted(layout, variables)
+            file = open_file(path, replace(wanted, clocks=[], numbers=[]), threads)
+            return cls(path, layout, read_wide(file, wanted, layout), variables)
+        file = open_file(path, _wanted(layout, variables), threads)
+        layout = vendors.completed(layout, file.header)
+        return cls(path, layout, file.read(_wanted(layout, variables)), variables)
+
+    @property
+    def observer(self) -> list[str]:
+        """The table's columns that name the observer."""
+        return [name for name in self.layout.columns.observer or () if name not in self.table.absent]
+
+    def recording(self, rows: list[Rows]) -> Recording:
+        """These rows as a recording. A variable of the file stands in for a column of its name."""
+        recording = to_recording(self.path, self.table, rows, self.layout)
+        for name in self.table.absent:
+            if value := self.variables.get(key(name)):
+                recording.columns[name] = Coded.constant(value, len(recording.time))
+        return replace(recording, variables=self.variables)
 
 
 def _read_table(
-    path: Path, layout: Tables, use: Callable[[Recording], T], threads: int, notes: list[str], *, mixed: bool
+    samples: Samples, use: Callable[[Recording], T], threads: int, notes: list[str], mixed: bool
 ) -> list[T]:
-    wanted, roles = _wanted(layout), _roles(layout)
-    table = open_table(path, wanted, threads)
-    observers = by_observer(path, table, roles.observer, mixed=mixed)
-
-    def read(rows: list[Rows]) -> T:
-        return use(to_recording(path, table, rows, wanted, roles))
-
+    observers = by_observer(samples.path, samples.table, samples.observer, mixed=mixed)
     try:
-        results = list(in_order(read, observers, threads))
+        results = list(in_order(lambda rows: use(samples.recording(rows)), observers, threads))
     except VeracityError:
         # The fault may be only that more of the observer's rows come later. Reading on then raises MixedObservers.
-        if roles.observer and not mixed:
+        if samples.observer and not mixed:
             deque(observers, maxlen=0)
         raise
     if not results:
-        raise VeracityError(f"{path}: there are no samples under the header")
-    notes.extend(table.notes)
+        raise VeracityError(f"{samples.path}: there are no samples under the header")
+    notes.extend(samples.table.notes)
     return results
 
 
@@ -80,40 +129,29 @@ def _bids_runs(folder: Path, layout: Bids, files: dict[Path, dict[str, str]]) ->
     return named
 
 
-def _wanted(layout: Tables) -> Wanted:
+def _wanted(layout: Tables, variables: dict[str, str]) -> Wanted:
     columns = layout.columns
-    own = [name for name in (columns.eye, columns.left_valid, columns.right_valid, *(columns.message or ())) if name]
-    own += columns.observer or ()
+    clocks = [columns.time] if columns.time else []
+    of_samples = [columns.eye, columns.tracked, columns.model, *layout.flags.values(), *(columns.message or ())]
+    own = [name for name in (*of_samples, *(columns.observer or ())) if name]
+    needed = {*own, *clocks, *columns.numeric}
+    if not layout.by_messages:
+        needed.update(columns.trial or ())
     # A message or the log may give these in place of a column, and a study that is only predicted needs no label.
     elsewhere = layout.values if layout.by_messages or layout.log else columns.label or ()
-    needed = {*own, columns.time, *columns.numeric, *(() if layout.by_messages else columns.trial or ())}
+    texts = [*own, *layout.values, *(columns.variables or ())]
+    optional = {*elsewhere, *(columns.variables or ())} - needed
+    beside = {name for name in texts if key(name) in variables}
     return Wanted(
-        clocks=[columns.time],
+        clocks=clocks,
         numbers=columns.numeric,
-        texts=[*own, *layout.values],
-        optional=frozenset(elsewhere) - needed,
-        messages=(columns.message or []) if layout.by_messages else None,
+        texts=texts,
+        optional=frozenset(optional | beside),
+        messages=layout.message_columns,
         time_unit=layout.time_unit,
+        rate=layout.rate,
         decimal=layout.decimal,
         encoding=layout.encoding,
         sheet=layout.sheet,
-    )
-
-
-def _roles(layout: Tables) -> Roles:
-    columns = layout.columns
-
-    def named(roles: dict[str, str]) -> dict[str, str]:
-        return {channel: name for channel, role in roles.items() if (name := getattr(columns, role))}
-
-    return Roles(
-        observer=columns.observer or (),
-        pupils=named(dict.fromkeys(layout.eyes, "pupil") if columns.eye else {eye: eye for eye in EYES}),
-        gaze=named({"x": "x", "y": "y"}),
-        eye=columns.eye,
-        eye_names={str(eye): name for eye, name in layout.eyes.items()},
-        flags=named({eye: f"{eye}_valid" for eye in EYES}),
-        valid=layout.valid or columns.valid,
-        confidence=columns.confidence,
-        min_confidence=layout.min_confidence,
+        header=layout.header,
     )

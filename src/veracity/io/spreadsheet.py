@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.columns import Rows, Table, Wanted
+from veracity.io.columns import Rows, Table, TableFile
+from veracity.io.header import starts_rows
 from veracity.io.names import key, tidy
 from veracity.io.numbers import require_finite, to_numbers
+from veracity.io.wanted import Wanted
 from veracity.text import listed
 
 
@@ -73,45 +76,81 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
         raise VeracityError(f"{path}: not a readable workbook ({reason})") from None
 
 
-def open_spreadsheet(path: Path, wanted: Wanted) -> Table:
-    sheet, header = _sheet_of_samples(path, wanted)
-    positions, absent = wanted.locate(list(sheet.cells[header]), sheet)
+def first_rows(path: Path, most: int) -> list[list[object]]:
+    """The top of the first sheet; or nothing, if the workbook is damaged."""
+    try:
+        _refuse_if_too_large(path)
+        with CalamineWorkbook.from_path(path) as workbook:
+            sheet = workbook.get_sheet_by_index(0, load_merged_cells=False)
+            return list(map(list, sheet.to_python(nrows=most)))
+    except (CalamineError, zipfile.BadZipFile, zlib.error):
+        return []
 
+
+def open_spreadsheet(path: Path, wanted: Wanted) -> TableFile:
+    """The sheet, and the row in it, that has most of the `wanted` columns."""
+    sheets = [sheet for sheet in read_sheets(path) if wanted.sheet is None or key(sheet.name) == key(wanted.sheet)]
+    if not sheets:
+        called = f" called {wanted.sheet!r}" if wanted.sheet else ""
+        raise VeracityError(f"{path}: there is no sheet{called} with anything in it")
+    if wanted.header:
+        sheet = _only(sheets)
+        first = _first_row_of_samples(sheet, wanted)
+        return TableFile(wanted.header, f"{sheet}, by `header`", partial(_read_columns, sheet, first))
+    sheet, header = _sheet_of_samples(sheets, wanted)
+    return TableFile(list(sheet.cells[header]), str(sheet), partial(_read_columns, sheet, header + 1))
+
+
+def _read_columns(sheet: Sheet, first: int, wanted: Wanted, positions: dict[str, int]) -> Table:
     def place(line: int, name: str) -> str:
         return sheet.place(line, positions[name])
 
     columns = {}
+    only_numbers = set(wanted.measured) - set(wanted.texts)
     for name, position in positions.items():
-        cells = sheet.cells[header + 1 :, position]
-        if name in wanted.measured and any(type(cell) is float for cell in cells) and name not in wanted.texts:
-            columns[name] = pa.array(sheet.numbers(header + 1, [position], wanted.decimal).ravel())
+        cells = sheet.cells[first:, position]
+        if name in only_numbers and any(type(cell) is float for cell in cells):
+            columns[name] = pa.array(sheet.numbers(first, [position], wanted.decimal).ravel())
         else:
             texts = {cell: tidy(cell) for cell in set(cells)}
             columns[name] = pa.array([texts[cell] for cell in cells], pa.string())
-    rows = Rows.of(columns, np.arange(header + 1, len(sheet.cells)), wanted, place)
-    return Table(iter([rows]), place, absent)
+    rows = Rows.of(columns, np.arange(first, len(sheet.cells)), wanted, place)
+    return Table(iter([rows]), place)
 
 
-def _sheet_of_samples(path: Path, wanted: Wanted) -> tuple[Sheet, int]:
-    """The sheet, and the row in it, that has most of the wanted columns."""
-    candidates = []
-    for sheet in read_sheets(path):
-        if wanted.sheet is None or key(sheet.name) == key(wanted.sheet):
-            scores = [wanted.count_in(row) for row in sheet.cells[: limits.PREAMBLE_LINES]]
-            candidates.append((max(scores), sheet, scores.index(max(scores))))
-    if not candidates:
-        called = f" called {wanted.sheet!r}" if wanted.sheet else ""
-        raise VeracityError(f"{path}: there is no sheet{called} with anything in it")
-    most = max(score for score, _, _ in candidates)
-    best = [(sheet, row) for score, sheet, row in candidates if score == most]
-    if len(best) > 1 and most >= len(set(wanted.columns) - wanted.optional):
-        names = listed(repr(sheet.name) for sheet, _ in best)
-        raise VeracityError(f"{path}: the sheets {names} all hold samples. Choose one as `sheet` in study.yaml")
+def _sheet_of_samples(sheets: list[Sheet], wanted: Wanted) -> tuple[Sheet, int]:
+    scores = [[wanted.count_in(row) for row in sheet.cells[: limits.PREAMBLE_LINES]] for sheet in sheets]
+    most = max(map(max, scores))
+    best = [(sheet, rows.index(most)) for sheet, rows in zip(sheets, scores, strict=True) if most in rows]
+    if most >= len(set(wanted.columns) - wanted.optional):
+        _only([sheet for sheet, _ in best])
     return best[0]
 
 
+def _only(sheets: list[Sheet]) -> Sheet:
+    if len(sheets) > 1:
+        names = listed(repr(sheet.name) for sheet in sheets)
+        raise VeracityError(
+            f"{sheets[0].path}: the sheets {names} all hold samples. Choose one as `sheet` in study.yaml"
+        )
+    return sheets[0]
+
+
+def _first_row_of_samples(sheet: Sheet, wanted: Wanted) -> int:
+    named = len(wanted.header or ())
+    if sheet.cells.shape[1] != named:
+        raise VeracityError(f"{sheet}: it has {sheet.cells.shape[1]} columns, but `header` names {named}")
+    for row, cells in enumerate(sheet.cells[: limits.PREAMBLE_LINES]):
+        if starts_rows([tidy(cell) for cell in cells], wanted):
+            return row
+    return 0
+
+
 def column_letters(column: int) -> str:
-    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+    """A for 0, and AA for 26."""
+    rounds, letter = divmod(column, 26)
+    before = column_letters(rounds - 1) if rounds else ""
+    return before + chr(ord("A") + letter)
 
 
 def _plain(cell: object) -> float | str:
