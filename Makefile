@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test lint setup setup-dev replicate
+.PHONY: run test quick lint setup setup-dev replicate
 
 run: setup
 	.venv/bin/dvc repro
@@ -9,11 +9,18 @@ run: setup
 test: setup-dev
 	.venv/bin/pytest -n 2 --dist loadfile
 
+# The library alone, in about a minute: no DVC, Dask, torch, browser or real study.
+QUICK = io ingest describe study signals stats evaluation saved replication
+
+quick: setup-dev
+	VERACITY_DATA= .venv/bin/pytest -n 2 --dist loadfile $(addprefix tests/,$(QUICK))
+
 lint: setup-dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
+# DATA names a copy of the anger study. Without it, the public one is fetched.
 replicate: setup
 	.venv/bin/python -m replication.fetch "$$DATA"
 	cd replication && ../.venv/bin/dvc repro

@@ -65,7 +65,8 @@ class Cleanlab(Filtered):
     def find_wrong(self, inputs: Sequences, task: Task) -> np.ndarray:
         from cleanlab.filter import find_label_issues
 
-        (folds,) = PaperFolds(CLEANLAB_FOLDS, seed=int(task.rng("inner folds").integers(2**32))).deal(task.design)
+        seed = int(task.rng("inner folds").integers(2**32))
+        (folds,) = PaperFolds(CLEANLAB_FOLDS, seed=seed).assign_folds(task.design)
         probabilities = np.empty((len(folds), len(task.design.classes)))
         for fold in np.unique(folds):
             (fit,) = Lstm.train(self, inputs, [only(task, folds != fold)])

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from veracity.nn.kernels import loader
 from veracity.nn.kernels.target import FEATURES, FUSES
 
 # Uniform draws need no libm. The last fit's inputs are so faint that it matters how denormals are treated.
@@ -83,16 +84,17 @@ def test_every_model_has_the_same_bytes_when_numpy_dispatches_otherwise_too():
     assert older == here
 
 
-def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_time(tmp_path):
-    expected = fit(NUMBA_CACHE_DIR=str(tmp_path))
+def test_a_kernel_is_compiled_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    under_a_file = str(tmp_path / "file" / "home")
+    assert fit(NUMBA_CACHE_DIR="", HOME=under_a_file, XDG_CACHE_HOME=under_a_file) == fit()
+
+
+def test_a_kernel_is_compiled_once_and_again_if_its_cache_is_damaged(tmp_path, monkeypatch):
+    compilations = iter([b"first machine code", b"second machine code"])
+    monkeypatch.setattr(loader, "_compile", lambda *_: next(compilations))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert [loader._machine_code("fcnn", ()) for _ in range(2)] == [b"first machine code"] * 2
     (stored,) = tmp_path.glob("veracity/*")
-    whole, written = stored.read_bytes(), stored.stat().st_mtime_ns
-    assert fit(NUMBA_CACHE_DIR=str(tmp_path)) == expected
-    assert stored.stat().st_mtime_ns == written
-
-    stored.write_bytes(whole[: len(whole) // 2])
-    assert fit(NUMBA_CACHE_DIR=str(tmp_path)) == expected
-    assert len(stored.read_bytes()) == len(whole)
-
-    under_a_file = str(stored / "home")
-    assert fit(NUMBA_CACHE_DIR="", HOME=under_a_file, XDG_CACHE_HOME=under_a_file) == expected
+    stored.write_bytes(stored.read_bytes()[:-1])
+    assert [loader._machine_code("fcnn", ()) for _ in range(2)] == [b"second machine code"] * 2

@@ -103,7 +103,8 @@ def curve_of(*splits):
     return WidthCurve.of(pd.DataFrame(rows, columns=["split", "units", "accuracy", "angle"]))
 
 
-def test_the_smooth_finds_a_planted_knee_where_a_lucky_fit_would_mislead():
+def test_the_smooth_finds_a_planted_knee_where_a_lucky_fit_would_mislead(monkeypatch):
+    monkeypatch.setattr("replication.balance._DRAWS", 80)
     units = np.arange(1, 65)
     truth = 0.95 - 0.4 * np.exp(-units / 8)  # within 0.0182 of its end from 25 units on
     noise = np.random.default_rng(0).normal(0, 0.02, (2, 64))

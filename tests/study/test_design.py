@@ -119,3 +119,8 @@ def test_a_measurement_is_refused_as_a_label_but_a_few_numbers_are_classes():
     Design.of(table(label=STIMULUS % 4 / 2)).check_labels()
     with pytest.raises(VeracityError, match="72 different values"):
         Design.of(table(label=np.linspace(-1, 1, 72))).check_labels()
+
+
+def test_a_word_among_the_numbers_does_not_make_a_measurement_a_class():
+    with pytest.raises(VeracityError, match=r'71 different values from 1\.5 to 71\.5.*low: "<36\.5"'):
+        Design.of(table(label=["NA", *(f"{whole},5" for whole in range(1, 72))])).check_labels()

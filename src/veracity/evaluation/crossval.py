@@ -47,9 +47,25 @@ def cross_validate(
 ) -> CrossValidation:
     """Clean and scale the study as the `protocol` does, and score a model on trials that it did not train on.
 
-    `model` is the name of one of ours, or any scikit-learn classifier or pipeline, which is given a (trials, frames)
-    array of the scaled pupil; by default it is `save.model`. `params` changes values of params.yaml. With `curves`, a
-    network is also scored after each epoch. `progress` labels a progress bar.
+    Parameters
+    ----------
+    study
+        Labelled trials, as they were read or cleaned.
+    model
+        The name of one of ours, or any scikit-learn classifier or pipeline, which is given a (trials, frames) array
+        of the scaled pupil. By default it is `save.model`.
+    protocol
+        `strict` or `paper`.
+    params
+        Changes to the values of params.yaml, such as `{"cv.repeats": 2}`.
+    curves
+        Whether a network is also scored after each epoch.
+    progress
+        The label of a progress bar, which is not shown without one.
+
+    Returns
+    -------
+    Every held-out prediction, with `accuracy`, `interval`, `chance`, `balanced_accuracy`, `auc` and `predictions()`.
 
     >>> scores = vr.cross_validate(vr.simulate(), "linear", params={"cv.repeats": 2})
     >>> scores.interval[0] > scores.chance
@@ -60,7 +76,8 @@ def cross_validate(
     own = model.sections() if isinstance(model, Model) and not isinstance(params, Params) else {}
     if ignored := [key for key in params or () if key.partition(".")[0] in own]:
         raise VeracityError(f"{model!r} has settings of its own, so set {ignored[0]} on it, or give the model by name")
-    params, protocol = Params.of(params), parse(Protocol, protocol, "cross_validate", "protocol")  # type: ignore[arg-type]
+    params = Params.of(params)
+    protocol = parse(Protocol, protocol, "cross_validate", "protocol")  # type: ignore[arg-type]
     model = as_model(model, params)
     examples = model.examples(prepared(study, protocol, params), protocol)
     return Evaluator.of(params).cross_validate(model, examples, protocol, curves=curves, progress=progress)
@@ -82,22 +99,25 @@ class Evaluator:
         folds, most = model.own_splits(protocol) or (None, None)
         splitter = SPLITTERS[protocol](folds or self.cv.folds, most or self.cv.repeats, self.seed)
         splits = (
-            Split(repeat, fold, (dealt == fold).nonzero()[0])
-            for repeat, dealt in enumerate(splitter.deal(design))
-            for fold in range(dealt.max() + 1)
+            Split(repeat, fold, np.flatnonzero(fold_of_row == fold))
+            for repeat, fold_of_row in enumerate(splitter.assign_folds(design))
+            for fold in range(fold_of_row.max() + 1)
         )
         return list(islice(splits, most))
 
     def task(self, design: Design, split: Split, curves: bool = False, kept: bool = False) -> Task:
         in_training = np.ones(len(design), bool)
         in_training[split.test] = False
-        rows, watched = in_training.nonzero()[0], split.test if curves else None
+        rows = np.flatnonzero(in_training)
+        watched = split.test if curves else None
         task = Task(rows, design.take(rows), (self.seed, split.repeat, split.fold), watched, kept)
         if not self.cv.flip_labels:
             return task
-        rng, labels, classes = task.rng("flips"), task.design.labels.copy(), len(design.classes)
-        chosen = rng.choice(len(rows), round(self.cv.flip_labels * len(rows)), replace=False)
-        labels[chosen] = (labels[chosen] + rng.integers(1, classes, len(chosen))) % classes
+        rng = task.rng("flips")
+        classes = len(design.classes)
+        flipped = rng.choice(len(rows), round(self.cv.flip_labels * len(rows)), replace=False)
+        labels = task.design.labels.copy()
+        labels[flipped] = (labels[flipped] + rng.integers(1, classes, len(flipped))) % classes
         return replace(task, design=replace(task.design, labels=labels))
 
     def test(
@@ -112,7 +132,8 @@ class Evaluator:
     def cross_validate(
         self, model: Model, examples: "Study", protocol: Protocol, *, curves: bool = False, progress: str = ""
     ) -> CrossValidation:
-        design, inputs = examples.design, model.encode(examples)
+        design = examples.design
+        inputs = model.encode(examples)
         splits = self.splits(model, design, protocol)
         work = partial(self.test, model, inputs, design, curves=curves)
         return self.collect(examples, design, protocol, self.run_splits(model, work, splits, progress))

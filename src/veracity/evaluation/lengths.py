@@ -8,9 +8,8 @@ from scipy.special import chdtrc
 from veracity.evaluation.crossval import Evaluator
 from veracity.evaluation.scores import Accuracy
 from veracity.params import Params
+from veracity.stats.level import DIFFERS
 from veracity.study.study import Study
-
-DIFFERS = 0.01  # the p-value below which the classes' lengths are said to differ
 
 
 def length_leaks(study: Study, params: Params) -> bool:

@@ -9,11 +9,11 @@ from veracity.evaluation.crossval import Evaluator, train_or_explain
 from veracity.evaluation.results import CrossValidation, FoldResult, Split
 from veracity.evaluation.scores import Accuracy
 from veracity.evaluation.splitters import TooFewGroups
-from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.models.base import Model, Task
 from veracity.parallel import run_all
 from veracity.params import Section
 from veracity.sequences import Sequences
+from veracity.stats.level import SIGNIFICANCE
 from veracity.study.design import Design
 from veracity.study.permutations import Exchange
 from veracity.study.study import Study

@@ -22,6 +22,15 @@ class StrictFolds:
     Classes are balanced across the folds, of which there are fewer than `n_splits` if a class has too few groups.
     Give a study or its `trials` as `X` or, when `X` is an array of your own features, as `groups`.
 
+    Parameters
+    ----------
+    n_splits
+        The folds in a repeat; by default `cv.folds`.
+    n_repeats
+        How often the groups are shared out anew.
+    seed
+        Of that sharing.
+
     >>> study = vr.simulate()
     >>> train, test = next(vr.StrictFolds(5).split(study))
     >>> set(study[train].trials.stimulus) & set(study[test].trials.stimulus)
@@ -37,14 +46,14 @@ class StrictFolds:
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The positions of each split's training and test trials."""
-        for folds in self.deal(_design(X, y, groups)):
+        for folds in self.assign_folds(_design(X, y, groups)):
             for fold in range(folds.max() + 1):
                 yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         if X is None and groups is None:
             return self.n_splits * self.n_repeats
-        return sum(int(folds.max()) + 1 for folds in self.deal(_design(X, y, groups)))
+        return sum(int(folds.max()) + 1 for folds in self.assign_folds(_design(X, y, groups)))
 
     def obstacle(self, design: Design) -> str | None:
         """Why there can be no folds."""
@@ -58,22 +67,27 @@ class StrictFolds:
             f"held out and still leave the class to learn from.{advice if level == 'stimulus' else ''}"
         )
 
-    def deal(self, design: Design) -> Iterator[np.ndarray]:
+    def assign_folds(self, design: Design) -> Iterator[np.ndarray]:
         """For each repeat, every trial's fold."""
         if self.n_splits < 2:
             raise ValueError(f"n_splits is {self.n_splits}, but it should be at least 2")
         if reason := self.obstacle(design):
             raise TooFewGroups(reason)
         level = self.held_out(design)
-        groups, counts = design.groups(level), design.class_counts(level)
+        groups = design.groups(level)
+        counts = design.class_counts(level)
         groups_per_class = np.count_nonzero(counts, axis=0)
-        # Dealing round in order of their make-up gives each fold a like share of every class, the rarest first.
-        shares = (counts / counts.sum(axis=1, keepdims=True))[:, np.argsort(-groups_per_class, kind="stable")]
-        turns = np.arange(len(counts)) % min(self.n_splits, groups_per_class.min())
+        folds = min(self.n_splits, groups_per_class.min())
+        # Groups are sorted by their make-up, the rarest class first, and go to the folds in turn. So each fold gets
+        # a like share of every class.
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        rarest_last = np.argsort(-groups_per_class, kind="stable")  # lexsort's last key counts most
+        make_up = shares[:, rarest_last].T
         for repeat in range(self.n_repeats):
-            shuffled = np.random.default_rng([self.seed, repeat, *b"folds"]).permutation(len(counts))
+            ties = np.random.default_rng([self.seed, repeat, *b"folds"]).permutation(len(counts))
+            order = np.lexsort([ties, *make_up])
             fold_of_group = np.empty(len(counts), int)
-            fold_of_group[np.lexsort([shuffled, *shares.T])] = turns
+            fold_of_group[order] = np.arange(len(counts)) % folds
             yield fold_of_group[groups]
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from veracity.evaluation.results import CURVES, CrossValidation, FoldResult
+from veracity.nn.history import LAST_EPOCHS
 from veracity.params import Section
 
-LAST_EPOCHS = 100  # Jiang averages the test accuracy over these
 ERROR_EDGES = np.linspace(0, 3, 31)  # of the histograms of cross-entropy; larger errors join the last bin
 
 

@@ -19,7 +19,7 @@ class LinearParams(Section):
 
 
 class Linear(Model):
-    """Ridge regression on standardised bin means: quick enough to be fitted for every deal of a permutation test.
+    """Ridge regression on standardised bin means: quick enough to be fitted for every permutation of a test.
 
     >>> from veracity.models import Linear
     >>> study = vr.simulate()

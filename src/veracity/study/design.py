@@ -28,6 +28,7 @@ _AGREEMENT = 0.25  # kappa within stimuli, above which knowing the stimulus is a
 _MOSTLY = 0.5  # of the labels' variance: with less inside the groups, comparing there would waste most trials
 _STRAYS = 0.05  # of the trials outside the commonest class: so many may differ from their group's label
 _MOST_NUMBERS = 12  # classes named by numbers; more are a measurement
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,13 +179,18 @@ class Design:
         return lines
 
     def check_labels(self) -> None:
-        """Refuse a label that is a measurement."""
-        numbers = all(re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", name) for name in self.classes.tolist())
-        if numbers and len(self.classes) > _MOST_NUMBERS:
-            raise VeracityError(
-                f"the label is a number with {len(self.classes):,} different values, and not a class. Group them into "
-                "a few classes that you fix in advance, with `labels` in study.yaml or in a column of their own"
-            )
+        """Refuse a continuous label, which a classifier cannot learn. This is the one rule for what is one."""
+        names = self.classes.tolist()
+        numbers = sorted(float(name.replace(",", ".")) for name in names if _NUMBER.fullmatch(name))
+        if len(numbers) <= _MOST_NUMBERS:
+            return
+        middle = f"{numbers[len(numbers) // 2]:g}"
+        raise VeracityError(
+            f"the label takes {len(numbers):,} different values from {numbers[0]:g} to {numbers[-1]:g}, so it is a "
+            "continuous number, and a classifier needs classes. To test it as a slope, set `models: []` in "
+            "params.yaml. Or group it in study.yaml, at a bound that you choose beforehand, as in "
+            f'`labels: {{low: "<{middle}", high: ">={middle}"}}`'
+        )
 
     @cached_property
     def _half_owned(self) -> bool:
