@@ -1,4 +1,4 @@
-"""The pipeline's stages, run from the project's root as `python -m stages.<name>`."""
+"""The pipeline's stages, run from the project's root as `python -m stages <name>`."""
 
 import sys
 from pathlib import Path

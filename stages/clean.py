@@ -3,18 +3,17 @@
 from stages.common import prepared_protocols, run_stage
 from stages.paths import DATA, STUDY, output_folder
 from veracity.params import Params
-from veracity.signals.clean import check_classes_remain, clean
-from veracity.signals.cut import StrictParams
-from veracity.signals.repair import CleanParams
+from veracity.signals.clean import check_classes_remain
+from veracity.signals.prepare import Preprocessing
 from veracity.study.store import load_study, save_samples, save_study
 
 
 def main(params: Params) -> None:
     study = load_study(STUDY)
-    strict, cleaning = params.typed("strict", StrictParams), params.typed("clean", CleanParams)
+    preprocessing = Preprocessing.of(params)
     with output_folder(DATA / "clean") as folder:
         for protocol in prepared_protocols(params):
-            cleaned = clean(study, protocol, strict, cleaning)
+            cleaned = preprocessing.cleaned(study, protocol)
             check_classes_remain(cleaned)
             save_study(cleaned, folder / f"{protocol}.parquet")
             if protocol == "strict":

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
     from veracity.params import Params, Protocol
 
-# Most of a short stage is importing and leaving, and much of that is the collector looking through the modules.
-gc.set_threshold(100_000)
-atexit.register(gc.freeze)
+atexit.register(gc.freeze)  # or leaving takes as long as a short stage's work
 
 
 def run_stage(main: Callable[["Params"], None], name: str) -> None:

@@ -1,55 +1,72 @@
 """What each stage needs of params.yaml and of the code."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from stages.imports import hash_imports, source_of
-from stages.paths import PARAMS
+from stages.paths import PARAMS, PIPELINE_FILE
 from veracity.errors import VeracityError
 from veracity.models import MODELS
 from veracity.models.registry import build_model, users_call
 from veracity.nn.engine import check_device
 from veracity.params import Params, defaults
-from veracity.provenance import hash_files, hash_params, installed_code
+from veracity.provenance import hash_files, installed_code, noted_params
 from veracity.saved.fit import model_to_save
 from veracity.schema import check_sections
+from veracity.stats.settings import questions_of
 
 _FITTING = ("seed", "cv", "run.device")
+_PREPARING = ("strict", "clean", "exclude", "normalize")
+_ASKING = ("seed", "effect", "questions", *_PREPARING)
 
 
 def plan_stages() -> dict[str, dict[str, Any]]:
     """By stage. A project's params.yaml may lack what a later release added: that takes its default."""
     written = Params.read(PARAMS)
     params = defaults().changed(written)
-    check_sections(params, params)
+    _check(params)
     models, save = params["models"], params["save"]
-    if twice := [name for name in models if models.count(name) > 1]:
-        raise VeracityError(f"params.yaml: models lists {twice[0]} twice")
-    model_to_save(params)
-    if not params["run"]["scheduler"]:
-        check_device(params["run"]["device"])
     pruned = [name for name in models if params["prune"]["methods"].get(name)]
     controlled = ["lstm"] if "paper" in params["cv"]["protocols"] else []
     saving = ["save"] if save["prune"] == "none" else ["save", "prune"]
-    preprocessing = ["strict", "clean", "normalize"]
+    # Cleaning takes its settings together with the classifiers' scaling, whose change should rerun none of it.
+    unscaled = params.changed({"normalize": defaults()["normalize"]})
     stages = {
         "demo": needs("stages.demo", params, ["demo"]),
         "ingest": needs("stages.ingest", params, ["data", "ingest"]),
-        "clean": needs("stages.clean", params, ["strict", "clean", "cv.protocols"]),
+        "clean": needs("stages.clean", unscaled, [*_PREPARING, "cv.protocols"]),
         "normalize": needs("stages.normalize", params, ["normalize", "cv.protocols"]),
         "reshape": needs("stages.reshape", params, ["cv.protocols"]),
-        "effect": needs("stages.effect", params, ["seed", "effect", *preprocessing]),
+        "effect": needs("stages.effect", unscaled, _ASKING),
         **{f"train_cv@{name}": needs("stages.train_cv", params, _FITTING, [name]) for name in models},
         "prune_sweep": needs(
             "stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned
         ),
         "audit": needs("stages.audit", params, [*_FITTING, "audit"], [params["audit"]["model"], *controlled]),
-        "save_model": needs("stages.save_model", params, [*_FITTING, *preprocessing, *saving], [save["model"]]),
+        "save_model": needs("stages.save_model", params, [*_FITTING, *_PREPARING, *saving], [save["model"]]),
     }
     everything = params | {"run": {"device": params["run"]["device"]}}
     stages["report"] = {"settings": everything, "made_from": _made_from(written, params)}
-    return json.loads(json.dumps(stages, default=str, sort_keys=True))  # the order of a section's keys is no change
+    _require_stages(stages)
+    return json.loads(json.dumps(stages, default=str))
+
+
+def _check(params: Params) -> None:
+    check_sections(params, params)
+    models = params["models"]
+    if twice := [name for name in models if models.count(name) > 1]:
+        raise VeracityError(f"params.yaml: models lists {twice[0]} twice")
+    questions_of(params)
+    model_to_save(params)
+    if not params["run"]["scheduler"]:
+        check_device(params["run"]["device"])
+
+
+def _require_stages(planned: Iterable[str]) -> None:
+    defined = Params.read(PIPELINE_FILE).get("stages", {})
+    if absent := [name for name in planned if name.partition("@")[0] not in defined]:
+        raise VeracityError(f"dvc.yaml has no stage {absent[0]}, so it is an older release's. Run `veracity upgrade`")
 
 
 def needs(script: str, params: Params, keys: Sequence[str], models: Sequence[str] = ()) -> dict[str, Any]:
@@ -81,7 +98,7 @@ def _made_from(written: Params, params: Params) -> dict[str, Any]:
     modules = hash_imports(*(module for name in names for module in _modules_in(users_call(name, params))))
     own = [path for module in modules if (path := source_of(module)) and not path.is_absolute()]
     return {
-        "params": hash_params(written),
+        "params": noted_params(written),
         "library": hash_files(installed_code()),
         "classifiers": {path.as_posix(): hash_files({"": path.read_bytes()}) for path in own},
     }

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 PARAMS = Path("params.yaml")
+PIPELINE_FILE = Path("dvc.yaml")
 DATA = Path("data")
 PLAN = DATA / "plan"
 RESULTS = DATA / "results"

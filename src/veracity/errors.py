@@ -14,6 +14,8 @@ class VeracityError(Exception):
 def plain_errors() -> Iterator[None]:
     """Around a whole command or stage."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers stop and drafts go, either way
+    if signal.getsignal(signal.SIGINT) is signal.SIG_DFL:  # as a stage has it while it imports
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield
     except (VeracityError, OSError) as error:

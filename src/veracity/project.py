@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from veracity.errors import VeracityError
 from veracity.params import DataParams, Params, defaults
+from veracity.recordings import local_folder, workspace
+
+PARSED = Path("data/.parsed")
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,23 @@ class Project:
             return None
         return cls(root, defaults().changed(Params.read(root / "params.yaml")))
 
+    @classmethod
+    def required(cls) -> "Project":
+        """The same, for a command that has no use elsewhere."""
+        if project := cls.here():
+            return project
+        raise VeracityError("there is no project here: run this in the folder that holds params.yaml")
+
+    @property
+    def data_dir(self) -> str:
+        """The study's folder, as params.yaml gives it."""
+        self.params.typed("data", DataParams)
+        return str(self.params["data"]["dir"])
+
     @property
     def recordings(self) -> Path:
         """The study's folder on this computer."""
-        return self.root / self.params.typed("data", DataParams).dir
+        return local_folder(workspace() / self.root, self.data_dir)
 
     @property
     def settings(self) -> Path | None:
@@ -33,4 +50,4 @@ class Project:
     @property
     def parsed(self) -> Path:
         """Where files that were parsed are kept, outside git, so that they are not parsed again."""
-        return self.root / "data" / ".parsed"
+        return workspace() / self.root / PARSED

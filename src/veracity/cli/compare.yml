@@ -1,4 +1,5 @@
-# Says on each pull request whether its results are better, worse or within noise. It needs no recordings.
+# Says on each pull request whether its results are better, worse or within noise, and fails if they are not those of
+# its own settings and code. It needs no recordings.
 name: Compare
 
 on: pull_request
@@ -12,6 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
@@ -24,7 +26,4 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
           HEAD: ${{ github.event.pull_request.head.sha }}
-        run: |
-          veracity compare "$BASE" "$HEAD" >> "$GITHUB_STEP_SUMMARY"
-          # Fail if the pull request's results are not those of its own parameters and code.
-          ! grep "No verdict.* in $HEAD" "$GITHUB_STEP_SUMMARY"
+        run: veracity compare --check "$BASE" "$HEAD" >> "$GITHUB_STEP_SUMMARY"

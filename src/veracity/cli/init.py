@@ -1,30 +1,16 @@
 """Lay out a working pipeline in a folder, with git and DVC initialised. Nothing is overwritten."""
 
 import argparse
-import io
-import json
+import os
 import re
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from veracity import __version__
 from veracity.errors import VeracityError
-from veracity.location import PIPELINE
+from veracity.git import git
+from veracity.recordings import SETTINGS
 
-_COPIED = (
-    "dvc.yaml",
-    "params.yaml",
-    "stages/__init__.py",
-    ".gitignore",
-    ".gitattributes",
-    ".dvcignore",
-    ".dvc/config",
-    ".dvc/.gitignore",
-)
 # The stages replace these whole.
 _OUTPUTS = ("plan", "demo", "ingest", "clean", "normalize", "reshape", "results", "model", "report")
 _CLAIMED = ("stages", ".dvc", "dvc.lock", "src/veracity", "metrics", "plots", *(f"data/{name}" for name in _OUTPUTS))
@@ -32,44 +18,33 @@ _CLAIMED = ("stages", ".dvc", "dvc.lock", "src/veracity", "metrics", "plots", *(
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="where the project goes; made if need be")
-    parser.add_argument("--study", type=Path, metavar="FOLDER", help="set it for this study: strict, and no networks")
+    parser.add_argument(
+        "--study", type=Path, metavar="FOLDER", help="set it for these recordings, and copy or draft their study.yaml"
+    )
 
 
 def run(options: argparse.Namespace) -> None:
-    folder: Path = options.folder.expanduser()
-    files = {name: (PIPELINE / name).read_bytes() for name in _COPIED}
-    files["requirements.txt"] = _requirement().encode()
-    files[".github/workflows/compare.yml"] = Path(__file__).with_name("compare.yml").read_bytes()
-    if options.study:
-        study = _checked_study(options.study, folder)
-        files["params.yaml"] = _params_for(study, files["params.yaml"])
-        if study.is_relative_to(folder.resolve()):
-            pattern = re.sub(r"[][*?\\ ]", r"\\\g<0>", study.relative_to(folder.resolve()).as_posix())
-            files[".gitignore"] += f"/{pattern}/\n".encode()
-    if taken := [name for name in (*files, *_CLAIMED) if (folder / name).exists() or (folder / name).is_symlink()]:
-        raise VeracityError(f"{folder} already has {', '.join(taken)}. Nothing was changed: choose another folder")
-    if not shutil.which("git"):
-        raise VeracityError("git is not installed, and DVC needs it")
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as draft:  # so that a full disk leaves no half of a project
-        for number, content in enumerate(files.values()):
-            Path(draft, str(number)).write_bytes(content)
-        for number, name in enumerate(files):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            Path(draft, str(number)).rename(folder / name)
-    fresh = not (folder / ".git").exists()
-    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True, stderr=subprocess.DEVNULL)
-    if not (fresh and _commit(folder, files)):
-        print("Commit the new files before `dvc exp run`, which needs a commit to start from.", file=sys.stderr)
-    subject = "your study" if options.study else "the simulated demo"
-    print(f"The pipeline is in {folder}. There, `dvc repro` runs it on {subject} and writes metrics/report.md.")
-    if options.study:
-        from veracity.io.settings_file import is_described
+    from veracity.cli.scaffold import project_files, write_files
 
-        if not is_described(study):
-            print(
-                "First the study needs a study.yaml in its folder: `veracity inspect FOLDER` prints one to start from."
-            )
+    folder: Path = options.folder.expanduser()
+    study = _checked_study(options.study, folder) if options.study else None
+    files = project_files()
+    if taken := [name for name in (*files, *_CLAIMED) if os.path.lexists(folder / name)]:
+        raise VeracityError(f"{folder} already has {', '.join(taken)}. Nothing was changed: choose another folder")
+    git(Path(), "--version")  # it raises if there is no git, which DVC needs
+
+    advice = "There, `dvc repro` runs it on the simulated demo and writes metrics/report.md."
+    if study:
+        settings, advice = _describe(study, folder)
+        files["params.yaml"] = _params_for(study, files["params.yaml"])
+        files[".gitignore"] += _ignore_line(study, folder)
+        if settings:
+            files[SETTINGS] = settings
+    write_files(folder, files)
+    kept = [SETTINGS] if study and (folder / SETTINGS).exists() else []
+    if not _start_history(folder, [*files, *kept]):
+        print("Commit the new files before `dvc exp run`, which needs a commit to start from.", file=sys.stderr)
+    print(f"The pipeline is in {folder}. {advice}")
 
 
 def _checked_study(given: Path, project: Path) -> Path:
@@ -83,36 +58,57 @@ def _checked_study(given: Path, project: Path) -> Path:
     return study
 
 
-def _params_for(study: Path, defaults: bytes) -> bytes:
-    from ruamel.yaml import YAML  # it keeps the comments
+def _describe(study: Path, project: Path) -> tuple[bytes | None, str]:
+    """A study.yaml for the project, if it needs one and one is to be had, and what the user does next."""
+    import yaml
 
-    yaml = YAML()
-    yaml.width = 4096
-    params = yaml.load(defaults)
+    from veracity.io.files import look_up
+    from veracity.io.settings_file import is_described, read_layout
+
+    running = "`dvc repro` runs it on your study and writes metrics/report.md."
+    if os.path.lexists(project / SETTINGS):
+        return None, f"It keeps the {SETTINGS} that was there, and {running}"
+    if is_described(study):
+        if beside := look_up(study, SETTINGS):
+            return beside.read_bytes(), f"The {SETTINGS} that counts is now the copy there, and {running}"
+        implied = read_layout(study).model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        text = yaml.safe_dump({"layout": "workbooks"} | implied, sort_keys=False, default_flow_style=None)
+        return text.encode(), f"There, {SETTINGS} describes the workbooks, and {running}"
+
+    from veracity.cli.drafting import draft_study_yaml
+    from veracity.project import PARSED
+
+    try:
+        draft = draft_study_yaml(study, cache=project / PARSED)
+    except VeracityError as reason:
+        return None, f"Write a {SETTINGS} there before you run it. None could be drafted: {reason}"
+    return draft.encode(), f"Edit the draft of {SETTINGS} there until `veracity inspect` is right. Then {running}"
+
+
+def _params_for(study: Path, defaults: bytes) -> bytes:
+    """Only the strict protocol, and no networks."""
+    from veracity.cli.scaffold import dump_with_comments, load_with_comments
+
+    params = load_with_comments(defaults)
     params["data"]["dir"] = study.as_posix()
+    params["data"]["study"] = SETTINGS
     params["models"][:] = dict.fromkeys([params["save"]["model"], params["audit"]["model"]])
     params["cv"]["protocols"][:] = ["strict"]
-    yaml.dump(params, edited := io.BytesIO())
-    return edited.getvalue()
+    return dump_with_comments(params)
 
 
-def _requirement() -> str:
-    """This release, by where it came from. Never by name alone: on a package index that may be a stranger's."""
-    from importlib.metadata import distribution
-
-    origin = json.loads(distribution("pupil-veracity").read_text("direct_url.json") or "{}")
-    url, about = origin.get("url", "file:"), f"# This project uses pupil-veracity {__version__}.\n"
-    if url.startswith("file:"):
-        advice = "# For colleagues and the workflow, commit this wheel, or write: pupil-veracity @ git+URL@COMMIT\n"
-        return f"{about}{advice}./wheels/pupil_veracity-{__version__}-py3-none-any.whl\n"
-    if vcs := origin.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return f"{about}pupil-veracity @ {url}\n"
+def _ignore_line(study: Path, project: Path) -> bytes:
+    """For .gitignore, if the recordings lie within the project."""
+    if not study.is_relative_to(project.resolve()):
+        return b""
+    path = study.relative_to(project.resolve()).as_posix()
+    literal = re.sub(r"[][*?\\ ]", r"\\\g<0>", path)
+    return f"/{literal}/\n".encode()
 
 
-def _commit(folder: Path, files: Iterable[str]) -> bool:
-    """Only the pipeline's own files: whatever else is in the folder may be recordings."""
-    commands = [["add", "--", *files], ["commit", "--quiet", "-m", "Start a pupil-veracity pipeline"]]
-    return not any(
-        subprocess.run(["git", *each], cwd=folder, capture_output=True, check=False).returncode for each in commands
-    )
+def _start_history(folder: Path, files: Iterable[str]) -> bool:
+    """Whether a first commit was made. It has only the pipeline's files: whatever else is there may be recordings."""
+    if (folder / ".git").exists():
+        return False
+    steps = [["init", "--quiet"], ["add", "--", *files], ["commit", "--quiet", "-m", "Start a pupil-veracity pipeline"]]
+    return all(git(folder, *step) is not None for step in steps)

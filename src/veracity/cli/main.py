@@ -5,10 +5,18 @@ import os
 import sys
 
 from veracity import __version__
-from veracity.cli import compare, init, inspect, power, predict
+from veracity.cli import compare, init, inspect, locate, power, predict, upgrade
 from veracity.errors import plain_errors
 
-COMMANDS = {"init": init, "inspect": inspect, "compare": compare, "predict": predict, "power": power}
+COMMANDS = {
+    "init": init,
+    "inspect": inspect,
+    "compare": compare,
+    "predict": predict,
+    "power": power,
+    "locate": locate,
+    "upgrade": upgrade,
+}
 
 
 def main(arguments: list[str] | None = None) -> None:

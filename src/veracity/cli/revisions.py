@@ -1,103 +1,113 @@
-"""Read a run's parameters and metrics from a commit, an experiment or the workspace."""
+"""Read a run's settings and metrics, of any format, from a commit, an experiment or the workspace."""
 
-import io
 import json
-import subprocess
-from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from veracity.cli.staleness import why_stale
+from veracity.cli.snapshots import Snapshot
+from veracity.cli.staleness import changed_since_the_run, why_stale
 from veracity.errors import VeracityError
-from veracity.evaluation.compare import FORMAT, Run
+from veracity.evaluation.compare import FORMAT, Run, Term
 from veracity.params import PROTOCOLS, Params
-from veracity.provenance import flatten_params, installed_code
+from veracity.provenance import flatten_params, settings_as_typed
 
-WORKSPACE = "workspace"
-_READ = ("params.yaml", "dvc.lock", "metrics", "plots", "stages", "src/veracity", "*.py")
+_SUMMARY = "metrics/summary.json"
 
 
-def read_run(revision: str) -> Run:
-    root = _project_root()
-    files = _workspace_files(root) if revision == WORKSPACE else _committed_files(root, _resolve(revision))
+def read_run(revision: str, *, under_review: bool) -> Run:
+    """The run that is `under_review` must have results, and is also held to what this computer would run."""
+    snapshot = Snapshot(revision)
     try:
-        return _assemble(files, revision)
+        if under_review or _SUMMARY in snapshot.files:
+            return _with_results(snapshot, under_review)
+        return _inputs(snapshot) if "params.yaml" in snapshot.files else Run()
     except (KeyError, TypeError, AttributeError) as error:
         raise VeracityError(f"the metrics in {revision} are not as the pipeline writes them: {error!r}") from None
 
 
-def _assemble(files: Mapping[str, bytes], revision: str) -> Run:
-    def read(path: str) -> Any:
-        if path not in files:
-            raise VeracityError(f"{revision} has no {path}: run `dvc repro` there, and commit what it writes")
-        if not path.endswith(".json"):
-            return Params.load(files[path], f"{path} in {revision}")
-        try:
-            return json.loads(files[path])
-        except ValueError as error:
-            raise VeracityError(f"{path} in {revision} cannot be read: {error}") from None
+def _inputs(snapshot: Snapshot) -> Run:
+    params = flatten_params(_read(snapshot, "params.yaml"))
+    content = _study_yaml(snapshot, params)
+    settings = settings_as_typed(content) if content else {}
+    return Run(params=params, settings=flatten_params(settings) if isinstance(settings, dict) else {})
 
-    summary, data, audit = (read(f"metrics/{name}.json") for name in ("summary", "data", "audit"))
+
+def _study_yaml(snapshot: Snapshot, params: dict[str, Any]) -> bytes | None:
+    """The project's own; empty if it is named but absent, and None where git cannot hold it."""
+    if not params.get("data.study"):
+        return None
+    path = Path(params["data.study"])
+    if snapshot.commit and (path.is_absolute() or ".." in path.parts):
+        return None
+    snapshot.add([path.as_posix()])
+    return snapshot.files.get(path.as_posix(), b"")
+
+
+def _with_results(snapshot: Snapshot, under_review: bool) -> Run:
+    summary = _read(snapshot, _SUMMARY)
+    data = _read(snapshot, "metrics/data.json")
     if data["format"] > FORMAT:
         raise VeracityError(f"metrics/data.json has format {data['format']}, which needs a newer pupil-veracity")
     accuracies = {
-        f"{protocol}.{model}": read(f"metrics/{model}.json")[protocol] | {"accuracy": accuracy}
+        f"{protocol}.{model}": _read(snapshot, f"metrics/{model}.json")[protocol]
         for protocol in PROTOCOLS
-        for model, accuracy in summary.get(protocol, {}).items()
+        for model in summary.get(protocol, {})
     }
-    effect = read("metrics/effect.json") if "metrics/effect.json" in files else {}  # format 1 has none
-    others = {f"effect.{key}": effect[key] for key in ("verdict", "p_value", "size", "confounds") if effect}
-    others |= {"data": summary["data"], "audit.leak": audit["leak"], "audit.p_value": audit["p_value"]}
-    params = read("params.yaml")
-    if revision == WORKSPACE and "made_from" in data and "src/veracity/__init__.py" not in files:
-        files = {**files, **installed_code()}
-    stale = why_stale(files, params, read("dvc.lock")["stages"], data.get("made_from"))
-    return Run(flatten_params(params), data["trials_hash"], data["simulated"], accuracies, others, stale)
+    others = {"data": summary["data"], "data.observers": data["observers"], "data.trials": data["trials"]}
+    if audit := _read_if_there(snapshot, "metrics/audit.json"):
+        others |= {"audit.leak": audit["leak"], "audit.p_value": audit["p_value"]}
+
+    run = _inputs(snapshot)
+    locked = _read(snapshot, "dvc.lock")["stages"]
+    made_from = data.get("made_from", {})
+    unrecorded = changed_since_the_run(snapshot, run.params, made_from) if under_review else []
+    stale = why_stale(snapshot.files, _read(snapshot, "params.yaml"), _study_yaml(snapshot, run.params), locked, data)
+    return replace(
+        run,
+        trials_hash=data["trials_hash"],
+        simulated=data["simulated"],
+        accuracies=accuracies,
+        others=others,
+        stale=(*stale, *unrecorded),
+        questions=_questions(snapshot),
+        commands={name: stage["cmd"] for name, stage in locked.items()},
+        made_from=made_from,
+    )
 
 
-def _workspace_files(root: Path) -> dict[str, bytes]:
-    listing = _git("-C", str(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *_READ) or b""
-    results = [*root.glob("metrics/*"), *root.glob("plots/*")]  # even if git ignores them
-    paths = {*listing.decode().split("\0"), *(path.relative_to(root).as_posix() for path in results)}
-    return {path: (root / path).read_bytes() for path in paths if _is_read(path) and (root / path).is_file()}
+def _questions(snapshot: Snapshot) -> dict[str, dict[str, Term]]:
+    robustness = _read_if_there(snapshot, "metrics/robustness.json")
+    main = _read_if_there(snapshot, "metrics/effect.json")  # format 1 has none
+    questions = {"effect": _terms(main, robustness.get("effect", {}))} if main else {}
+    for path in sorted(snapshot.files):
+        if PurePosixPath(path).match("metrics/questions/*.json"):
+            name = PurePosixPath(path).stem
+            questions[f"questions.{name}"] = _terms(_read(snapshot, path), robustness.get(name, {}))
+    return questions
 
 
-def _committed_files(root: Path, commit: str) -> dict[str, bytes]:
-    entries = (_git("-C", str(root), "ls-tree", "-rz", commit) or b"").decode().split("\0")[:-1]
-    listed = (entry.split("\t", 1) for entry in entries)
-    blobs = {path: about.split()[2] for about, path in listed if " blob " in about and _is_read(path)}
-    contents, files = io.BytesIO(_git("cat-file", "--batch", stdin="\n".join(blobs.values())) or b""), {}
-    for path in blobs:  # each comes as a line "<hash> blob <size>", its bytes and a line end
-        size = int(contents.readline().split()[2])
-        files[path] = contents.read(size + 1)[:-1]
-    return files
+def _terms(answer: dict[str, Any], robustness: dict[str, Any]) -> dict[str, Term]:
+    terms = {}
+    for name, term in answer.get("terms", {"label": answer}).items():  # format 2 answers `label` alone
+        classes = term.get("classes")
+        terms[name] = term | {"contrast": " minus ".join(classes) if classes else term.get("contrast")}
+        if variants := robustness.get(name):
+            terms[name]["robustness"] = f"an effect in {variants['holds']} of {variants['variants']}"
+    return terms
 
 
-def _is_read(path: str) -> bool:
-    hidden = Path(path).name in (".DS_Store", "Thumbs.db") or Path(path).name.startswith("~$")  # as in .dvcignore
-    return not hidden and (path.endswith(".py") or any(f"{path}/".startswith(f"{each}/") for each in _READ))
+def _read_if_there(snapshot: Snapshot, path: str) -> Any:
+    return _read(snapshot, path) if path in snapshot.files else {}
 
 
-def _project_root() -> Path:
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / "params.yaml").is_file():
-            return folder
-    raise VeracityError("there is no params.yaml here or above: run this inside the project")
-
-
-def _resolve(revision: str) -> str:
-    if commit := _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"):
-        return commit.decode().strip()
-    # DVC keeps experiments as refs/exps/<ab>/<rest of the parent commit>/<name>.
-    refs = (_git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps/*/*/*") or b"").decode().splitlines()
-    commits = {ref.split()[0] for ref in refs if ref.endswith(f"/{revision}")}
-    if len(commits) > 1:
-        raise VeracityError(f"several experiments are called {revision}; name one of {', '.join(sorted(commits))}")
-    if not commits:
-        raise VeracityError(f"{revision} is no commit, branch, tag or experiment of this repository")
-    return commits.pop()
-
-
-def _git(*arguments: str, stdin: str = "") -> bytes | None:
-    result = subprocess.run(["git", *arguments], input=stdin.encode(), capture_output=True, check=False)
-    return None if result.returncode else result.stdout
+def _read(snapshot: Snapshot, path: str) -> Any:
+    if path not in snapshot.files:
+        raise VeracityError(f"{snapshot.revision} has no {path}: run `dvc repro` there, and commit what it writes")
+    place = f"{path} in {snapshot.revision}"
+    if not path.endswith(".json"):
+        return Params.load(snapshot.files[path], place)
+    try:
+        return json.loads(snapshot.files[path])
+    except ValueError as error:
+        raise VeracityError(f"{place} cannot be read: {error}") from None
