@@ -1,0 +1,134 @@
+"""Whether a term goes with something other than the response, and what its size is when that is allowed for."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from veracity.stats import confounds
+from veracity.stats.confounds import Confound
+from veracity.stats.contrasts import Contrast, Estimate
+from veracity.stats.level import DIFFERS, SIGNIFICANCE
+from veracity.stats.question import Question
+from veracity.stats.result import Control, Outcome
+from veracity.stats.thresholding import TermTest
+
+MATTERS = 0.25  # of an effect's t
+CAUSES = ("explains", "inseparable")
+
+
+def check_controls(question: Question, term: str, test: TermTest) -> list[Control]:
+    """Every control of a term's main contrast, in the window of its size.
+
+    An effect is confounded if allowing for a control takes both its significance and over a quarter of its t.
+
+    Parameters
+    ----------
+    question : Question
+    term : str
+    test : TermTest
+        The term's.
+
+    Returns
+    -------
+    list of Control
+    """
+    checker = _Checker(test)
+    controls = [checker.adjusted(each) for each in confounds.adjustable(question, test.main.points)]
+    controls += [checker.control(each.name, checker.difference(each)) for each in confounds.described(question)]
+    without_carry_over = checker.contrast
+    if (previous := confounds.previous_trial(question, term)) and (separate := checker.apart_from(previous)):
+        controls.append(checker.carry_over(previous, separate))
+        without_carry_over = separate
+    responses = question.responses
+    looks_before_onset = not responses.settings.lock and responses.frames(responses.period).start < 0
+    if not looks_before_onset and (early := responses.early_change()) is not None:
+        difference = without_carry_over.of_values(early)
+        controls.append(checker.bounded("early", difference, abs(float(difference.size[0]))))
+    controls.append(_dropped(question, term, checker))
+    return controls
+
+
+class _Checker:
+    def __init__(self, test: TermTest) -> None:
+        self.test = test
+        self.contrast = test.contrasts[test.main.comparison]
+        self.scores = test.responses.mean(test.main.points)
+        self.estimate = self.contrast.of_values(self.scores)
+
+    def difference(self, confound: Confound) -> Estimate:
+        """The same fit with the confound as its outcome."""
+        return self.contrast.of_values(confound.measures)
+
+    def adjusted(self, confound: Confound) -> Control:
+        """The same fit with the confound as more terms."""
+        difference = self.difference(confound)
+        contrast = self.contrast.adjusted_for(confound.measures)
+        if contrast is None or not contrast.can_be_tested:
+            control = self.control(confound.name, difference)
+            return control.model_copy(update={"outcome": "inseparable"}) if self.test.stretches else control
+        return self.control(confound.name, difference, contrast.of_values(self.scores))
+
+    def bounded(self, name: str, difference: Estimate, most: float) -> Control:
+        """What no term can allow for. If it is shown to differ, the `most` that it could add is taken off the size."""
+        if difference.p_values[0] >= DIFFERS:
+            return self.control(name, difference)
+        size = self.estimate.size
+        return self.control(name, difference, replace(self.estimate, size=size - np.sign(size) * most))
+
+    def apart_from(self, confound: Confound) -> Contrast | None:
+        """None if allowing for it would take half of the contrast's information, as the previous trial does in blocks."""
+        contrast = self.contrast.adjusted_for(confound.measures)
+        if contrast is None or not contrast.can_be_tested:
+            return None
+        is_separate = contrast.estimator @ contrast.estimator < 2 * self.contrast.estimator @ self.contrast.estimator
+        return contrast if is_separate else None
+
+    def carry_over(self, confound: Confound, contrast: Contrast) -> Control:
+        """A condition that does nothing carries nothing over, so this can change a size but cannot make an effect."""
+        return self.control(confound.name, self.difference(confound), contrast.of_values(self.scores), vetoes=False)
+
+    def control(
+        self, name: str, difference: Estimate, adjusted: Estimate | None = None, *, vetoes: bool = True
+    ) -> Control:
+        p_value = min(float(difference.p_values.min()) * len(difference.size), 1)
+        outcome: Outcome = "differs" if p_value < DIFFERS else "same"
+        if self.test.stretches and adjusted is not None and vetoes:
+            outcome = "explains" if self._is_explained(adjusted) else "harmless" if p_value < DIFFERS else "same"
+        is_one_measure = len(difference.size) == 1
+        return Control(
+            name=name,
+            p_value=max(p_value, 1e-12),  # smaller ones, of a difference with no error, are rounding
+            outcome=outcome,
+            difference=difference.size[0] if is_one_measure else None,
+            difference_interval=difference.interval() if is_one_measure else None,
+            adjusted_size=None if adjusted is None else adjusted.size[0],
+            adjusted_interval=None if adjusted is None else adjusted.interval(),
+        )
+
+    def _is_explained(self, adjusted: Estimate) -> bool:
+        share_of_t = float(adjusted.t[0] / self.estimate.t[0])
+        holds = share_of_t > 0 and adjusted.p_values[0] < SIGNIFICANCE
+        return share_of_t < 1 - MATTERS and not holds
+
+
+def _dropped(question: Question, term: str, checker: _Checker) -> Control:
+    """The term's size in the share of trials that were lost, and the size if those were all at one extreme."""
+    none = Estimate(np.zeros(1), np.full(1, 1e-100), np.ones(1))
+    if not len(question.lost):
+        return checker.control("dropped", none)
+    model = question.model_with_lost
+    is_lost = np.repeat([0.0, 1.0], [len(checker.scores), len(question.lost)])
+    difference = model.of_term(term).contrast(checker.test.main.comparison, model.random).of_values(is_lost)
+    # A slope's loss is taken between values one deviation either side of the mean.
+    span = np.prod([2 * each.values.std() for each in model.matrix.terms[term] if not each.levels])
+    space = checker.contrast.space
+    residuals = space.residuals(space.weighted(checker.scores[:, None]))[:, 0] / space.roots
+    shift = residuals.std() * _trimming_shift(abs(float(difference.size[0])) * span)
+    return checker.bounded("dropped", difference, float(shift / span))
+
+
+def _trimming_shift(share: float) -> float:
+    """How far the mean of a normal sample moves, in deviations, when this share is cut off one end (Lee 2009)."""
+    share = min(share, 0.99)
+    return float(np.exp(-(ndtri(share) ** 2) / 2) / np.sqrt(2 * np.pi) / (1 - share))

@@ -1,0 +1,136 @@
+"""A question made ready to test: its trials' traces, its design matrix and its random factors."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from veracity.errors import VeracityError
+from veracity.params import Params
+from veracity.signals.clean import check_classes_remain, is_lost
+from veracity.stats.design_matrix import DesignMatrix, Predictor
+from veracity.stats.formula import Variable, parse_formula
+from veracity.stats.model import Model
+from veracity.stats.random_factors import Grouping, random_factors
+from veracity.stats.responses import Responses, select_and_clean
+from veracity.stats.settings import EffectParams
+from veracity.stats.thresholding import TermTest
+from veracity.stats.variables import find_column, is_known, previous
+from veracity.study.study import Study
+
+Terms = dict[str, tuple[Variable, ...]]
+
+
+@dataclass(frozen=True)
+class Question:
+    responses: Responses
+    model: Model
+    limits: list[str]  # of the claim, which follow from the choice of random factors
+    seed: int
+
+    @classmethod
+    def of(cls, study: Study, params: Params) -> "Question":
+        """From a study as it was read, or cleaned."""
+        settings = params.typed("effect", EffectParams)
+        terms = terms_in(study, settings.formula)
+        selection, cleaned = select_and_clean(study, params, shown_columns(study, terms))
+        return cls.of_cleaned(cleaned, selection.shown, terms, settings, params["seed"])
+
+    @classmethod
+    def of_cleaned(cls, study: Study, shown: range, terms: Terms, settings: EffectParams, seed: int) -> "Question":
+        """From a `Selection`'s cleaned study, and its frames."""
+        study = _with_all_values(study, terms)
+        responses = Responses.of(study, settings, shown)
+        trials = study.trials
+        if settings.formula.strip() == "label" and trials["label"].nunique() < 2:
+            check_classes_remain(study)
+        matrix = DesignMatrix.of(_predictors(trials, terms))
+        named = None if settings.random == "auto" else [find_column(study, n, "effect.random") for n in settings.random]
+        random, limits = random_factors(trials, named, matrix.predictors)
+        covariates = responses.baselines[:, None] if settings.baseline == "covariate" else np.empty((len(study), 0))
+        return cls(responses, Model(matrix, Grouping.of_column(trials, "observer"), random, covariates), limits, seed)
+
+    @property
+    def settings(self) -> EffectParams:
+        return self.responses.settings
+
+    def test(self, term: str, random: list[Grouping] | None = None) -> TermTest:
+        """Over the question's random factors, unless others are given."""
+        model = self.model.of_term(term)
+        contrasts = {each: model.contrast(each, random or self.model.random) for each in range(len(model.comparisons))}
+        testable = {each: contrast for each, contrast in contrasts.items() if contrast.can_be_tested}
+        return TermTest(self.responses, model, testable, self.settings.permutations, self.seed)
+
+    @cached_property
+    def lost(self) -> pd.DataFrame:
+        """The trials that cleaning or a rule dropped, if they have a place in the design."""
+        dropped = self.responses.study.dropped
+        lost = dropped[is_lost(dropped["reason"])].reindex(columns=self.responses.trials.columns)
+        for predictor in self.model.matrix.predictors:
+            lost = lost[is_known(lost[predictor.column])]
+            if predictor.levels:
+                lost = lost[predictor.of_trials(lost).values >= 0]
+        return lost
+
+    @cached_property
+    def model_with_lost(self) -> Model:
+        """The same formula over the trials that were kept, and then those that were lost."""
+        model = self.model
+        columns = {"observer", *(each.name for each in model.random), *(each.column for each in model.matrix.predictors)}
+        table = pd.concat([self.responses.trials[list(columns)], self.lost[list(columns)]])
+
+        def extended(predictor: Predictor) -> Predictor:
+            return replace(predictor, values=np.append(predictor.values, predictor.of_trials(self.lost).values))
+
+        matrix = DesignMatrix.of({name: tuple(map(extended, each)) for name, each in model.matrix.terms.items()})
+        random = [Grouping.of_column(table, grouping.name) for grouping in model.random]
+        return Model(matrix, Grouping.of_column(table, "observer"), random, np.empty((len(table), 0)))
+
+
+def terms_in(study: Study, formula: str) -> Terms:
+    """The formula's terms, with each variable's column as the study spells it."""
+
+    def found(variable: Variable) -> Variable:
+        if variable.column in _MEASURED:
+            return variable
+        return replace(variable, column=find_column(study, variable.column, "effect.formula"))
+
+    return {name: tuple(map(found, variables)) for name, variables in parse_formula(formula).items()}
+
+
+_MEASURED = ("baseline",)  # what cleaning adds to the trials, and a formula may name
+
+
+def shown_columns(study: Study, terms: Terms) -> list[str]:
+    """The formula's columns that describe what was shown, so that the next trial may feel them."""
+    return list(dict.fromkeys(each.column for term in terms.values() for each in term if each.column in study.trials))
+
+
+def _column(variable: Variable) -> str:
+    return previous(variable.column) if variable.from_previous_trial else variable.column
+
+
+def _with_all_values(study: Study, terms: Terms) -> Study:
+    for variable in dict.fromkeys(each for term in terms.values() for each in term):
+        column = _column(variable)
+        if column not in study.trials:
+            raise VeracityError(f"{column} needs the order of the trials: name `columns.order` in study.yaml")
+        known = is_known(study.trials[column])
+        if len(study) and not known.any():
+            raise VeracityError(
+                f"{study.name}: its trials have no {column}, which effect.formula names. "
+                "Give them one in study.yaml, or ask about another variable"
+            )
+        study = study.drop(~known, f"no value of {column}")
+    return study
+
+
+def _predictors(trials: pd.DataFrame, terms: Terms) -> dict[str, tuple[Predictor, ...]]:
+    predictors = {
+        variable: Predictor.of(
+            variable.name, trials[_column(variable)], as_factor=variable.as_factor or variable.column == "label"
+        )
+        for variable in {each for term in terms.values() for each in term}
+    }
+    return {name: tuple(predictors[variable] for variable in term) for name, term in terms.items()}
