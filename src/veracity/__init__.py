@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from veracity.api import clean, simulate
     from veracity.errors import VeracityError
     from veracity.evaluation.crossval import cross_validate
-    from veracity.evaluation.effect.verdict import find_effect
+    from veracity.stats.effect import design_matrix, find_effect
+    from veracity.stats.robustness import check_robustness
     from veracity.evaluation.splitters import PaperFolds, StrictFolds
     from veracity.ingest.read import read_study
     from veracity.saved.file import load_model
@@ -25,8 +26,10 @@ __all__ = [
     "StrictFolds",
     "Study",
     "VeracityError",
+    "check_robustness",
     "clean",
     "cross_validate",
+    "design_matrix",
     "find_effect",
     "load_model",
     "read_study",
@@ -38,7 +41,9 @@ _HOMES = {
     "read_study": "ingest.read",
     "simulate": "api",
     "clean": "api",
-    "find_effect": "evaluation.effect.verdict",
+    "find_effect": "stats.effect",
+    "design_matrix": "stats.effect",
+    "check_robustness": "stats.robustness",
     "cross_validate": "evaluation.crossval",
     "load_model": "saved.file",
     "Study": "study.study",

@@ -24,7 +24,7 @@ class Cells:
         levels = {}
         for predictor in predictors:
             values = np.append(predictor.values, predictor.of_trials(question.lost).values)
-            levels[predictor.name] = _levels(predictor, values, _MOST_VALUES if len(predictors) == 1 else 3)
+            levels[predictor.column] = _levels(predictor, values, _MOST_VALUES if len(predictors) == 1 else 3)
         everything = Grouping.of("cell", np.zeros(kept + len(question.lost)), *(each.codes for each in levels.values()))
         present, firsts = np.unique(everything.codes[:kept], return_index=True)
         self.cells = Grouping.of("cell", everything.codes[:kept])

@@ -17,7 +17,7 @@ MATTERS = 0.25  # of an effect's t
 CAUSES = ("explains", "inseparable")
 
 
-def check_controls(question: Question, term: str, test: TermTest) -> list[Control]:
+def check_controls(question: Question, term: str, test: TermTest, *, vetoing_only: bool = False) -> list[Control]:
     """Every control of a term's main contrast, in the window of its size.
 
     An effect is confounded if allowing for a control takes both its significance and over a quarter of its t.
@@ -28,6 +28,8 @@ def check_controls(question: Question, term: str, test: TermTest) -> list[Contro
     term : str
     test : TermTest
         The term's.
+    vetoing_only : bool
+        Leave out the controls that only describe.
 
     Returns
     -------
@@ -35,7 +37,8 @@ def check_controls(question: Question, term: str, test: TermTest) -> list[Contro
     """
     checker = _Checker(test)
     controls = [checker.adjusted(each) for each in confounds.adjustable(question, test.main.points)]
-    controls += [checker.control(each.name, checker.difference(each)) for each in confounds.described(question)]
+    if not vetoing_only:
+        controls += [checker.control(each.name, checker.difference(each)) for each in confounds.described(question)]
     without_carry_over = checker.contrast
     if (previous := confounds.previous_trial(question, term)) and (separate := checker.apart_from(previous)):
         controls.append(checker.carry_over(previous, separate))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.params import Params
-from veracity.signals.clean import is_lost
+from veracity.signals.losses import is_lost
 from veracity.stats import confounds, words
 from veracity.stats.cells import Cells
 from veracity.stats.design_matrix import are_numbers

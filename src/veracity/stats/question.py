@@ -8,7 +8,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.params import Params
-from veracity.signals.clean import check_classes_remain, is_lost
+from veracity.signals.losses import check_classes_remain, is_lost
 from veracity.stats.design_matrix import DesignMatrix, Predictor
 from veracity.stats.formula import Variable, parse_formula
 from veracity.stats.model import Model

@@ -9,7 +9,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.params import Params
-from veracity.signals.clean import check_classes_remain, explain
+from veracity.signals.losses import check_classes_remain
 from veracity.signals.prepare import Preprocessing
 from veracity.stats.selection import LATENCY_MS, LOCK, Selection, frames_in
 from veracity.stats.settings import EffectParams
@@ -34,7 +34,7 @@ class Responses:
         """From a `Selection`'s cleaned study, and its frames."""
         if not len(study):
             check_classes_remain(study)
-            raise VeracityError(f"{study.name}: no trial is left: {explain(study.dropped['reason'])} (params.yaml)")
+            raise VeracityError(f"{study.name}: no trial is left")
         if settings.baseline == "divide" and study.signed:
             raise VeracityError(
                 "params.yaml: effect.baseline is divide, but the values are signed, so a baseline may be zero"
@@ -74,6 +74,11 @@ class Responses:
 
     def frames(self, points: slice) -> range:
         return range(int(self.edges[points.start]), int(self.edges[points.stop]))
+
+    def points(self, frames: range) -> slice:
+        """Those that start within these frames."""
+        start, stop = np.searchsorted(self.edges[:-1], [frames.start, frames.stop]).tolist()
+        return slice(start, stop)
 
     def span_ms(self, points: slice) -> tuple[float, float]:
         return self._ms(self.frames(points))
@@ -135,9 +140,7 @@ def measure(study: Study, params: Params) -> Responses:
 
 def select_and_clean(study: Study, params: Params, previous: Iterable[str] = ()) -> tuple[Selection, Study]:
     preprocessing = Preprocessing.of(params)
-    if study.cleaning:
-        study = preprocessing.cleaned(study, "strict")
-    selection = Selection.of(study, params.typed("effect", EffectParams), preprocessing.strict, previous)
+    selection = Selection.of(study, params.typed("effect", EffectParams), preprocessing, previous)
     return selection, selection.cleaned(preprocessing)
 
 

@@ -201,3 +201,19 @@ class Effect(Term):
     methods: str = ""  # for a paper, in plain text: cleaning, and then the test
     references: list[str] = []  # what `methods` cites
     simulated: bool
+
+
+class Variant(_Part):
+    """One term under one combination of the choices in `robustness.vary`."""
+
+    settings: dict[str, Any]
+    term: str
+    verdict: Verdict = "not shown"
+    p_value: Rough | None = None
+    size: Number | None = None  # as `find_effect` would give it under these settings
+    comparable_size: Rough | None = None  # of the declared result's own contrast, in its window and its unit
+    comparable_low: Rough | None = None
+    comparable_high: Rough | None = None
+    trials: int = 0
+    declared: bool  # whether these are the settings that the verdict rests on
+    no_test: str | None = None

@@ -7,8 +7,10 @@ from math import ceil
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.signals.clean import TOO_SHORT, Cleaner
+from veracity.signals.clean import Cleaner
+from veracity.signals.losses import TOO_SHORT
 from veracity.signals.cut import StrictParams, lengths_from_onset
+from veracity.signals.exclude import reasons_by_variables
 from veracity.signals.prepare import Preprocessing
 from veracity.stats.settings import EffectParams
 from veracity.stats.variables import find_column, is_known, is_number, where, with_sequence
@@ -29,14 +31,16 @@ class Selection:
     shown: range  # from time zero
 
     @classmethod
-    def of(cls, study: Study, settings: EffectParams, strict: StrictParams, previous: Iterable[str] = ()) -> "Selection":
+    def of(cls, study: Study, settings: EffectParams, preprocessing: Preprocessing, previous: Iterable[str] = ()) -> "Selection":
         """From a study as it was read, or cleaned. The trials gain their `previous` values of those columns."""
         if not len(study):
             raise VeracityError(f"{study.name}: there are no trials")
+        if study.cleaning:
+            study = preprocessing.cleaned(study, "strict")
         study = where(with_sequence(study, previous), settings.where)
         recorded = study.trials["length"] if study.cleaning else lengths_from_onset(study)
         study = replace(study, trials=study.trials.assign(**{LENGTH: recorded, LOCK: 0}))
-        return _locked(study, settings) if settings.lock else _from_onset(study, settings, strict)
+        return _locked(study, settings) if settings.lock else _from_onset(study, settings, preprocessing)
 
     def cleaned(self, preprocessing: Preprocessing, cleaner: Cleaner | None = None) -> Study:
         """A `cleaner` of `self.study` saves work where it is cleaned in several ways."""
@@ -60,7 +64,7 @@ def _covering(spans: Iterable[tuple[float, float] | None], rate: float) -> range
     return range(min([0, *(each.start for each in given)]), max([0, *(each.stop for each in given)]))
 
 
-def _from_onset(study: Study, settings: EffectParams, strict: StrictParams) -> Selection:
+def _from_onset(study: Study, settings: EffectParams, preprocessing: Preprocessing) -> Selection:
     """The strict cut, or a longer one if the question needs it and some trials last that long."""
     needed = _covering([settings.period_ms, settings.window_ms, settings.baseline_window_ms], study.rate)
     onsets, lengths = study.trials["onset"].to_numpy(), study.trials[LENGTH].to_numpy()
@@ -69,14 +73,15 @@ def _from_onset(study: Study, settings: EffectParams, strict: StrictParams) -> S
             raise VeracityError(f"{study.name}: its trials differ in length. Give it as read, or as `strict` cleans it")
         before, frames = int(onsets[0]), int(study.lengths[0] - onsets[0])
     else:
-        fixed = strict.fixed_for(study)
+        is_wanted = reasons_by_variables(study, preprocessing.exclude) == ""
+        fixed = preprocessing.strict.fixed_for(replace(study, channels={})[is_wanted])
         before, frames = int(fixed.before), int(fixed.frames)
         before = max(before, min(-needed.start, int(np.median(onsets))))
     long_enough = lengths[lengths >= needed.stop - _SLACK]
     if frames < needed.stop - _SLACK and len(long_enough):
         _refuse_if_cut(study)
         frames = min(needed.stop, int(long_enough.min()))
-    return Selection(study, strict.model_copy(update={"frames": frames, "before": before}), range(-before, frames))
+    return Selection(study, StrictParams(frames=max(frames, 2), before=before), range(-before, frames))
 
 
 def _locked(study: Study, settings: EffectParams) -> Selection:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
-from veracity.io.names import key, matches, tidy
+from veracity.io.names import key, tidy
+from veracity.signals.exclude import Pattern, fits
 from veracity.study.study import Study
 from veracity.text import listed
 
@@ -48,31 +49,17 @@ def as_text(values: pd.Series) -> np.ndarray:
     return np.array([*map(tidy, distinct), ""], object)[codes]
 
 
-def where(study: Study, rules: Mapping[str, Sequence[object]]) -> Study:
+def where(study: Study, rules: Mapping[str, Sequence[Pattern]]) -> Study:
     """The trials that fit a pattern under every name. Of those that were dropped before, too."""
     for name, patterns in rules.items():
         column = find_column(study, name, "effect.where")
-        fits = _fits(study.trials[column], patterns)
-        if not fits.any():
+        wanted = fits(study.trials[column], patterns)
+        if not wanted.any():
             values = listed(sorted(set(as_text(study.trials[column])) - {""})) or "no value"
             raise VeracityError(f"params.yaml: effect.where leaves no trial, since {name} has {values}")
-        dropped = study.dropped.reindex(columns=study.dropped.columns.union([column], sort=False))
-        study = replace(study[fits], dropped=study.dropped[_fits(dropped[column], patterns)])
+        of_dropped = study.dropped.reindex(columns=[column])[column]
+        study = replace(study[wanted], dropped=study.dropped[fits(of_dropped, patterns)])
     return study
-
-
-def _fits(values: pd.Series, patterns: Sequence[object]) -> np.ndarray:
-    spellings = [spelling for pattern in patterns for spelling in _spellings(pattern)]
-    codes, distinct = pd.factorize(as_text(values))
-    return np.array([matches(value, spellings) for value in distinct], bool)[codes]
-
-
-def _spellings(pattern: object) -> tuple[str, ...]:
-    """YAML reads an unquoted `no` as false, and files write a flag in all of these ways."""
-    for flag, spellings in ((True, ("1", "true", "yes")), (False, ("0", "false", "no"))):
-        if pattern is flag:
-            return spellings
-    return (tidy(pattern),)
 
 
 def previous(column: str) -> str:

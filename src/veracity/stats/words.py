@@ -47,7 +47,7 @@ def scale_of(responses: "Responses") -> dict[str, Any]:
 
 def _recorded_unit(responses: "Responses") -> str:
     study = responses.study
-    unit = study.fact("pupil.unit") or responses.inferred_unit()
+    unit = study.fact("pupil.unit") or "arbitrary"
     if unit == "arbitrary":
         return "recorded units" if study.signed else "tracker units"
     return f"{unit}²" if study.fact("pupil.measure") == "area" and unit != "px" else str(unit)
