@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from veracity.api import clean, simulate
     from veracity.errors import VeracityError
     from veracity.evaluation.crossval import cross_validate
-    from veracity.stats.effect import design_matrix, find_effect
-    from veracity.stats.robustness import check_robustness
     from veracity.evaluation.splitters import PaperFolds, StrictFolds
     from veracity.ingest.read import read_study
     from veracity.saved.file import load_model
+    from veracity.stats.effect import design_matrix, find_effect
+    from veracity.stats.robustness import check_robustness
     from veracity.study.study import Study
 
 __version__ = "0.2.0"

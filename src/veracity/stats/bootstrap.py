@@ -39,10 +39,9 @@ def smallest_p_by_chance(
     """
     informed = _informed(contrasts)
     shape = (draws, int(informed.sum()))
-    if method_for(contrasts) == "bootstrap":
-        multipliers, largest_t = 2.0 * rng.integers(0, 2, shape, np.int8) - 1, _flipped
-    else:
-        multipliers, largest_t = rng.normal(size=shape), _rotated
+    by_signs = method_for(contrasts) == "bootstrap"
+    multipliers = 2.0 * rng.integers(0, 2, shape, np.int8) - 1 if by_signs else rng.normal(size=shape)
+    largest_t = _flipped if by_signs else _rotated
     smallest = np.ones(draws)
     for clusters in contrasts:
         scores = clusters.null_scores(outcomes)[informed]

@@ -17,7 +17,7 @@ MATTERS = 0.25  # of an effect's t
 CAUSES = ("explains", "inseparable")
 
 
-def check_controls(question: Question, term: str, test: TermTest, *, vetoing_only: bool = False) -> list[Control]:
+def check_controls(question: Question, term: str, test: TermTest) -> list[Control]:
     """Every control of a term's main contrast, in the window of its size.
 
     An effect is confounded if allowing for a control takes both its significance and over a quarter of its t.
@@ -28,24 +28,27 @@ def check_controls(question: Question, term: str, test: TermTest, *, vetoing_onl
     term : str
     test : TermTest
         The term's.
-    vetoing_only : bool
-        Leave out the controls that only describe.
 
     Returns
     -------
     list of Control
     """
+    responses = question.responses
     checker = _Checker(test)
     controls = [checker.adjusted(each) for each in confounds.adjustable(question, test.main.points)]
-    if not vetoing_only:
-        controls += [checker.control(each.name, checker.difference(each)) for each in confounds.described(question)]
+    early = responses.early_change()
+    # Only what was recorded before the onset can show that a difference in the baseline is steady, and not fading.
+    may_fade = early is None and responses.settings.baseline in ("subtract", "divide")
+    for confound in confounds.described(question):
+        control = checker.control(confound.name, checker.difference(confound))
+        is_suspect = confound.name == "baseline" and may_fade and control.outcome == "differs"
+        controls.append(checker.adjusted(confound) if is_suspect else control)
     without_carry_over = checker.contrast
     if (previous := confounds.previous_trial(question, term)) and (separate := checker.apart_from(previous)):
         controls.append(checker.carry_over(previous, separate))
         without_carry_over = separate
-    responses = question.responses
     looks_before_onset = not responses.settings.lock and responses.frames(responses.period).start < 0
-    if not looks_before_onset and (early := responses.early_change()) is not None:
+    if early is not None and not looks_before_onset:
         difference = without_carry_over.of_values(early)
         controls.append(checker.bounded("early", difference, abs(float(difference.size[0]))))
     controls.append(_dropped(question, term, checker))
@@ -80,7 +83,7 @@ class _Checker:
         return self.control(name, difference, replace(self.estimate, size=size - np.sign(size) * most))
 
     def apart_from(self, confound: Confound) -> Contrast | None:
-        """None if allowing for it would take half of the contrast's information, as the previous trial does in blocks."""
+        """None if allowing for it takes half of the contrast's information, as the previous trial does in blocks."""
         contrast = self.contrast.adjusted_for(confound.measures)
         if contrast is None or not contrast.can_be_tested:
             return None
@@ -89,7 +92,11 @@ class _Checker:
 
     def carry_over(self, confound: Confound, contrast: Contrast) -> Control:
         """A condition that does nothing carries nothing over, so this can change a size but cannot make an effect."""
-        return self.control(confound.name, self.difference(confound), contrast.of_values(self.scores), vetoes=False)
+        adjusted = contrast.of_values(self.scores)
+        control = self.control(confound.name, self.difference(confound), adjusted, vetoes=False)
+        # In any shuffled list a condition follows itself a little less often than it follows another.
+        matters = abs(adjusted.size[0] - self.estimate.size[0]) > MATTERS * abs(self.estimate.size[0])
+        return control if matters else control.model_copy(update={"outcome": "same"})
 
     def control(
         self, name: str, difference: Estimate, adjusted: Estimate | None = None, *, vetoes: bool = True

@@ -93,7 +93,7 @@ class DesignMatrix:
 
     def table(self) -> pd.DataFrame:
         """A column for each of the matrix's, named by its term and its levels."""
-        named = {}
+        named: dict[str, np.ndarray] = {}
         for term, predictors in self.terms.items():
             parts = [[f"{each.name}[{level}]" for level in each.levels[:-1]] or [each.name] for each in predictors]
             names = [":".join(reversed(each)) for each in product(*reversed(parts))]

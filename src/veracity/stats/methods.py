@@ -57,7 +57,9 @@ def describe_methods(question: Question, terms: Mapping[str, Term]) -> tuple[str
     sentences = [*_selection(question), *cleaning.sentences, *_measure(question)]
     if tested:
         sentences += [*_model(question, tested), *_inference(question, tested), *_controls(tested)]
-    sentences += [f"The term {term.name} was not tested, because {term.no_test}." for term in terms.values() if term.no_test]
+    sentences += [
+        f"The term {term.name} was not tested, because {term.no_test}." for term in terms.values() if term.no_test
+    ]
     paragraph = " ".join(sentences)
     return paragraph, [*cleaning.references, *(full for short, full in REFERENCES.items() if short in paragraph)]
 
@@ -97,7 +99,11 @@ def _measure(question: Question) -> list[str]:
 def _model(question: Question, tested: list[Term]) -> list[str]:
     responses, model = question.responses, question.model
     span = _span(responses.span_ms(responses.period))
-    outcome = f"to each trial's mean {span}, a window fixed in advance" if responses.window_is_fixed else f"at each time {span}"
+    outcome = (
+        f"to each trial's mean {span}, a window fixed in advance"
+        if responses.window_is_fixed
+        else f"at each time {span}"
+    )
     sample = f"{len(responses.trials):,} trials of {len(model.observers):,} observers"
     sentences = [
         f"The formula {question.settings.formula.strip()} was fitted by weighted least squares {outcome} ({sample}), "
@@ -108,15 +114,19 @@ def _model(question: Question, tested: list[Term]) -> list[str]:
     for term in tested:
         if within := question.model.of_term(term.name).within:
             with_means.setdefault(joined([f"each {each.name}" for each in within]), []).append(term.name)
-    sentences += [f"The model for {joined(names)} also had a mean for {groups}." for groups, names in with_means.items()]
+    sentences += [
+        f"The model for {joined(names)} also had a mean for {groups}." for groups, names in with_means.items()
+    ]
     clusters = joined([f"{each.plural} (n = {len(each):,})" for each in model.random])
-    errors = f"Standard errors were cluster-robust by {clusters}, with Satterthwaite's degrees of freedom (CR2; Bell and McCaffrey, 2002)."
-    sentences.append(errors)
+    sentences.append(
+        f"Standard errors were cluster-robust by {clusters}, with Satterthwaite's degrees of freedom "
+        "(CR2; Bell and McCaffrey, 2002)."
+    )
     if len(model.random) == 2:
         sentences.append(
             "The two variances were added, less the smallest of them and the variance clustered by their intersection "
-            "(Cameron et al., 2011); the degrees of freedom were Satterthwaite's for that sum, and at least the smaller "
-            "factor's."
+            "(Cameron et al., 2011); the degrees of freedom were Satterthwaite's for that sum, and at least the "
+            "smaller factor's."
         )
     return sentences
 
@@ -128,7 +138,9 @@ def _inference(question: Question, tested: list[Term]) -> list[str]:
         for test in term.tests:
             ways.setdefault(test.method, {})[test.over] = None
     plain = [term.name for term in tested if term.tests[0].method == "t test"]
-    sentences = [f"For {joined(plain)}, the p-value and the interval are those of that two-sided t test."] if plain else []
+    sentences = (
+        [f"For {joined(plain)}, the p-value and the interval are those of that two-sided t test."] if plain else []
+    )
     if len(plain) < len(tested):
         over = ["all times"] * (not question.responses.window_is_fixed)
         over += ["all pairwise contrasts of its levels"] * any(term.pairs for term in tested)
@@ -141,7 +153,9 @@ def _inference(question: Question, tested: list[Term]) -> list[str]:
             )
         if "rotation" in ways:
             groups = " and, in turn, of ".join(ways["rotation"])
-            sources.append(f"{draws} random rotations of the null scores of {groups}, too few for signs (Langsrud, 2005)")
+            sources.append(
+                f"{draws} random rotations of the null scores of {groups}, too few for signs (Langsrud, 2005)"
+            )
         sentences.append(
             f"{'Each other' if plain else 'A'} term's statistic was its smallest two-sided p-value over {joined(over)} "
             f"(Westfall and Young, 1993), and was compared with that in {joined(sources)}."
@@ -151,8 +165,8 @@ def _inference(question: Question, tested: list[Term]) -> list[str]:
         if not question.responses.window_is_fixed:
             sentences.append(
                 f"A window is a run of times with uncorrected p < {SIGNIFICANCE} that holds a time with corrected "
-                f"p < {SIGNIFICANCE}; if its mean does not pass the corrected threshold, it shrinks to the times around "
-                "its best that do. A size is the mean in the strongest window, or with none over all the times."
+                f"p < {SIGNIFICANCE}, with the first threshold halved until the run's mean passes the corrected "
+                "one. A size is the mean in the window with the best time, or with none over all the times."
             )
         sentences.append("Intervals use the corrected threshold, and so allow for that choice.")
     if len(tested) > 1:
@@ -173,6 +187,8 @@ def _controls(tested: list[Term]) -> list[str]:
         sentences.append(f"Each size was estimated again with each of these in the model: {'; '.join(adjusted)}.")
     if inseparable:
         sentences.append(f"No size could be estimated apart from {named(inseparable)}.")
+    if "baseline" in fitted:
+        sentences.append(f"As the baselines differed (p < {DIFFERS}), it was also estimated with them as a covariate.")
     if "previous" in fitted:
         sentences.append("It was also estimated with the previous trial's condition in the model, as a description.")
     bounds = {

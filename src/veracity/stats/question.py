@@ -77,7 +77,11 @@ class Question:
     def model_with_lost(self) -> Model:
         """The same formula over the trials that were kept, and then those that were lost."""
         model = self.model
-        columns = {"observer", *(each.name for each in model.random), *(each.column for each in model.matrix.predictors)}
+        columns = {
+            "observer",
+            *(each.name for each in model.random),
+            *(each.column for each in model.matrix.predictors),
+        }
         table = pd.concat([self.responses.trials[list(columns)], self.lost[list(columns)]])
 
         def extended(predictor: Predictor) -> Predictor:

@@ -82,8 +82,9 @@ def random_factors(
     limits : list of str
         What the claim is not about, though a reader might think so.
     """
+    limits: list[str] = []
     if named is not None:
-        groupings, limits = [Grouping.of_column(trials, column) for column in named], []
+        groupings = [Grouping.of_column(trials, column) for column in named]
     else:
         items, limits = _item_factor(trials, predictors)
         groupings = [Grouping.of_column(trials, "observer"), *items]

@@ -47,7 +47,9 @@ class Responses:
         for rows, frames in _places(study, locks, range(edges[0], edges[-1])):
             pupil = _pupil(study, frames)
             is_binned = pupil.shape[1] > traces.shape[1]
-            traces[rows] = np.add.reduceat(pupil, edges[:-1] - edges[0], axis=1) / np.diff(edges) if is_binned else pupil
+            traces[rows] = (
+                np.add.reduceat(pupil, edges[:-1] - edges[0], axis=1) / np.diff(edges) if is_binned else pupil
+            )
         if settings.baseline != "none":
             traces -= baselines[:, None]
         if settings.baseline == "divide":
@@ -150,7 +152,7 @@ def _pupil(study: Study, places: np.ndarray) -> np.ndarray:
 
 
 def _places(study: Study, zeros: np.ndarray, frames: range) -> Iterator[tuple[slice, np.ndarray]]:
-    """Some trials at a time: where these frames from each one's zero lie in a channel. Past its ends, those stand in."""
+    """Some trials at a time: where these frames from each one's zero lie in a channel. Its ends are repeated."""
     offsets = study.offsets
     origins = offsets[:-1] + study.trials["onset"].to_numpy() + zeros
     step = max(_CELLS // len(frames), 1)

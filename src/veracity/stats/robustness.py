@@ -57,7 +57,8 @@ def check_robustness(study: Study, params: Mapping[str, Any] | None = None) -> p
         `comparable_high` are for the declared result's own contrast, window and unit.
 
     >>> vary = {"effect.baseline": ["subtract", "divide"]}
-    >>> vr.check_robustness(vr.simulate(), {"robustness.vary": vary})[["effect.baseline", "verdict"]].to_numpy().tolist()
+    >>> variants = vr.check_robustness(vr.simulate(), {"robustness.vary": vary})
+    >>> variants[["effect.baseline", "verdict"]].to_numpy().tolist()
     [['subtract', 'effect'], ['divide', 'effect']]
     """
     params = Params.of(params)
@@ -158,7 +159,7 @@ def _finding(question: Question, declared: Term) -> dict[str, Any]:
     if not test.contrasts:
         return {"no_test": "too few observers or stimuli are left"}
     main = test.main
-    controls = check_controls(question, declared.name, test, vetoing_only=True) if test.stretches else []
+    controls = check_controls(question, declared.name, test) if test.stretches else []
     return {
         "verdict": verdict_of(test, controls),
         "p_value": main.p_value,

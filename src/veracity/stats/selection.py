@@ -8,9 +8,9 @@ import numpy as np
 
 from veracity.errors import VeracityError
 from veracity.signals.clean import Cleaner
-from veracity.signals.losses import TOO_SHORT
 from veracity.signals.cut import StrictParams, lengths_from_onset
 from veracity.signals.exclude import reasons_by_variables
+from veracity.signals.losses import TOO_SHORT
 from veracity.signals.prepare import Preprocessing
 from veracity.stats.settings import EffectParams
 from veracity.stats.variables import find_column, is_known, is_number, where, with_sequence
@@ -31,7 +31,9 @@ class Selection:
     shown: range  # from time zero
 
     @classmethod
-    def of(cls, study: Study, settings: EffectParams, preprocessing: Preprocessing, previous: Iterable[str] = ()) -> "Selection":
+    def of(
+        cls, study: Study, settings: EffectParams, preprocessing: Preprocessing, previous: Iterable[str] = ()
+    ) -> "Selection":
         """From a study as it was read, or cleaned. The trials gain their `previous` values of those columns."""
         if not len(study):
             raise VeracityError(f"{study.name}: there are no trials")

@@ -51,7 +51,9 @@ class RobustnessParams(Section):
     def _are_choices(cls, vary: dict[str, list[Any]]) -> dict[str, list[Any]]:
         for key in vary:
             if not key.startswith(("strict.", "clean.", "exclude.", "effect.")) or key == "effect.formula":
-                raise ValueError(f"{key} cannot be varied. Settings of strict, clean, exclude and effect can, but the formula")
+                raise ValueError(
+                    f"{key} cannot be varied. Settings of strict, clean, exclude and effect can, but the formula"
+                )
         if (count := prod(map(len, vary.values()))) > MOST_VARIANTS:
             raise ValueError(f"it has {count:,} combinations, and may have {MOST_VARIANTS:,}")
         return vary

@@ -84,8 +84,10 @@ def _within_this_study(question: Question, name: str, test: TermTest) -> dict[st
     """With too few observers or stimuli there is no verdict, but the difference can still be described."""
     trials = question.responses.trials
     random = question.model.random
-    scarce = next(each for each in random if len(random) == 1 or not question.test(name, [each]).contrasts or each is random[-1])
-    hint = ". If the stimuli are the conditions themselves, set effect.random to [observer]" * (scarce.name == "stimulus")
+    scarce = next((each for each in random if not question.test(name, [each]).contrasts), random[-1])
+    hint = ""
+    if scarce.name == "stimulus":
+        hint = ". If the stimuli are the conditions themselves, set effect.random to [observer]"
     no_test = (
         f"a claim about new {scarce.plural} needs 2 in each class, or {FEWEST_GROUPS} in which the term varies, "
         f"and this study has {len(scarce):,} in all{hint}"
@@ -162,9 +164,9 @@ def _pairs(test: TermTest) -> list[Pair]:
     sizes = test.model.estimators.T @ scores.values[:, 0]
     pairs = []
     for number, comparison in enumerate(test.model.comparisons):
-        contrast = test.contrasts.get(number)
-        interval = contrast and contrast.estimate(scores).interval(test.alpha)
-        p_value = contrast and test.corrected(test.smallest_p(number))
+        is_tested = number in test.contrasts
+        interval = test.contrasts[number].estimate(scores).interval(test.alpha) if is_tested else None
+        p_value = test.corrected(test.smallest_p(number)) if is_tested else None
         pairs.append(Pair(contrast=comparison.name, size=sizes[number], interval=interval, p_value=p_value))
     return pairs
 

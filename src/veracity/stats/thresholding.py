@@ -102,22 +102,31 @@ class TermTest:
         return (1 + int(np.searchsorted(chance, p_value * _TIE, "right"))) / (1 + self.draws)
 
     def _stretches_of(self, comparison: int) -> list[tuple[float, Stretch]]:
-        """Each run of times that pass their own t tests, if one of them passes the corrected test too.
-
-        Where the run's mean does not, it shrinks to the times around its best that do.
-        """
+        """Each run of times that pass their own t tests, if one of them passes the corrected test too."""
         estimate = self.estimates[comparison]
         p_values, signs = estimate.p_values, np.sign(estimate.size)
-        runs, cores = _runs(signs * (p_values < SIGNIFICANCE)), _runs(signs * (p_values < self.alpha))
+        runs = _runs(signs * (p_values < SIGNIFICANCE))
         found = []
         for run in np.unique(runs[p_values < self.alpha]):
-            best = int(np.where(runs == run, p_values, 1).argmin())
-            points = self._points(runs == run)
-            if self.size(comparison, points).p_values[0] >= self.alpha:
-                points = self._points(cores == cores[best])
+            of_run = np.where(runs == run, p_values, 1)
+            best = int(of_run.argmin())
+            points = self._narrowed(comparison, of_run, best)
             stretch = Stretch(comparison, points, self.corrected(p_values[best]), int(signs[best]))
             found.append((_rank(p_values[best]), stretch))
         return found
+
+    def _narrowed(self, comparison: int, p_values: np.ndarray, best: int) -> slice:
+        """The run, less as little as makes its mean pass the corrected test, so that its interval leaves out zero.
+
+        Its threshold is halved each time.
+        """
+        threshold = SIGNIFICANCE
+        while True:
+            runs = _runs(p_values < max(threshold, self.alpha))
+            points = self._points(runs == runs[best])
+            if threshold <= self.alpha or self.size(comparison, points).p_values[0] < self.alpha:
+                return points
+            threshold /= 2
 
     def _points(self, chosen: np.ndarray) -> slice:
         """In a whole trace, from a run of the tested times."""

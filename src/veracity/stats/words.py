@@ -99,7 +99,9 @@ def _finding(term: Term) -> str:
     what = "the pupil" if term.baseline_ms is None else "the change from baseline"
     if term.verdict == "not shown":
         size = _size(term, term.size, term.interval)
-        return f"Not shown: no difference in {what} is established ({test}). {_capital(term.contrast)} is {size} {when}."
+        return (
+            f"Not shown: no difference in {what} is established ({test}). {_capital(term.contrast)} is {size} {when}."
+        )
     if term.classes:
         sign = 1 if term.size > 0 else -1
         low, high = sorted(sign * bound for bound in term.interval)
@@ -126,9 +128,13 @@ def _controls(term: Term) -> list[str]:
         sentences.append(f"Trials were lost unequally: in the share dropped, {term.contrast} is {points} points.")
     if (previous := differing.pop("previous", None)) and previous.adjusted_interval:
         size = _with_interval(previous.adjusted_size or 0, previous.adjusted_interval, term.unit)
-        sentences.append(f"The conditions follow different ones; allowing for the previous trial's, the size is {size}.")
+        sentences.append(
+            f"The conditions follow different ones; allowing for the previous trial's, the size is {size}."
+        )
     if harmless := [name for name, control in differing.items() if control.outcome == "harmless"]:
-        sentences.append(f"The conditions also differ in {named(harmless)}, and the effect holds when that is allowed for.")
+        sentences.append(
+            f"The conditions also differ in {named(harmless)}, and the effect holds when that is allowed for."
+        )
     if others := [name for name, control in differing.items() if control.outcome == "differs"]:
         sentences.append(f"The conditions {'also ' * bool(term.windows)}differ in {named(others)}.")
     return sentences
