@@ -15,7 +15,7 @@ from veracity.errors import VeracityError, plain_errors
 from veracity.params import Params, Section, defaults
 from veracity.schema import check_sections
 
-_SHARED = ("seed", "cv", "run.device", "strict", "clean", "normalize")
+_SHARED = ("seed", "cv", "run.device", "strict", "clean", "exclude", "normalize")
 _RONG = ("lstm", "lstm_bdr")
 _WIDTH_EXAMPLES = ("jiang.width_splits", "prune.probe_steps")
 _WIDTHS = ("jiang.deep_widths", "jiang.width_splits", "deep_lstm.hidden", "run.device")

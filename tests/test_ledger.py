@@ -77,7 +77,8 @@ def test_a_setting_reruns_only_the_experiments_that_read_it(change, rerun):
 def test_the_slow_experiments_depend_on_their_kernel_and_on_no_reader_or_figure():
     code = plans()["deep_paper"]["code"]
     assert "veracity.nn.kernels.lstm_cell" in code
-    assert not [module for module in code if module.startswith(("veracity.io", "veracity.report", "replication.rong"))]
+    unwanted = ("veracity.ingest", "veracity.io.sources", "veracity.report", "veracity.stats", "replication.rong")
+    assert not [module for module in code if module.startswith(unwanted)]
 
 
 @pytest.mark.parametrize(

@@ -114,10 +114,6 @@ def _deal(
 
 
 def _auc(result: CrossValidation) -> float:
-    """`result.auc`, several times as fast as scikit-learn gives it; rounded, so that renaming the classes is a tie."""
-    areas = []
-    for is_own, scores in result.against_the_rest():
-        own, rest = np.sort(scores.compress(is_own)), np.sort(scores.compress(~is_own))
-        beaten = sum(np.searchsorted(rest, own, side).sum() for side in ("left", "right"))
-        areas.append(beaten / (2 * len(own) * len(rest)))
-    return round(float(np.mean(areas or 0.5)), 9)
+    """Rounded, so that renaming the classes is a tie."""
+    auc = result.auc
+    return 0.5 if auc is None else round(auc, 9)

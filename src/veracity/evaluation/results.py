@@ -80,17 +80,31 @@ class CrossValidation:
         return float(np.bincount(self.design.labels).max() / len(self.design))
 
     @property
-    def balanced_accuracy(self) -> float:
-        from sklearn.metrics import recall_score
+    def confusion(self) -> np.ndarray:
+        """(true classes, predicted classes): the number of predictions."""
+        classes = len(self.design.classes)
+        counts = np.bincount(self.labels * classes + self.answers, minlength=classes**2)
+        return counts.reshape(classes, classes)
 
-        return float(recall_score(self.labels, self.answers, labels=np.unique(self.labels), average="macro"))
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the tested classes' recalls."""
+        recalls, _ = self.accuracy_by(self.labels)
+        return float(recalls.mean())
 
     @property
     def auc(self) -> float | None:
-        """Each class against the rest, averaged; None if only one was tested."""
-        from sklearn.metrics import roc_auc_score
+        """Each class against the rest, averaged; None if only one was tested.
 
-        areas = [roc_auc_score(*each) for each in self.against_the_rest()]
+        By Mann and Whitney's U: scikit-learn's takes several times as long, and longer still to import.
+        """
+        areas = []
+        for is_own, scores in self.against_the_rest():
+            own = np.sort(scores.compress(is_own))
+            rest = np.sort(scores.compress(~is_own))
+            beaten = np.searchsorted(rest, own, "left").sum()
+            beaten_or_tied = np.searchsorted(rest, own, "right").sum()
+            areas.append((beaten + beaten_or_tied) / (2 * len(own) * len(rest)))
         return float(np.mean(areas)) if areas else None
 
     def against_the_rest(self) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -8,9 +8,8 @@ import numpy as np
 
 from veracity.evaluation.results import CrossValidation
 from veracity.params import Section
+from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.study.design import Level
-
-FEWEST_OBSERVERS = 3  # a value that rests on fewer is too near to one person's to be committed
 
 
 class Accuracy(Section):
@@ -69,8 +68,6 @@ class Scores(Accuracy):
 
     @classmethod
     def of(cls, result: CrossValidation, **more: Any) -> Self:
-        from sklearn.metrics import confusion_matrix
-
         design = result.design
         classes = design.classes.tolist()
         tested = np.unique(result.rows)
@@ -89,7 +86,7 @@ class Scores(Accuracy):
             balanced_accuracy=result.balanced_accuracy,
             auc=result.auc,
             classes=classes,
-            confusion=confusion_matrix(result.labels, result.answers, labels=range(len(classes))).tolist(),
+            confusion=result.confusion.tolist(),
             rows=len(design),
             fits=len(result.folds),
             balanced_standard_error=result.balanced_estimate.error,
