@@ -84,8 +84,8 @@ def test_the_trackers_events_are_timestamps_or_rows(write, read, source, onsets)
     rows = [(ready, "n/a", "n/a", '"Ready now"'), (blink, go - blink, "blink", "n/a"), (go, "n/a", "n/a", "007")]
     write(f"{EYE1}events.tsv.gz", rows)
     recording = read()
-    assert recording.messages["text"].tolist() == ["Ready now", "007"]
-    assert_allclose(recording.messages["time"], [-2.03, -1.97])
+    assert recording.messages["text"].tolist() == ["Ready now", "recording.begin", "007", "recording.end"]
+    assert_allclose(recording.messages["time"], [-2.03, -2, -1.97, -1.95])
     assert_array_equal(recording.channels["right"], [500, np.nan, np.nan, 503, 504, 505])
 
 
@@ -101,7 +101,7 @@ def test_task_events_carry_their_columns_and_the_subjects(write, read):
 @pytest.mark.parametrize(
     ("name", "content", "complaint"),
     [
-        (f"{EYE1}.tsv.gz", [COLUMNS, (1, 2, 3, 4)], "row 1, column pupil_size.* has no header"),
+        (f"{EYE1}.tsv.gz", [COLUMNS, (1, 2, 3, 4)], "row 1, column timestamp.* has no header"),
         (f"{EYE1}.tsv.gz", [(1, 2, 3, 4, 5), (2, 2, 3, 4, 5)], "more values than"),
         (f"{EYE1}.tsv.gz", [(2, 2, 3, 4), (1, 2, 3, 4)], "row 2: the timestamp"),
         (f"{EYE1}.tsv.gz", [], "no samples"),

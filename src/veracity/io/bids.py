@@ -1,6 +1,5 @@
 """Eye-tracking in BIDS: a file of samples for each eye, JSON sidecars that are inherited, and two kinds of events."""
 
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,151 +8,173 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io import bids_files
-from veracity.io.recording import NO_MESSAGES, Recording, in_stretches
+from veracity.io.bids_eye import EyeFile, read_eye_file
+from veracity.io.bids_files import described
+from veracity.io.eyelink import model_name
+from veracity.io.layouts import Bids
+from veracity.io.messages import without_offsets
+from veracity.io.names import key, tidy
+from veracity.io.recording import BEGIN, END, EYES, NO_MESSAGES, Recording, as_messages
+from veracity.io.units import agreed, pupil_facts, pupil_facts_in
+from veracity.text import listed
 
-_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "μs": 1e6, "µs": 1e6, "ns": 1e9}
-_CHANNELS = {"pupil": "pupil_size", "x": "x_coordinate", "y": "y_coordinate"}
+_BOUNDS = {"START": BEGIN, "END": END}  # as eye2bids writes EyeLink's
+_SAME_SAMPLE = 0.6  # sampling periods, within which two eyes' rows are one
+
+Sidecars = dict[Path, dict[str, Any]]
 
 
-def read_bids(path: Path) -> Recording:
-    """Read the run that this file of samples belongs to, on the clock of its `_events.tsv`.
+def runs_of(folder: Path, layout: Bids, files: dict[Path, dict[str, str]]) -> dict[Path, dict[str, str]]:
+    """One of `files` for each run, with its names. The subject is the observer, and the rest of its name the block."""
+    if "files" not in layout.model_fields_set:
+        files = {path: names for path, names in files.items() if "derivatives" not in path.parts[len(folder.parts) :]}
+    runs = {path: bids_files.entities(path) for path in bids_files.first_eyes(files, layout.columns.pupils)}
+    if not runs:
+        samples = [path for path in files if path.name.endswith(bids_files.SAMPLES)]
+        columns = dict.fromkeys(name for path in samples for name in bids_files.sidecar(path)["Columns"])
+        raise VeracityError(
+            f"{folder}: no _physio.tsv.gz file has a {layout.columns.pupils[0]} among its sidecar's Columns, which are "
+            f"{listed(columns, 20) or 'none'}. Name the pupil's column as `columns.pupil`, or as `left` and `right`"
+        )
+    differing = [name for name in ("ses", "task", "acq", "run") if len({run.get(name) for run in runs.values()}) > 1]
+    named = {}
+    for path, run in runs.items():
+        usual = {"observer": run.get("sub") or path.name.partition("_recording-")[0]}
+        if differing:
+            usual["block"] = "_".join(f"{name}-{run[name]}" for name in differing if name in run) or "1"
+        named[path] = {role: name for role, name in usual.items() if not layout.states(role)} | files[path]
+    return named
 
-    Each row of that file is a message, whose text is its `trial_type`. The row's columns, and the subject's in
-    `participants.tsv`, are further columns of the message. The tracker's own messages have none.
+
+def read_bids(path: Path, layout: Bids | None = None) -> Recording:
+    """Read the run that a file of samples belongs to, on the clock of its `_events.tsv`.
+
+    Parameters
+    ----------
+    path : a `_physio.tsv.gz` file.
+    layout : may name other columns than the specification's.
+
+    Returns
+    -------
+    A recording with a message for each row of `_events.tsv`. Its text is the `trial_type`, and the row's columns are
+    further columns of the message; the tracker's own messages have none. The variables are the subject's row of
+    `participants.tsv`, and the session's of `sessions.tsv`.
     """
-    files = {file: bids_files.sidecar(file) for file in bids_files.eye_files(path)}
-    if not files:
-        raise VeracityError(f"{path}: its sidecar's Columns have no pupil_size")
-    sides = {file: str(sidecar.get("RecordedEye")).lower() for file, sidecar in files.items()}
-    sided = {file: sidecar for file, sidecar in files.items() if sides[file] in ("left", "right")}
-    eyes, messages, notes = {}, [_task_events(path)], []
-    for file, sidecar in (sided or files).items():
-        eye = sides[file] if sided else "left"
-        if eye in eyes:
-            raise VeracityError(f"{file}: another file of this run has the same RecordedEye")
-        eyes[eye], logged = _read_eye(file, sidecar)
-        messages.append(logged)
-    if not sided:
-        notes.append(f"{path.name}: RecordedEye is neither left nor right, so the pupil is read as the left")
-    rate = float(next(iter((sided or files).values()))["SamplingFrequency"])
-    time, channels = _joined(eyes, rate)
-    logged = pd.concat(messages[1:]).drop_duplicates()  # each eye's file repeats the tracker's messages
-    merged = pd.concat([messages[0], logged]).sort_values("time", kind="stable", ignore_index=True)
-    if len(onsets := messages[0]["time"]) and not onsets.between(time[0] - 1, time[-1]).any():
+    layout = layout or Bids()
+    sidecars = {file: bids_files.sidecar(file) for file in bids_files.eye_files(path, layout.columns.pupils)}
+    if not sidecars:
+        raise VeracityError(f"{path}: its sidecar's Columns have no {layout.columns.pupils[0]}")
+    notes: list[str] = []
+    pupils = _pupil_columns(sidecars, layout, notes)
+    files = [read_eye_file(file, sidecars[file], columns, layout) for file, columns in pupils.items()]
+    notes += files[0].notes
+    time, channels = _joined(files)
+
+    sidecar = sidecars[next(iter(pupils))]
+    events = _task_events(path)
+    sent = _tracker_messages(files, time, with_bounds=events.empty)
+    maker = key(sidecar.get("Manufacturer")).replace("-", "")
+    has_offsets = layout.message_offsets and (not maker or "srresearch" in maker or "eyelink" in maker)
+    logged, offsets = without_offsets(sent, millisecond=1e-3) if has_offsets else (as_messages(sent), {})
+    messages = pd.concat([events, logged]).sort_values("time", kind="stable", ignore_index=True)
+    if len(events) and not events["time"].between(time[0] - 1, time[-1]).any():
         notes.append(f"{path.name}: no event falls within the samples, which StartTime puts at {time[0]:,.1f} s")
-    return Recording(path, time, channels, merged, notes)
+
+    facts = agreed(_pupil_facts(sidecars[file], name) for file in pupils for name in pupils[file].values())
+    if tracker := _tracker(sidecar):
+        facts["tracker"] = tracker
+    variables = _own_row(path, "participants.tsv") | _own_row(path, "sessions.tsv")
+    messages = messages.assign(**{name: value for name, value in variables.items() if name not in messages})
+    return Recording(path, time, channels, messages, notes, facts=facts, variables=variables, offsets=offsets)
 
 
-def _read_eye(path: Path, sidecar: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The samples and the tracker's messages, each with a `time`."""
-    rate, start = sidecar.get("SamplingFrequency"), sidecar.get("StartTime")
-    if not (isinstance(rate, int | float) and rate > 0 and isinstance(start, int | float)):
-        raise VeracityError(f"{path}: its sidecar must give SamplingFrequency and StartTime, as numbers")
-    table = _table(path, sidecar["Columns"])
-    if table.empty:
-        raise VeracityError(f"{path}: no samples")
-    present = {name: column for name, column in _CHANNELS.items() if column in table}
-    samples = pd.DataFrame({name: _numbers(table[column], path).astype(float) for name, column in present.items()})
-    stamps = _numbers(table["timestamp"], path) if "timestamp" in table else np.arange(len(table))
-    per_second = _per_second(stamps, sidecar, rate) if "timestamp" in table else rate
-    if not (np.diff(stamps) >= 0).all():
-        raise VeracityError(f"{path}, row {np.argmin(np.diff(stamps) >= 0) + 2}: the timestamp is absent or goes back")
-    time = start + (stamps - stamps[0]) / per_second
-    if rate > per_second:  # EyeLink at 2,000 Hz gives two samples the same millisecond
-        time[1:][np.diff(stamps) == 0] += 1 / rate
-    samples["time"] = time
-
-    file = bids_files.tracker_events(path)
-    if not file.is_file():
-        return samples, NO_MESSAGES
-    about = bids_files.sidecar(file)
-    events, source = _table(file, about["Columns"]), about.get("OnsetSource", "timestamp")
-
-    def on_clock(onsets: np.ndarray) -> np.ndarray:
-        if source == "timestamp" and source in table:
-            return start + (onsets - stamps[0]) / per_second
-        rows = np.searchsorted(_numbers(table[source], path), onsets) if source in list(table) else onsets
-        inside = np.clip(np.nan_to_num(rows), 0, len(time) - 1).astype(int)
-        return time[inside] + (rows - inside) / rate
-
-    onsets = _numbers(_column(events, "onset", file), file)
-    if "trial_type" in events and "duration" in events:
-        ends = onsets + np.nan_to_num(_numbers(events["duration"], file))
-        blinks = (events["trial_type"] == "blink").to_numpy()
-        blinking = in_stretches(time + 0.01 / rate, on_clock(onsets[blinks]), on_clock(ends[blinks]))
-        samples.loc[blinking, list(present)] = np.nan
-    if "message" not in events:
-        return samples, NO_MESSAGES
-    return samples, pd.DataFrame({"time": on_clock(onsets), "text": events["message"]}).dropna()
+def _pupil_columns(sidecars: Sidecars, layout: Bids, notes: list[str]) -> dict[Path, dict[str, str]]:
+    """The files to read, and the column of each eye in them. A cyclopean recording serves only if there is no other."""
+    named = {eye: name for eye in EYES if (name := getattr(layout.columns, eye))}
+    pupils = {}
+    for file, sidecar in sidecars.items():
+        side = key(sidecar.get("RecordedEye"))
+        if named:
+            pupils[file] = {eye: name for eye, name in named.items() if name in sidecar["Columns"]}
+        elif side in EYES:
+            pupils[file] = {side: layout.columns.pupil}
+    if not pupils:
+        pupils = {file: {"left": layout.columns.pupil} for file in sidecars}
+        notes.append(f"{next(iter(pupils)).name}: RecordedEye is neither left nor right, so it is read as the left")
+    eyes = [eye for columns in pupils.values() for eye in columns]
+    if len(set(eyes)) < len(eyes):
+        cause = "the same column. Name it as `columns.pupil`" if named else "the same RecordedEye"
+        raise VeracityError(f"{list(pupils)[-1]}: another file of this run has {cause}")
+    if absent := [name for eye, name in named.items() if eye not in eyes]:
+        raise VeracityError(f"{next(iter(pupils))}: its sidecar's Columns have no {absent[0]}, which study.yaml names")
+    return pupils
 
 
-def _per_second(stamps: np.ndarray, sidecar: dict[str, Any], rate: float) -> float:
-    """The timestamps' unit: as the sidecar states it, or else the one that fits the sampling frequency."""
-    about = sidecar.get("timestamp")
-    if isinstance(about, dict) and (stated := _PER_SECOND.get(str(about.get("Units")))):
-        return stated
-    found = np.median(stamps[2:] - stamps[:-2]) / 2 * rate if len(stamps) > 2 else 1
-    return min(_PER_SECOND.values(), key=lambda unit: max(unit / found, found / unit) if found > 0 else unit)
-
-
-def _joined(eyes: dict[str, pd.DataFrame], rate: float) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def _joined(files: list[EyeFile]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Both eyes on the first one's clock, which is extended by the other's samples where it has none."""
-    (eye, first), *others = eyes.items()
-    both = first.rename(columns={"pupil": eye})
-    for other, second in others:
-        apart = pd.merge_asof(second[["time"]], first[["time"]].assign(near=1), **_nearest(rate))["near"].isna()
-        both = pd.concat([both, second.loc[apart, ["time"]]]).sort_values("time", kind="stable")
-        both = pd.merge_asof(both, second.rename(columns={"pupil": other}), suffixes=("", "2"), **_nearest(rate))
+    both = files[0].samples
+    nearest = {"on": "time", "direction": "nearest", "tolerance": _SAME_SAMPLE / files[0].rate}
+    for file in files[1:]:
+        times = file.samples[["time"]]
+        matched = pd.merge_asof(times, both[["time"]].assign(near=True), **nearest)
+        both = pd.concat([both, times[matched["near"].isna()]]).sort_values("time", kind="stable")
+        both = pd.merge_asof(both, file.samples, suffixes=("", "2"), **nearest)
         for axis in ("x", "y"):
             if f"{axis}2" in both:
                 both[axis] = both[[axis, f"{axis}2"]].mean(axis=1)
-    names = [name for name in ("left", "right", "x", "y") if name in both]
+    names = [name for name in (*EYES, "x", "y") if name in both]
     return both["time"].to_numpy(), {name: both[name].to_numpy(copy=True) for name in names}
 
 
-def _nearest(rate: float) -> dict[str, Any]:
-    return {"on": "time", "direction": "nearest", "tolerance": 0.6 / rate}
+def _tracker_messages(files: list[EyeFile], time: np.ndarray, *, with_bounds: bool) -> list[tuple[float, str]]:
+    """Once each, though each eye's file repeats them. Without the tracker's own bounds, those are the run's."""
+    once = {(round(at, 6), text): (at, text) for file in files for at, text in file.messages}
+    sent = list(once.values())
+    bounds = [(at, _BOUNDS[text]) for at, text in sent if text in _BOUNDS]
+    if not with_bounds:
+        return sent
+    return [*sent, *bounds] if bounds else [(time[0], BEGIN), *sent, (time[-1], END)]
 
 
 def _task_events(path: Path) -> pd.DataFrame:
     files = bids_files.inherited(path, "events.tsv")
-    if not files:
+    events = bids_files.read_table(files[-1]) if files else NO_MESSAGES
+    if events.empty:
         return NO_MESSAGES
-    events = _table(files[-1]).rename(columns={"time": "events.time", "text": "events.text"})
-    time = _numbers(_column(events, "onset", files[-1]), files[-1]).astype(float)
-    for file in bids_files.inherited(path, "participants.tsv")[-1:]:
-        people = _table(file)
-        subject = people[_column(people, "participant_id", file) == f"sub-{bids_files.entities(path).get('sub')}"]
-        for row in subject.head(1).to_dict("records"):
-            events = events.assign(**{name: value for name, value in row.items() if name not in events})
+    events = events.rename(columns={"time": "events.time", "text": "events.text"})
+    time = bids_files.numbers(events, "onset", files[-1]).astype(float)
     text = events["trial_type"].fillna("event") if "trial_type" in events else "event"
     return events.fillna("").assign(time=time, text=text).dropna(subset="time")
 
 
-def _table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
-    """A table with a header is read as text."""
-    shape = {"dtype": str} if columns is None else {"names": columns, "dtype": {"message": str}}
-    try:
-        table = pd.read_csv(path, sep="\t", na_values=["n/a", "", "NaN", "nan"], keep_default_na=False, **shape)
-    except (ValueError, EOFError, OSError, zlib.error) as error:
-        raise VeracityError(f"{path}: not a table as BIDS defines one: {str(error).strip()}") from None
-    if not table.index.equals(pd.RangeIndex(len(table))):
-        raise VeracityError(f"{path}: its rows have more values than it has named columns")
-    return table
+def _own_row(path: Path, suffix: str) -> dict[str, str]:
+    """The values that a table of participants or of sessions has for this run; "" if it has no row for it."""
+    files = bids_files.inherited(path, suffix)
+    if not files:
+        return {}
+    table = bids_files.read_table(files[-1]).fillna("")
+    own = bids_files.entities(path)
+    ids = {"participant_id": "sub", "session_id": "ses"}
+    bids_files.column(table, "session_id" if suffix == "sessions.tsv" else "participant_id", files[-1])
+    for name, entity in ids.items():
+        if name in table:
+            labels = table[name].map(key).astype(str).str.removeprefix(f"{entity}-")
+            table = table[labels == key(own.get(entity))]
+    rows = table.drop_duplicates().to_dict("records")
+    if len(rows) > 1:
+        raise VeracityError(f"{files[-1]}: {len(rows)} rows that differ are for {path.name}")
+    row = rows[0] if rows else dict.fromkeys(table.columns, "")
+    return {name: tidy(value) for name, value in row.items()}
 
 
-def _column(table: pd.DataFrame, name: str, path: Path) -> pd.Series:
-    if name not in table:
-        raise VeracityError(f"{path}: no column {name}")
-    return table[name]
+def _pupil_facts(sidecar: dict[str, Any], column: str) -> dict[str, str]:
+    words = f"{described(sidecar, column, 'LongName')} {described(sidecar, column, 'Description')}"
+    return pupil_facts_in(column) | pupil_facts(words, described(sidecar, column, "Units"))
 
 
-def _numbers(column: pd.Series, path: Path) -> np.ndarray:
-    if column.dtype.kind in "if":
-        return column.to_numpy()
-    numbers = pd.to_numeric(column, errors="coerce")
-    if (wrong := column[numbers.isna() & column.notna()]).size:
-        header = ". A .tsv.gz file has no header in BIDS" if wrong.iloc[0] == column.name else ""
-        place = f"{path}, row {wrong.index[0] + 1}, column {column.name}"
-        raise VeracityError(f"{place}: {wrong.iloc[0]!r} is not a number{header}")
-    return numbers.to_numpy()
+def _tracker(sidecar: dict[str, Any]) -> str:
+    maker = tidy(sidecar.get("Manufacturer"))
+    model = tidy(sidecar.get("ManufacturersModelName"))
+    if model.casefold().startswith(maker.casefold()):
+        maker = ""
+    return model_name(model) or f"{maker} {model}".strip()

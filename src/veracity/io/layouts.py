@@ -99,10 +99,37 @@ class EyeLink(Recordings):
     message_offsets: bool = True
 
 
+class IoHub(Recordings):
+    """PsychoPy's HDF5 files."""
+
+
+class Glasses(Recordings):
+    """The files of Tobii Pro Glasses 2 and 3."""
+
+
+class BidsColumns(TrialColumns):
+    """Other names for the columns of samples. `left` and `right` are for a file that holds both eyes."""
+
+    time: Text = "timestamp"
+    pupil: Text = "pupil_size"
+    left: Text | None = None
+    right: Text | None = None
+    left_valid: Text | None = None
+    right_valid: Text | None = None
+    x: Text = "x_coordinate"
+    y: Text = "y_coordinate"
+
+    @property
+    def pupils(self) -> list[str]:
+        return [name for name in (self.left, self.right) if name] or [self.pupil]
+
+
 class Bids(Recordings):
     """Unless something else is named, a trial's label is its event's trial_type."""
 
     files: Texts = Field(default=["**/sub-*_physio.tsv.gz"])
+    columns: BidsColumns = BidsColumns()
+    valid: Texts | None = None
     message_offsets: bool = True
 
     @property
@@ -198,4 +225,6 @@ LAYOUTS: dict[str, type[Workbooks | Recordings]] = {
     "wide": Wide,
     "eyelink": EyeLink,
     "bids": Bids,
+    "iohub": IoHub,
+    "glasses": Glasses,
 }

@@ -8,7 +8,7 @@ import pandas as pd
 
 from veracity.io.files import PLACEHOLDER
 from veracity.io.names import tidy
-from veracity.io.recording import BEGIN, as_messages
+from veracity.io.recording import BEGIN, END, as_messages
 
 TRIAL_STARTS = (["TRIALID {trial}", "TRIALID"], ["start_trial {trial}", "start_trial"], [BEGIN])
 SMI_PREFIX = re.compile(r"^# ?Message: ?")
@@ -30,7 +30,9 @@ def find(texts: pd.Series, patterns: list[str]) -> Fits:
     """The positions of the messages that fit a pattern, and what `{label}` and its like stand for in each."""
     expressions = [_expression(pattern) for pattern in patterns]
     codes, distinct = pd.factorize(texts)
-    fits = [_fit(text, expressions) for text in distinct.tolist()]
+    # The bounds of a recording are our own messages, and no `{label}` of the user's.
+    naming_bounds = [_expression(pattern) for pattern in patterns if "recording" in pattern.casefold()]
+    fits = [_fit(text, naming_bounds if text in (BEGIN, END) else expressions) for text in distinct.tolist()]
     does_fit = np.array([fit is not None for fit in fits], bool)
     positions = np.flatnonzero(does_fit[codes])
     return positions, [fits[code] or {} for code in codes[positions]]

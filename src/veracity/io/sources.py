@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from veracity.errors import VeracityError
 from veracity.io import vendors
-from veracity.io.bids import read_bids
-from veracity.io.bids_files import entities, first_eyes
+from veracity.io.bids import read_bids, runs_of
 from veracity.io.coded import Coded
 from veracity.io.columns import Rows, Table
 from veracity.io.eyelink import read_eyelink
 from veracity.io.files import find_files
-from veracity.io.layouts import Bids, EyeLink, Tables, Wide
+from veracity.io.glasses import read_glasses
+from veracity.io.iohub import read_iohub
+from veracity.io.layouts import Bids, EyeLink, Glasses, IoHub, Tables, Wide
 from veracity.io.names import key
 from veracity.io.recording import Recording
 from veracity.io.samples import to_recording
@@ -30,7 +31,7 @@ T = TypeVar("T")
 def files_of(folder: Path, layout: Recordings) -> dict[Path, dict[str, str]]:
     """Each file of samples, with the names that its path gives its trials."""
     files = find_files(folder, layout.files)
-    return _bids_runs(folder, layout, files) if isinstance(layout, Bids) else files
+    return runs_of(folder, layout, files) if isinstance(layout, Bids) else files
 
 
 def read_file(path: Path, layout: Recordings, use: Callable[[Recording], T], threads: int, notes: list[str]) -> list[T]:
@@ -49,9 +50,13 @@ def read_file(path: Path, layout: Recordings, use: Callable[[Recording], T], thr
     What `use` made of each recording.
     """
     if isinstance(layout, Bids):
-        return [use(read_bids(path))]
+        return [use(read_bids(path, layout))]
     if isinstance(layout, EyeLink):
         return [use(read_eyelink(path, layout.encoding, offsets=layout.message_offsets))]
+    if isinstance(layout, IoHub):
+        return [use(recording) for recording in read_iohub(path, layout.encoding)]
+    if isinstance(layout, Glasses):
+        return [use(read_glasses(path))]
     assert isinstance(layout, Tables)
     try:
         return _read_table(Samples.open(path, layout, threads), use, threads, notes, mixed=False)
@@ -108,25 +113,6 @@ def _read_table(
         raise VeracityError(f"{samples.path}: there are no samples under the header")
     notes.extend(samples.table.notes)
     return results
-
-
-def _bids_runs(folder: Path, layout: Bids, files: dict[Path, dict[str, str]]) -> dict[Path, dict[str, str]]:
-    """A file for each run. Its subject is the observer, and what tells an observer's runs apart is the block."""
-    is_named = "files" in layout.model_fields_set
-    runs = {
-        path: entities(path)
-        for path in first_eyes(files)
-        if is_named or "derivatives" not in path.parts[len(folder.parts) :]
-    }
-    if not runs:
-        raise VeracityError(f"{folder}: no _physio.tsv.gz file has a pupil_size among its sidecar's Columns")
-    differing = [name for name in ("ses", "task", "acq", "run") if len({run.get(name) for run in runs.values()}) > 1]
-    named = {}
-    for path, run in runs.items():
-        block = "_".join(f"{name}-{run[name]}" for name in differing if name in run)
-        usual = {"observer": run.get("sub", ""), "block": block or "1" * bool(differing)}
-        named[path] = {role: name for role, name in usual.items() if name and not layout.states(role)} | files[path]
-    return named
 
 
 def _wanted(layout: Tables, variables: dict[str, str]) -> Wanted:
