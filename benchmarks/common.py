@@ -1,12 +1,17 @@
 """What the benchmarks share."""
 
+import argparse
 import os
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 import veracity as vr
+from veracity.parallel import RunParams, run_all
 from veracity.params import Params
 from veracity.simulation.kinds import Kind
 from veracity.study.study import Study
@@ -35,6 +40,21 @@ def real(name: str) -> Study:
 def cleaned_real(name: str) -> Study:
     """Kept here, as a worker cannot be sent a cached function of the script that is run."""
     return vr.clean(real(name))
+
+
+def add_study_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--studies", type=int, default=200, help="for each design")
+    parser.add_argument("--seed", type=int, default=1, help="the test was developed on seed 0")
+    parser.add_argument("--draws", type=int, default=999, help="of the bootstrap, in each study")
+    parser.add_argument("--only", default="", help="the designs with this in their name")
+    parser.add_argument("--workers", type=int, default=0)
+
+
+def over_studies(judge: Callable[[int], dict], design: str, options: argparse.Namespace) -> pd.DataFrame:
+    """A row for each study of a design, which `judge` makes from a seed. Each design has seeds of its own."""
+    first = zlib.crc32(f"{options.seed} {design}".encode())
+    run = RunParams(**PARAMS["run"] | {"workers": options.workers})
+    return pd.DataFrame(run_all(judge, range(first, first + options.studies), run, ""))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

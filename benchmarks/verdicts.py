@@ -11,8 +11,7 @@ import pandas as pd
 from scipy import stats
 
 import veracity as vr
-from benchmarks.common import cleaned_real, print_table, real
-from veracity.parallel import RunParams, run_all
+from benchmarks.common import add_study_options, cleaned_real, over_studies, print_table, real
 from veracity.params import Params
 from veracity.simulation.simulate import RATE, DemoParams, Kind, simulate, true_difference
 
@@ -112,35 +111,38 @@ def cluster_test(samples, permutations, seed):
     return mne.stats.permutation_cluster_1samp_test(samples[0], **settings)[2].min(initial=1)
 
 
-def judge(row, with_mne, seed):
+def judge(row, options, seed):
     study = study_of(row, seed)
-    effect, samples = vr.find_effect(study), peers_input(study, row.kind)
+    params = {"effect.permutations": options.draws, "seed": seed}
+    effect, samples = vr.find_effect(study, params), peers_input(study, row.kind)
     window, baseline = (
         true_difference(row.demo(seed), row.kind, np.arange(*(round(ms * RATE / 1000) for ms in span)) / RATE)
         for span in (effect.size_window_ms, effect.baseline_ms)
     )
     truth = window.mean() - np.median(baseline)
-    return {
+    found = {
         "effect": effect.verdict == "effect",
         "confounded": effect.verdict == "confounded",
         "whole": t_test(samples, 0) < 0.05,
         "late": t_test(samples, samples[0].shape[1] // 2) < 0.05,
-        "cluster": cluster_test(samples, MNE_PERMUTATIONS, seed) < 0.05 if with_mne else np.nan,
         "covers": effect.interval[0] <= truth <= effect.interval[1],
         "size": effect.size,
         "truth": truth,
     }
+    if row in EFFECT:
+        found["covariate"] = vr.find_effect(study, params | {"effect.baseline": "covariate"}).verdict == "effect"
+        found["cluster"] = np.nan if options.no_mne else cluster_test(samples, MNE_PERMUTATIONS, seed) < 0.05
+    return found
 
 
-def rates(rows, options, with_mne):
-    """A row a design. Each has seeds of its own."""
-    run, found = RunParams(**Params.of()["run"] | {"workers": options.workers}), {}
-    for number, row in enumerate(NO_EFFECT + EFFECT):
-        if row in rows and options.only.lower() in row.name.lower():
-            first = options.seed + number * options.studies
-            results = run_all(partial(judge, row, with_mne), range(first, first + options.studies), run, "")
-            found[f"{row.name} ({row.observers} × {row.videos})"] = pd.DataFrame(results).mean()
-    return pd.DataFrame(found, ["effect", "confounded", "whole", "late", "cluster", "covers", "size", "truth"]).T
+def rates(rows, options):
+    """A row a design."""
+    found = {
+        f"{row.name} ({row.observers} × {row.videos})": over_studies(partial(judge, row, options), row.name, options)
+        for row in rows
+        if options.only.lower() in row.name.lower()
+    }
+    return pd.DataFrame({name: results.mean() for name, results in found.items()}).T
 
 
 def real_studies():
@@ -181,23 +183,31 @@ def _seconds(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["none", "effect", "real", "time"], help="none, effect, real, time")
-    parser.add_argument("--studies", type=int, default=200, help="for each design")
-    parser.add_argument("--seed", type=int, default=200_000, help="the test was developed on seeds below the default")
-    parser.add_argument("--only", default="", help="the designs with this in their name")
     parser.add_argument("--no-mne", action="store_true")
-    parser.add_argument("--workers", type=int, default=0)
+    add_study_options(parser)
     options, share = parser.parse_args(), "{:.1%}".format
     if "none" in options.parts:
-        table = rates(NO_EFFECT, options, with_mne=False)[["effect", "confounded", "late"]]
+        table = rates(NO_EFFECT, options)[["effect", "confounded", "late"]]
         print_table(["No effect", "`effect`", "`confounded`", "t test"], table.map(share).itertuples())
     if "effect" in options.parts:
-        table = rates(EFFECT, options, with_mne=not options.no_mne)
+        table = rates(EFFECT, options)
         table["t"], table["bias"] = table[["whole", "late"]].max(axis=1), table["size"] / table["truth"] - 1
         table.loc["Mean"] = table.mean()
-        header = ["An effect", "`effect`", "t test", "Cluster test", "Interval covers", "Bias of the size"]
+        header = [
+            "An effect",
+            "By default",
+            "With `covariate`",
+            "t test",
+            "Cluster test",
+            "Interval covers",
+            "Bias of the size",
+        ]
         print_table(
             header,
-            table[["effect", "t", "cluster", "covers", "bias"]].map(share).replace("nan%", "–").itertuples(),
+            table[["effect", "covariate", "t", "cluster", "covers", "bias"]]
+            .map(share)
+            .replace("nan%", "–")
+            .itertuples(),
         )
     if "real" in options.parts:
         real_studies()

@@ -13,14 +13,15 @@ from veracity.stats.question import Question
 from veracity.stats.result import Control, Outcome
 from veracity.stats.thresholding import TermTest
 
-MATTERS = 0.25  # of an effect's t
+MATTERS, MOSTLY = 0.25, 0.5  # of an effect
 CAUSES = ("explains", "inseparable")
 
 
 def check_controls(question: Question, term: str, test: TermTest) -> list[Control]:
     """Every control of a term's main contrast, in the window of its size.
 
-    An effect is confounded if allowing for a control takes both its significance and over a quarter of its t.
+    An effect is confounded if allowing for a control takes over half of its size, or both its significance and over a
+    quarter of its t.
 
     Parameters
     ----------
@@ -119,7 +120,9 @@ class _Checker:
     def _is_explained(self, adjusted: Estimate) -> bool:
         share_of_t = float(adjusted.t[0] / self.estimate.t[0])
         holds = share_of_t > 0 and adjusted.p_values[0] < SIGNIFICANCE
-        return share_of_t < 1 - MATTERS and not holds
+        # A control is measured with error, so allowing for it never removes all that it did.
+        share_of_size = float(adjusted.size[0] / self.estimate.size[0])
+        return share_of_size < 1 - MOSTLY or (share_of_t < 1 - MATTERS and not holds)
 
 
 def _dropped(question: Question, term: str, checker: _Checker) -> Control:

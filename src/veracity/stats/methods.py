@@ -198,7 +198,8 @@ def _controls(tested: list[Term]) -> list[str]:
     for name in filter(fitted.__contains__, bounds):
         sentences.append(f"Where conditions differed in {named([name])} (p < {DIFFERS}), {bounds[name]} was taken off.")
     sentences.append(
-        "An effect was called confounded if allowing for one control took its significance and over a quarter of its t."
+        "An effect was called confounded if allowing for one control took over half of its size, or both its "
+        "significance and over a quarter of its t."
     )
     return sentences
 

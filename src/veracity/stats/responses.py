@@ -10,6 +10,7 @@ import pandas as pd
 from veracity.errors import VeracityError
 from veracity.params import Params
 from veracity.signals.losses import check_classes_remain
+from veracity.signals.normalize import baseline_frames
 from veracity.signals.prepare import Preprocessing
 from veracity.stats.selection import LATENCY_MS, LOCK, Selection, frames_in
 from veracity.stats.settings import EffectParams
@@ -39,8 +40,8 @@ class Responses:
             raise VeracityError(
                 "params.yaml: effect.baseline is divide, but the values are signed, so a baseline may be zero"
             )
-        baseline_frames, baselines = _baselines(study, settings)
-        tested = _tested_frames(study, settings, shown, baseline_frames)
+        of_baseline, baselines = _baselines(study, settings)
+        tested = _tested_frames(study, settings, shown, of_baseline)
         edges = _edges(shown, tested)
         traces = np.empty((len(study), len(edges) - 1))
         locks = study.trials[LOCK].to_numpy()
@@ -55,7 +56,7 @@ class Responses:
         if settings.baseline == "divide":
             traces /= baselines[:, None]
         start, stop = np.searchsorted(edges, [tested.start, tested.stop]).tolist()
-        return cls(study, settings, traces, baselines, baseline_frames, edges, slice(start, stop))
+        return cls(study, settings, traces, baselines, of_baseline, edges, slice(start, stop))
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -165,13 +166,13 @@ def _places(study: Study, zeros: np.ndarray, frames: range) -> Iterator[tuple[sl
 def _baselines(study: Study, settings: EffectParams) -> tuple[range, np.ndarray]:
     """Its frames from the onset, and each trial's: the mean of the eyes' medians in them."""
     before = int(np.median(study.trials["onset"]))
-    if settings.baseline_window_ms is None:
-        assert study.cleaning
-        width = max(round(study.cleaning["clean"]["baseline_ms"] * study.rate / 1000), 1)
-        frames = range(-min(before, width), 0) if before else range(width)
-        return frames, study.trials["baseline"].to_numpy(float)
-    asked = frames_in(settings.baseline_window_ms, study.rate)
     recorded = range(-before, int(np.median(study.lengths)) - before)
+    if settings.baseline_window_ms:
+        asked = frames_in(settings.baseline_window_ms, study.rate)
+    else:
+        assert study.cleaning
+        width = baseline_frames(study, study.cleaning["clean"]["baseline_ms"])
+        asked = range(-width, 0) if before else range(width)
     frames = _overlap(asked, recorded, "baseline_window_ms", study.rate)
     baselines = np.empty(len(study))
     for rows, places in _places(study, np.zeros(len(study), np.int64), frames):
