@@ -16,6 +16,16 @@ stages:
     deps: [data/plan/ingest.json, data/demo]
     outs: [data/ingest: {push: false}]
 
+  effect:
+    cmd: python -m stages effect
+    deps: [data/plan/effect.json, data/ingest]
+    outs: [data/results/effect: {push: false}]
+
+  robustness:
+    cmd: python -m stages robustness
+    deps: [data/plan/robustness.json, data/ingest, data/results/effect]
+    outs: [data/results/robustness: {push: false}]
+
   clean:
     cmd: python -m stages clean
     deps: [data/plan/clean.json, data/ingest]
@@ -30,11 +40,6 @@ stages:
     cmd: python -m stages reshape
     deps: [data/plan/reshape.json, data/normalize]
     outs: [data/reshape: {push: false}]
-
-  effect:
-    cmd: python -m stages effect
-    deps: [data/plan/effect.json, data/ingest, data/clean]
-    outs: [data/results/effect: {push: false}]
 
   train_cv:
     foreach: ${models}

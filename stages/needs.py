@@ -1,30 +1,26 @@
 """What each stage needs of params.yaml and of the code."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from stages.imports import hash_imports, source_of
-from stages.paths import PARAMS, PIPELINE_FILE
+from stages.paths import PIPELINE_FILE
 from veracity.errors import VeracityError
 from veracity.models import MODELS
 from veracity.models.registry import build_model, users_call
 from veracity.nn.engine import check_device
 from veracity.params import Params, defaults
-from veracity.provenance import hash_files, installed_code, noted_params
+from veracity.provenance import hash_files, installed_code
 from veracity.saved.fit import model_to_save
 from veracity.schema import check_sections
-from veracity.stats.settings import questions_of
 
 _FITTING = ("seed", "cv", "run.device")
 _PREPARING = ("strict", "clean", "exclude", "normalize")
 _ASKING = ("seed", "effect", "questions", *_PREPARING)
 
 
-def plan_stages() -> dict[str, dict[str, Any]]:
-    """By stage. A project's params.yaml may lack what a later release added: that takes its default."""
-    written = Params.read(PARAMS)
-    params = defaults().changed(written)
+def plan_stages(params: Params) -> dict[str, dict[str, Any]]:
+    """By stage, once every parameter has been checked."""
     _check(params)
     models, save = params["models"], params["save"]
     pruned = [name for name in models if params["prune"]["methods"].get(name)]
@@ -32,6 +28,7 @@ def plan_stages() -> dict[str, dict[str, Any]]:
     saving = ["save"] if save["prune"] == "none" else ["save", "prune"]
     # Cleaning takes its settings together with the classifiers' scaling, whose change should rerun none of it.
     unscaled = params.changed({"normalize": defaults()["normalize"]})
+    on_cores = unscaled.changed({"run.device": "cpu"})
     stages = {
         "demo": needs("stages.demo", params, ["demo"]),
         "ingest": needs("stages.ingest", params, ["data", "ingest"]),
@@ -39,6 +36,7 @@ def plan_stages() -> dict[str, dict[str, Any]]:
         "normalize": needs("stages.normalize", params, ["normalize", "cv.protocols"]),
         "reshape": needs("stages.reshape", params, ["cv.protocols"]),
         "effect": needs("stages.effect", unscaled, _ASKING),
+        "robustness": needs("stages.robustness", on_cores, [*_ASKING, "robustness", "run.device"]),
         **{f"train_cv@{name}": needs("stages.train_cv", params, _FITTING, [name]) for name in models},
         "prune_sweep": needs(
             "stages.prune_sweep", params.changed({"models": pruned}), [*_FITTING, "prune", "models"], pruned
@@ -46,10 +44,9 @@ def plan_stages() -> dict[str, dict[str, Any]]:
         "audit": needs("stages.audit", params, [*_FITTING, "audit"], [params["audit"]["model"], *controlled]),
         "save_model": needs("stages.save_model", params, [*_FITTING, *_PREPARING, *saving], [save["model"]]),
     }
-    everything = params | {"run": {"device": params["run"]["device"]}}
-    stages["report"] = {"settings": everything, "made_from": _made_from(written, params)}
+    stages["report"] = {"settings": dict(params), "made_from": _made_from(params)}
     _require_stages(stages)
-    return json.loads(json.dumps(stages, default=str))
+    return stages
 
 
 def _check(params: Params) -> None:
@@ -57,10 +54,19 @@ def _check(params: Params) -> None:
     models = params["models"]
     if twice := [name for name in models if models.count(name) > 1]:
         raise VeracityError(f"params.yaml: models lists {twice[0]} twice")
-    questions_of(params)
+    _check_variants(params)
     model_to_save(params)
     if not params["run"]["scheduler"]:
         check_device(params["run"]["device"])
+
+
+def _check_variants(params: Params) -> None:
+    for key, values in params["robustness"]["vary"].items():
+        for value in values:
+            try:
+                check_sections(params.changed({key: value}), [key.partition(".")[0]])
+            except VeracityError as error:
+                raise VeracityError(f"{error}, as robustness.vary has it") from None
 
 
 def _require_stages(planned: Iterable[str]) -> None:
@@ -92,13 +98,12 @@ def _modules_in(value: Any) -> Iterator[str]:
             yield from _modules_in(each)
 
 
-def _made_from(written: Params, params: Params) -> dict[str, Any]:
-    """What `veracity compare` checks the metrics against."""
+def _made_from(params: Params) -> dict[str, Any]:
+    """The code that `veracity compare` checks the metrics against."""
     names = [name for name in (*params["models"], params["audit"]["model"]) if name not in MODELS]
     modules = hash_imports(*(module for name in names for module in _modules_in(users_call(name, params))))
     own = [path for module in modules if (path := source_of(module)) and not path.is_absolute()]
     return {
-        "params": noted_params(written),
         "library": hash_files(installed_code()),
         "classifiers": {path.as_posix(): hash_files({"": path.read_bytes()}) for path in own},
     }

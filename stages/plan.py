@@ -44,6 +44,7 @@ def main() -> None:
 
     for stage in ("ingest", "report"):
         plans[stage]["settings"]["data"] = data | {"dir": study_name(data["dir"])}
+    plans["report"]["settings"]["run"] = {"device": plans["report"]["settings"]["run"]["device"]}  # not WHERE_TO_RUN
     study = {"recordings": recordings, "study": description["hash"]}
     plans["ingest"] |= study
     requirements = read_requirements(Path())
@@ -69,12 +70,15 @@ def _read_memo() -> dict[str, Any]:
 
 
 def _plan_from_params(memo: dict[str, Any], code: str) -> Plans:
-    inputs = [code, hash_files({path.name: path.read_bytes() for path in (PARAMS, PIPELINE_FILE)})]
+    pipeline = [code, hash_files({"": PIPELINE_FILE.read_bytes()})]
+    written = hash_files({"": PARAMS.read_bytes()})
     # A classifier of the user's own may have been edited too.
-    if memo.get("inputs") != inputs or memo["plans"]["report"]["made_from"]["classifiers"]:
-        from stages.needs import plan_stages
+    if memo.get("pipeline") != pipeline or memo["plans"]["report"]["made_from"]["classifiers"]:
+        memo.clear()
+    if memo.get("written") != written:
+        from stages.replan import replan
 
-        memo |= {"inputs": inputs, "plans": plan_stages()}
+        memo |= {"pipeline": pipeline, "written": written, "plans": replan(memo.get("plans"))}
     return deepcopy(memo["plans"])
 
 

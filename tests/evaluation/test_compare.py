@@ -102,5 +102,7 @@ def test_two_contrasts_never_share_a_row(new):
 
 def test_terms_are_matched_by_name_and_sizes_in_other_units_are_not_compared():
     changes = rows(asking(load=TERM), asking(group=TERM | {"size": 9}, load=TERM | {"size": 2.5, "unit": "%"}))
-    assert changes["effect.load.size"] == (0.1, 2.5, "not comparable")
+    assert changes["effect.load.size (old measure)"] == (0.1, None, "not comparable")
+    assert changes["effect.load.size (new measure)"] == (None, 2.5, "not comparable")
+    assert changes["effect.load.unit"][:2] == ("mm", "%")
     assert changes["effect.group.size"][:2] == (None, 9)

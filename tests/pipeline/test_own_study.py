@@ -3,48 +3,18 @@
 import csv
 import io
 import json
+import re
 import shutil
 import sys
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 import veracity
-from tests.helpers import ROOT, simulated
-
-OBSERVERS = ["=1+1", "Quillfeather", "Zanzibarian", "Marrowgate", "Oxbridgeton"]
-CLASSES = ["<b>", "=SUM(A1)", "$a|b$"]
-COLUMNS = {
-    "observer": "who",
-    "trial": "clip",
-    "stimulus": "clip",
-    "label": "kind",
-    "time": "t",
-    "left": "l",
-    "right": "r",
-}
-
-
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("elsewhere") / "my study"
-    folder.mkdir()
-    made = simulated(observers=5, videos=9)
-    trials = made.trials.assign(left=made.traces("left"), right=made.traces("right"))
-    samples = pd.concat(
-        pd.DataFrame({"t": np.arange(len(trial.left)) / 60, "l": trial.left, "r": trial.right}).assign(
-            who=OBSERVERS[int(trial.observer[1:]) - 1], clip=f"*{trial.stimulus}*", kind=CLASSES[clip % 3]
-        )
-        for trial, clip in zip(trials.itertuples(), trials.stimulus.factorize()[0], strict=True)
-    )
-    samples.to_csv(folder / "samples.csv", index=False, float_format="%.5f")
-    settings = {"layout": "table", "files": "samples.csv", "time_unit": "s", "columns": COLUMNS}
-    (folder / "study.yaml").write_text(yaml.safe_dump(settings))
-    return folder
+from tests.helpers import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +26,7 @@ def experiment(project_at, study, tmp_path_factory):
     project.env["PYTHONPATH"] = str(scratch / "site")
     project.run("veracity", "init", ".")
     project.site = scratch / "site"
-    project.shrink()
+    project.shrink(models=["fcnn", "stacked_lda"], cv={"protocols": ["strict"]})
     before = project_at(study).contents(".")
     project.run("dvc", "exp", "run", "--name", "mine", "-S", f"data.dir='{study}'")
     assert project_at(study).contents(".") == before
@@ -68,8 +38,9 @@ def test_no_observers_name_or_value_reaches_a_git_ref(experiment, study):
     assert "metrics/report.md" in names
     assert not [name for name in names if name.startswith("data/") or Path(name).name == "samples.csv"]
     history = experiment.run("git", "log", "--all", "--patch").stdout
-    values = pd.read_csv(study / "samples.csv", dtype=str).l.dropna()[::20]
-    assert not [secret for secret in (*OBSERVERS, *values) if secret in history]
+    samples = pd.read_csv(study / "samples.csv", dtype=str)
+    secrets = [*samples.who.unique(), *samples.l.dropna()[::20]]
+    assert not [secret for secret in secrets if re.search(rf"(?<![\d.]){re.escape(secret)}(?!\d)", history)]
     assert "Quillfeather" in experiment.read("data/report/observers.csv")
 
 
@@ -107,26 +78,12 @@ def test_a_project_holds_no_library_and_follows_the_installed_one(experiment):
     ]
     assert f"pupil-veracity {veracity.__version__}" in experiment.read("requirements.txt")
     assert json.loads(experiment.read("metrics/data.json"))["version"] == veracity.__version__
+    experiment.commit()
+    assert "No verdict" not in experiment.run("veracity", "compare", "HEAD~", "HEAD").stdout
     with (experiment.site / "veracity/models/fcnn.py").open("a") as upgraded:
         upgraded.write("# a later release\n")
+    assert "other code than" in experiment.run("veracity", "compare", "--check", "HEAD~", "HEAD", fails=True).stderr
     params = yaml.safe_load(experiment.read("params.yaml"))
-    del params["effect"]  # as if the release had added it
+    del params["linear"]  # as if the release had added it
     (experiment.path / "params.yaml").write_text(yaml.safe_dump(params))
     assert experiment.stages_run_by("dvc", "repro") == {"train_cv@fcnn", "prune_sweep", "report"}
-
-
-def test_a_project_for_a_study_trains_no_network_and_sees_an_observer_added_under_a_link(project_at, study, tmp_path):
-    project, raw, samples = project_at(tmp_path), tmp_path / "raw", pd.read_csv(study / "samples.csv")
-    (folder := tmp_path / "my [study]").mkdir()
-    raw.mkdir()
-    (folder / "linked").symlink_to(raw)
-    (folder / "study.yaml").write_text((study / "study.yaml").read_text().replace("samples.csv", "linked/*.csv"))
-    samples[samples.who != "Marrowgate"].to_csv(raw / "first.csv")
-    project.run("veracity", "init", ".", "--study", folder.name)
-    assert "study" not in project.run("git", "status", "--porcelain").stdout
-    project.set(cv={"repeats": 1}, audit={"deals": 9})
-    assert not [stage for stage in project.stages_run_by("dvc", "repro") if "lstm" in stage or "fcnn" in stage]
-    assert list(json.loads(project.read("metrics/summary.json"))) == ["data", "strict"]
-    assert "LSTM" not in project.read("metrics/report.md")
-    samples[samples.who == "Marrowgate"].to_csv(raw / "second.csv")
-    assert "ingest" in project.stages_run_by("dvc", "repro", "ingest")

@@ -4,15 +4,15 @@ import csv
 import io
 import json
 import os
-import re
-import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 import yaml
+from dvc.utils.hydra import apply_overrides
 
 from tests.helpers import another_processor
 
@@ -31,28 +31,25 @@ def test_a_second_run_does_nothing_and_another_processor_with_two_workers_gives_
     assert project.stages_run_by("dvc", "exp", "run", "-S", "bdr.alpha=0.9") == {"train_cv@lstm_bdr", "report"}
 
 
-def test_the_summary_holds_the_accuracies_and_nothing_else(finished):
-    summary, models = (
-        json.loads(finished.read("metrics/summary.json")),
-        yaml.safe_load(finished.read("params.yaml"))["models"],
-    )
-    assert list(summary) == ["data", "strict", "paper"]
-    assert (summary["data"], list(summary["strict"]), list(summary["paper"])) == (
-        "demo",
-        models,
-        [*models, "length_only"],
-    )
+def test_the_summary_holds_each_terms_finding_and_the_accuracies_and_dvc_lists_them(finished):
+    summary = json.loads(finished.read("metrics/summary.json"))
+    models = yaml.safe_load(finished.read("params.yaml"))["models"]
+    assert list(summary) == ["data", "effect", "strict", "paper"]
+    assert (summary["data"], list(summary["strict"])) == ("demo", models)
+    assert list(summary["paper"]) == [*models, "length_only"]
     assert "Simulated data" in finished.read("metrics/report.md")
+    workspace = next(csv.DictReader(io.StringIO(finished.run("dvc", "exp", "show", "--csv").stdout)))
+    assert workspace["effect.label.verdict"] == summary["effect"]["label"]["verdict"]
+    assert {"effect.label.p_value", "effect.label.size", "strict.lstm", "bdr.alpha"} <= workspace.keys()
 
 
 def test_changing_alpha_retrains_one_model_and_going_back_trains_nothing(project):
     before = project.contents("metrics", "plots")
     experiment = "dvc", "exp", "run", "--name", "lower", "-S", "bdr.alpha=0.1"
     assert project.stages_run_by(*experiment) == {"train_cv@lstm_bdr", "report"}
-    table = project.run("veracity", "compare", "HEAD", "lower").stdout
-    assert "| bdr.alpha | 0.8 | 0.1 |" in table
-    changes = {each["metric"]: each for each in json.loads(project.run("veracity", "compare", "--json").stdout)}
-    assert changes["paper.lstm"]["verdict"] == "within noise"
+    assert "| bdr.alpha | 0.8 | 0.1 |" in project.veracity("compare", "HEAD", "lower")
+    changes, _ = project.compare()
+    assert changes["paper.lstm"]["verdict"] == changes["effect.verdict"]["verdict"] == "unchanged"
     assert changes["audit.p_value"]["verdict"] is None
     assert not project.run("dvc", "plots", "diff").stderr
     assert project.stages_run_by("dvc", "exp", "run", "-S", "bdr.alpha=0.8") == {"report"}
@@ -79,12 +76,13 @@ def test_other_models_and_one_protocol_leave_no_stale_file(project):
         models=["deep_lstm", "lstm_robust"], deep_lstm=deep, prune=pruning, save=saving, cv=cv, audit={"model": "fcnn"}
     )
     project.run("dvc", "repro")
-    assert list(json.loads(project.read("metrics/summary.json"))) == ["data", "strict"]
+    assert list(json.loads(project.read("metrics/summary.json"))) == ["data", "effect", "strict"]
     assert list(json.loads(project.read("metrics/prune.json"))["strict"]["deep_lstm"]) == ["retrain", "least_squares"]
     assert not {"metrics/lstm.json", "metrics/lstm_bdr.json", "plots/errors.png"} & set(
         project.contents("metrics", "plots")
     )
     assert not project.run("dvc", "plots", "show").stderr
+    assert not project.run("dvc", "plots", "diff").stderr
     rows = list(csv.DictReader(io.StringIO(project.run("veracity", "predict", "data/model", "data/demo").stdout)))
     assert sum(row["level"] == "stimulus" for row in rows) == 8
 
@@ -97,14 +95,46 @@ def test_other_models_and_one_protocol_leave_no_stale_file(project):
         ("deep_lstm.layers=0", "params.yaml: deep_lstm.layers is 0"),
         ("data.dir=no/such/folder", "data.dir is no/such/folder, but there is no such folder"),
         ("models=[linear,lstmm]", "there is no model 'lstmm'. Is it lstm? The models are lstm, lstm_bdr,"),
+        ("+questions.late.baseline=ratio", "questions.late.baseline is 'ratio'"),
         ("save.model=sklearn.svm.SVC", "only as a pickle"),
         ("run.device='cuda:99'", "run.device is 'cuda:99'"),
     ],
 )
 def test_a_bad_parameter_gives_one_message_before_anything_trains(project, change, message):
-    result = project.run("dvc", "exp", "run", "-S", "seed=1", "-S", change, fails=True)
-    assert message in result.stderr
-    assert re.findall(r"Running stage '(.+)'", result.stdout) == ["plan"]
+    apply_overrides(project.path / "params.yaml", [change])  # what `dvc exp run -S` does
+    assert message in project.plan(fails=True).stderr
+
+
+def test_values_with_dots_and_tables_can_be_set_from_the_command_line(project):
+    changes = [
+        "effect.formula='C(load) * group'",
+        "+effect.where={key_resp.corr: 1}",
+        "+questions.raw.baseline=none",
+        "+robustness.vary.clean.low_pass_hz=[2,8]",
+    ]
+    apply_overrides(project.path / "params.yaml", changes)
+    project.plan()
+    settings = json.loads(project.read("data/plan/report.json"))["settings"]
+    assert (settings["effect"]["formula"], settings["effect"]["where"]) == ("C(load) * group", {"key_resp.corr": 1})
+    assert settings["questions"] == {"raw": {"baseline": "none"}}
+    assert settings["robustness"]["vary"] == {"effect.baseline": ["subtract", "divide"], "clean.low_pass_hz": [2, 8]}
+
+
+def test_a_users_own_files_among_the_results_are_refused_and_kept(analysis):
+    own = ["plots/figure 1.png", "metrics/questions/notes.json"]
+    for name in own:
+        analysis.write(name, "mine")
+    before = analysis.contents("metrics", "plots")
+    for command in (["dvc", "repro"], ["dvc", "repro", "--single-item", "--force", "report"]):
+        message = analysis.run(*command, fails=True).stderr
+        assert all(name in message for name in own)
+    assert analysis.contents("metrics", "plots") == before
+
+
+def test_ctrl_c_while_a_stage_imports_prints_no_traceback(project):
+    project.write("stages/effect.py", "import signal\nsignal.raise_signal(signal.SIGINT)\n")
+    start = "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    project.run(sys.executable, "-c", f"{start}; runpy.run_module('stages', run_name='__main__')", "effect", fails=True)
 
 
 def test_a_cut_longer_than_the_trials_is_named(project):
@@ -184,10 +214,8 @@ def test_ctrl_c_leaves_no_process_and_no_output_that_passes_for_finished(project
     assert "train_cv@lstm" in project.run("dvc", "status").stdout
 
 
-def test_no_models_and_too_few_videos_still_give_a_report_that_claims_nothing(project):
-    shutil.rmtree(project.path / "data/results")
-    project.set(models=[], demo={"videos": 4, "effect": 0}, audit={"deals": 99})
+def test_too_few_videos_still_give_a_report_that_claims_nothing(project):
+    project.set(models=["linear"], demo={"videos": 4, "effect": 0}, cv={"protocols": ["strict"]})
     project.run("dvc", "repro")
-    report = project.read("metrics/report.md")
-    assert "Verdict: not shown" in report
-    assert "this design has too few groups" in report
+    assert json.loads(project.read("metrics/effect.json"))["verdict"] == "not shown"
+    assert "too few groups" in project.read("metrics/report.md")

@@ -92,6 +92,8 @@ def _terms(answer: dict[str, Any], robustness: dict[str, Any]) -> dict[str, Term
     for name, term in answer.get("terms", {"label": answer}).items():  # format 2 answers `label` alone
         classes = term.get("classes")
         terms[name] = term | {"contrast": " minus ".join(classes) if classes else term.get("contrast")}
+        if "question" in answer:
+            terms[name]["where"] = answer["question"]["where"]
         if variants := robustness.get(name):
             terms[name]["robustness"] = f"an effect in {variants['holds']} of {variants['variants']}"
     return terms

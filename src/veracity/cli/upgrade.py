@@ -55,7 +55,9 @@ def run(options: argparse.Namespace) -> None:
     if not (files or removed):
         print(f"The project is in step with pupil-veracity {__version__}.")
         return
-    git(_ROOT, "add", "--all", "--", *files, *removed)
+    git(_ROOT, "add", "--", *files)
+    if removed:
+        git(_ROOT, "rm", "-r", "--cached", "--quiet", "--ignore-unmatch", "--", *removed)
     print(f"Upgraded to pupil-veracity {__version__}. Read `git diff --staged`, run `dvc repro`, and commit.")
 
 

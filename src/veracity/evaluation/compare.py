@@ -11,7 +11,8 @@ from veracity.evaluation.statistics import Estimate, mean_over_groups, unpaired_
 FORMAT = 3  # of the committed metrics, which must stay readable from any commit
 NOT_COMPARABLE, UNCHANGED, CHANGED = "not comparable", "unchanged", "changed"
 _FINDING = ("verdict", "p_value", "windows", "size", "interval", "unit", "confounds", "robustness")
-_IN_THE_UNIT = ("size", "interval")
+_SIZES = ("size", "interval")
+_MEASURE = ("unit", "measured", "zero", "where")  # if one of these differs, the same contrast is of something else
 
 Scores = dict[str, Any]  # of one model under one protocol, as in metrics/<model>.json
 Term = dict[str, Any]  # as in metrics/effect.json
@@ -82,14 +83,16 @@ def _compare_terms(question: str, old: dict[str, Term], new: dict[str, Term], cu
 
 def _term_rows(prefix: str, old: Term, new: Term, current: bool, suffix: str = "") -> Iterator[Change]:
     """One of the two terms may be empty."""
-    for key in _FINDING if suffix else ("contrast", *_FINDING):
+    other_measure = [key for key in _MEASURE if key in old and key in new and old[key] != new[key]]
+    for key in dict.fromkeys(_FINDING if suffix else ("contrast", *_FINDING, *other_measure)):
         was, now = old.get(key), new.get(key)
         verdict = None
         if key == "verdict":
             verdict = _term_verdict(old, new) if old and new and current else NOT_COMPARABLE
-        elif key in _IN_THE_UNIT and old and new and old.get("unit") != new.get("unit"):
-            verdict = NOT_COMPARABLE
-        if key != "robustness" or was or now:
+        if key in _SIZES and other_measure:
+            yield Change(f"{prefix}.{key} (old measure)", was, None, NOT_COMPARABLE)
+            yield Change(f"{prefix}.{key} (new measure)", None, now, NOT_COMPARABLE)
+        elif key != "robustness" or was or now:
             yield Change(f"{prefix}.{key}{suffix}", was, now, verdict)
 
 
