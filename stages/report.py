@@ -1,45 +1,30 @@
 """Write the metrics, the plots and the report: the only stage whose outputs are in git."""
 
 import gc
-import multiprocessing
-import os
-import sys
-from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from stages.common import run_stage
 from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
-from veracity.evaluation.audit import Audit
-from veracity.evaluation.crossval import CvParams
-from veracity.evaluation.effect.result import Effect
-from veracity.evaluation.results import CrossValidation
-from veracity.evaluation.sweep import Sweep
-from veracity.evaluation.training import Training
-from veracity.models.registry import build_model
 from veracity.params import Params, Protocol, parse
-from veracity.report import data_figures, score_figures, training_figures
+from veracity.report.conditions import factors_of
 from veracity.report.metrics import metrics_files
 from veracity.report.page import page
+from veracity.report.plots import private_plots, public_plots
 from veracity.report.quality import quality_by_observer
+from veracity.report.quality_page import quality_page
 from veracity.report.results import Results
-from veracity.report.style import Plot, styled
+from veracity.report.sendable import sendable_page
+from veracity.report.style import styled
+from veracity.report.tables import means_table, tabulate_trials
+from veracity.stats.result import Effect, Variant
+from veracity.stats.settings import MAIN
 from veracity.study.store import load_study
-from veracity.study.study import EYES, Study
-from veracity.text import to_csv
+from veracity.study.study import Study
+from veracity.text import for_spreadsheet
 
-# The slowest to draw come first, so that the cores finish together.
-PLOTS = (
-    training_figures.pruning,
-    training_figures.learning_curves,
-    data_figures.effect,
-    training_figures.errors,
-    score_figures.audit,
-    data_figures.lengths,
-)
-_MOST_WORKERS = 4
+if TYPE_CHECKING:
+    from veracity.report.classifiers import Classifiers
 
 
 def main(params: Params) -> None:
@@ -48,82 +33,86 @@ def main(params: Params) -> None:
         output_folder(Path("metrics")) as metrics,
         output_folder(Path("plots")) as plots,
         output_folder(DATA / "report") as private,
-        styled(),
     ):
-        hidden = [data_figures.traces, data_figures.whole_effect] if results.curves_withheld else [data_figures.traces]
-        jobs = [partial(write_plot, results, plot, private) for plot in hidden]
-        jobs += [partial(write_plot, results, plot, plots) for plot in PLOTS]
-        run_side_by_side([partial(write_scores, results, metrics, plots, private), *jobs], params["run"]["workers"])
-    print("The report is metrics/report.md.")
+        write_tables(results, private)
+        write_plots(results, plots, private)
+        for name, content in metrics_files(results).items():
+            (metrics / name).parent.mkdir(exist_ok=True)
+            write_json(metrics / f"{name}.json", content)
+        markdown = page(results)
+        (metrics / "report.md").write_bytes(markdown.encode())
+        (private / "report.html").write_bytes(
+            sendable_page(markdown, f"Report on {results.study.name}", plots).encode()
+        )
+        quality = quality_page(results.study, results.cleaned["strict"], results.conditions, results.effects[MAIN].unit)
+        (private / "quality.html").write_bytes(quality.encode())
+    print("The report is metrics/report.md, or data/report/report.html. The data are in data/report/quality.html.")
 
 
 def read_results(params: Params) -> Results:
-    # The frames are only drawn and hashed, for which single precision is enough.
-    cleaned: dict[Protocol, Study] = {"strict": load_study(trials_after("clean", "strict"), EYES, np.float32)}
-    validations, trainings = {}, {}
-    for protocol in params.typed("cv", CvParams).scored_protocols(cleaned["strict"].design):
-        paths = {name: RESULTS / "train_cv" / name / f"{protocol}.json" for name in params["models"]}
-        validations[protocol] = {name: CrossValidation.load(path.with_suffix(".npz")) for name, path in paths.items()}
-        trainings[protocol] = {name: Training(**read_json(path)) for name, path in paths.items() if path.exists()}
-        if protocol not in cleaned:
-            cleaned[protocol] = load_study(trials_after("clean", protocol), channels=())
-    effect, audit, swept = (read_json(RESULTS / name / "results.json") for name in ("effect", "audit", "prune_sweep"))
+    cleaned: dict[Protocol, Study] = {"strict": load_study(trials_after("clean", "strict"))}
+    classifiers = read_classifiers(params, cleaned["strict"]) if params["models"] else None
+    if classifiers and "paper" in classifiers.validations:
+        cleaned["paper"] = load_study(trials_after("clean", "paper"), channels=())
+    varied = RESULTS / "robustness" / "results.json"
     return Results(
         params=params,
         made_from=read_json(PLAN / "report.json")["made_from"],
-        study=load_study(STUDY, EYES, np.float32),
+        study=load_study(STUDY),
         cleaned=cleaned,
-        effect=Effect(**effect),
-        audit=Audit(**audit),
-        models={name: build_model(name, params) for name in [*params["models"], params["audit"]["model"]]},
-        validations=validations,
-        trainings=trainings,
-        sweeps=parse(dict[Protocol, dict[str, dict[str, Sweep]]], swept, "prune_sweep"),
+        effects=parse(dict[str, Effect], read_json(RESULTS / "effect" / "results.json"), "effect"),
+        variants=parse(dict[str, list[Variant]], read_json(varied) if varied.exists() else {}, "robustness"),
+        classifiers=classifiers,
     )
 
 
-def write_scores(results: Results, metrics: Path, plots: Path, private: Path) -> None:
-    """All that needs the scores, so that one process alone imports scikit-learn for them."""
-    write_plot(results, score_figures.accuracy, plots)
-    for name, content in metrics_files(results).items():
-        write_json(metrics / f"{name}.json", content)
-    (metrics / "report.md").write_bytes(page(results).encode())
-    (private / "observers.csv").write_bytes(to_csv(quality_by_observer(results.cleaned)).encode())
+def read_classifiers(params: Params, strict: Study) -> "Classifiers":
+    # Imported here, since a project that lists no model should not wait for them.
+    from veracity.evaluation.audit import Audit
+    from veracity.evaluation.crossval import CvParams
+    from veracity.evaluation.results import CrossValidation
+    from veracity.evaluation.sweep import Sweep
+    from veracity.evaluation.training import Training
+    from veracity.models.registry import build_model
+    from veracity.report.classifiers import Classifiers
+
+    cv = params.typed("cv", CvParams)
+    validations = {}
+    trainings = {}
+    for protocol in cv.scored_protocols(strict.design):
+        paths = {name: RESULTS / "train_cv" / name / f"{protocol}.json" for name in params["models"]}
+        validations[protocol] = {name: CrossValidation.load(path.with_suffix(".npz")) for name, path in paths.items()}
+        trainings[protocol] = {name: Training(**read_json(path)) for name, path in paths.items() if path.exists()}
+    sweeps = read_json(RESULTS / "prune_sweep" / "results.json")
+    return Classifiers(
+        strict=strict,
+        repeats=cv.repeats,
+        audit=Audit(**read_json(RESULTS / "audit" / "results.json")),
+        models={name: build_model(name, params) for name in [*params["models"], params["audit"]["model"]]},
+        validations=validations,
+        trainings=trainings,
+        sweeps=parse(dict[Protocol, dict[str, dict[str, Sweep]]], sweeps, "prune_sweep"),
+    )
 
 
-def write_plot(results: Results, plot: Callable[[Results], Plot], folder: Path) -> None:
-    plot(results).write(folder / plot.__name__, results.study.simulated)
+def write_tables(results: Results, folder: Path) -> None:
+    trials = tabulate_trials(results.study, results.cleaned["strict"], results.params)
+    factors = {question: factors_of(effect) for question, effect in results.effects.items()}
+    tables = {
+        "trials": trials,
+        "means": means_table(trials, factors),
+        "observers": quality_by_observer(results.cleaned),
+    }
+    for name, table in tables.items():
+        marked = table.assign(simulated=True) if results.study.simulated else table
+        (folder / f"{name}.csv").write_bytes(for_spreadsheet(marked))
 
 
-def run_side_by_side(jobs: Sequence[Callable[[], None]], workers: int) -> None:
-    """In forked processes, where forking is safe: a fresh one would take as long to start as the jobs do."""
-    tickets, dispenser = os.pipe()
-    os.write(dispenser, bytes(range(len(jobs))))
-    os.close(dispenser)
-
-    def work() -> None:
-        while ticket := os.read(tickets, 1):
-            jobs[ticket[0]]()
-
-    def work_quietly() -> None:
-        try:
-            work()
-        except BaseException:
-            sys.exit(1)
-
-    cores = min(workers or len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
-    forks = [multiprocessing.get_context("fork").Process(target=work_quietly, daemon=True) for _ in range(cores - 1)]
-    for fork in forks:
-        fork.start()
-    try:
-        work()
-    finally:
-        for fork in forks:
-            fork.join()
-        os.close(tickets)
-    if any(fork.exitcode for fork in forks):
-        for job in jobs:  # so that the error, if it comes again, is raised here
-            job()
+def write_plots(results: Results, public: Path, private: Path) -> None:
+    with styled():
+        for folder, plots in {public: public_plots(results), private: private_plots(results)}.items():
+            for name, plot in plots:
+                plot.write(folder / name, results.study.simulated)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from veracity.evaluation.crossval import cross_validate
     from veracity.evaluation.splitters import PaperFolds, StrictFolds
     from veracity.ingest.read import read_study
+    from veracity.report.tables import trial_table
     from veracity.saved.file import load_model
     from veracity.stats.effect import design_matrix, find_effect
     from veracity.stats.robustness import check_robustness
@@ -34,6 +35,7 @@ __all__ = [
     "load_model",
     "read_study",
     "simulate",
+    "trial_table",
 ]
 
 # Each name is imported when it is first used, so that a command or a stage loads only what it needs.
@@ -44,6 +46,7 @@ _HOMES = {
     "find_effect": "stats.effect",
     "design_matrix": "stats.effect",
     "check_robustness": "stats.robustness",
+    "trial_table": "report.tables",
     "cross_validate": "evaluation.crossval",
     "load_model": "saved.file",
     "Study": "study.study",

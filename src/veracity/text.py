@@ -1,5 +1,6 @@
 """Write users' names into messages, pages and spreadsheets so that they stay text."""
 
+import codecs
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -9,6 +10,8 @@ if TYPE_CHECKING:
 
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:
@@ -40,12 +43,32 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
 
 
 def to_csv(table: "pd.DataFrame", missing: str = "", places: int = 4) -> str:
+    """With numbers rounded to so many `places`, and no text that a spreadsheet would run."""
+    return str(_without_formulas(table).round(places).to_csv(index=False, na_rep=missing, lineterminator="\n"))
+
+
+def for_spreadsheet(table: "pd.DataFrame") -> bytes:
+    """A CSV file with every digit of the numbers, and all text in quotes: the one way that CSV has to call 007 text."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    safe = _without_formulas(table)
+    columns = [pa.array(column, from_pandas=True) for _, column in safe.items()]
+    file = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names=list(safe.columns)), file)
+    content = bytes(file.getvalue())
+    # Without the mark, Excel takes the file to be in the computer's own code page.
+    return content if content.isascii() else codecs.BOM_UTF8 + content
+
+
+def _without_formulas(table: "pd.DataFrame") -> "pd.DataFrame":
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    words = table.select_dtypes(exclude=["number", "bool"]).columns
-    safe = table.assign(**{column: table[column].map(_not_a_formula) for column in words})
-    safe = safe.rename(columns=_not_a_formula)
-    return str(safe.round(places).to_csv(index=False, na_rep=missing, lineterminator="\n"))
+    safe = table.copy()
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = table[column].map(_not_a_formula)
+    return safe.rename(columns=_not_a_formula)
 
 
 def _not_a_formula(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

@@ -21,6 +21,7 @@ QUICK = {
     "audit.deals": 39,
     "cv": {"folds": 2, "repeats": 1, "protocols": ["strict"]},
     "effect.permutations": 499,
+    "robustness.vary": {},
     "lstm": {"epochs": 40, "hidden": 4},
     "fcnn": {"epochs": 20, "hidden": 3},
     "run.workers": 1,
@@ -46,9 +47,10 @@ class Report:
     def section(self, heading):
         return re.search(rf"(?ms)^##+ {heading}.*?$(.*?)(?=^##|\Z)", self.page)[1]
 
-    def row(self, name):
+    def row(self, name, heading=None):
         """The other cells of the first row that starts with `name`."""
-        return [cell.strip() for cell in re.search(rf"(?m)^\| {name} \|(.*)\|$", self.page)[1].split("|")]
+        text = self.section(heading) if heading else self.page
+        return [cell.strip() for cell in re.search(rf"(?m)^\| {name} \|(.*)\|$", text)[1].split("|")]
 
     def metrics(self, name):
         return json.loads((self.root / f"metrics/{name}.json").read_bytes())
@@ -57,7 +59,7 @@ class Report:
         return pd.read_csv(self.root / f"plots/{name}.csv")
 
     def files(self, *folders):
-        paths = [path for folder in folders or ("metrics", "plots") for path in (self.root / folder).iterdir()]
+        paths = [path for folder in folders or ("metrics", "plots") for path in (self.root / folder).rglob("*.*")]
         return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
 
 
@@ -70,7 +72,8 @@ def run_stages(root, study, changes):
         save_study(study, STUDY)
         (PLAN / "report.json").write_text(json.dumps({"settings": params, "made_from": {"library": "abc"}}))
         Path("params.yaml").write_text(json.dumps(params))
-        stages = [[name] for name in ("clean", "normalize", "reshape", "effect", "audit", "prune_sweep")]
+        classifying = ("normalize", "reshape", "audit", "prune_sweep") if params["models"] else ()
+        stages = [[name] for name in ("clean", "effect", "robustness", *classifying)]
         for stage, *model in [*stages, *(["train_cv", name] for name in params["models"]), ["report"]]:
             with patch("sys.argv", [stage, *model]):
                 pkgutil.resolve_name(f"stages.{stage}:main")(params)
@@ -80,8 +83,7 @@ def run_stages(root, study, changes):
         assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
         assert len(table.splitlines()) > 2, table
     shown = set(re.findall(r'<img src="../(.*?)"', report.html))
-    assert shown <= report.files().keys()
-    assert {name.replace(".svg", ".png") for name in shown} == {name for name in report.files() if ".png" in name}
+    assert shown == {name for name in report.files() if name.endswith(".svg")}
     return report
 
 

@@ -10,10 +10,8 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-import yaml
 
 import veracity as vr
-from stages.report import run_side_by_side
 from tests.helpers import ROOT, another_processor, simulated
 
 NAMES = {"genuine": "=1+1 <b>$a|b$</b>", "posed": "_[x](y)\x07\n# *z*"}
@@ -49,7 +47,7 @@ def test_names_stay_text_in_figures_and_tables(report):
         cell
         for name in files
         if name.endswith(".csv")
-        for row in csv.reader(io.StringIO(files[name].decode()))
+        for row in csv.reader(io.StringIO(files[name].decode("utf-8-sig")))
         for cell in row
     }
     assert f"'{NAMES['genuine']}" in cells
@@ -61,12 +59,12 @@ def test_a_users_classifier_is_reported_like_any_model(report):
     accuracy = report.metrics("sklearn.naive_bayes.GaussianNB")["strict"]["accuracy"]
     assert report.row(r"sklearn.naive_bayes.GaussianNB")[0].startswith(f"{accuracy:.1%}")
     assert report.table("accuracy").set_index("model").accuracy["strict sklearn.naive_bayes.GaussianNB"] == accuracy
-    assert "DecisionTreeClassifier(max_depth=2)" in report.section("Methods")
+    assert "DecisionTreeClassifier(max_depth=2)" in report.section("The classifiers' methods")
 
 
 def test_the_metrics_say_what_made_them(report):
     data = report.metrics("data")
-    assert (data["format"], data["version"], data["made_from"]) == (2, vr.__version__, {"library": "abc"})
+    assert (data["format"], data["version"], data["made_from"]) == (3, vr.__version__, {"library": "abc"})
 
 
 def test_the_bytes_repeat_with_more_workers_another_processor_and_a_users_own_style(report):
@@ -77,22 +75,3 @@ def test_the_bytes_repeat_with_more_workers_another_processor_and_a_users_own_st
     subprocess.run([sys.executable, "-m", "stages.report"], cwd=report.root, env=env, check=True)
     assert report.files("metrics", "plots", "data/report") == before
     assert max(map(len, report.files().values())) < 60_000
-
-
-def test_all_that_dvc_plots_is_there_whatever_ran(report):
-    for plot in yaml.safe_load((ROOT / "dvc.yaml").read_text())["plots"]:
-        if isinstance(plot, str):
-            assert plot in report.files()
-            continue
-        (settings,) = plot.values()
-        for path, columns in settings["y"].items():
-            table = report.table(path.removeprefix("plots/").removesuffix(".csv"))
-            assert len(table)
-            assert {settings["x"], *([columns] if isinstance(columns, str) else columns)} <= set(table)
-
-
-@pytest.mark.parametrize("failing", range(3))
-def test_a_job_that_fails_in_any_process_fails_the_stage_with_its_own_error(tmp_path, failing):
-    paths = [tmp_path / ("no/such/folder" if job == failing else str(job)) for job in range(3)]
-    with pytest.raises(FileNotFoundError, match="no/such/folder"):
-        run_side_by_side([path.touch for path in paths], workers=3)

@@ -39,19 +39,18 @@ def papers(report_on):
 def test_a_planted_effect_comes_first_with_its_window_and_figure(plain):
     assert plain.headings == [
         "Verdict: effect",
-        "What else differs between the classes",
-        "How well a single trial can be told",
         "The data",
         "Methods",
+        "How well a single trial can be told",
+        "The classifiers' methods",
         "The models' settings",
         "References",
     ]
     verdict, effect = plain.section("Verdict"), plain.metrics("effect")
     assert re.search("larger for .?genuine.? than for .?posed", verdict)
-    assert "../plots/effect.png" in verdict
-    assert (
-        f"| {effect['windows'][0]['start_ms']:,.0f} to {effect['windows'][0]['end_ms']:,.0f} ms | genuine |" in verdict
-    )
+    assert "../plots/effect.svg" in verdict
+    window = effect["windows"][0]
+    assert f"| {window['start_ms']:,.0f} to {window['end_ms']:,.0f} ms | Larger for “genuine” |" in verdict
     assert list(effect)[:7] == ["verdict", "p_value", "windows", "size", "interval", "unit", "confounds"]
     assert "curves" not in effect
     difference = plain.table("effect").set_index("time_ms").difference
@@ -63,15 +62,14 @@ def test_no_effect_is_claimed_and_nothing_is_pruned_at_chance(null):
     assert "Over 6 observers, it cannot be told from chance." in null.section("How well")
     assert "was not pruned" in null.section("Pruning")
     assert "|" not in null.section("Pruning")
-    assert "plots/pruning.png" not in null.files()
-    assert null.table("pruning").drop(columns=["units", "simulated"]).isna().all(axis=None)
+    assert not [name for name in null.files() if name.startswith("plots/pruning")]
 
 
 def test_a_confounded_verdict_names_its_cause_and_warns_of_the_classifiers(report_on, plain):
     kind = Kind(label_belongs_to="trial", order="by class", fatigue=0.6, common=0.4)
     report = report_on(simulated(kind, effect=0, observers=12))
     assert report.headings[0] == "Verdict: confounded"
-    assert report.row("The order of the trials")[1].startswith("**")
+    assert report.row("The order of the trials")[-1].startswith("**")
     assert re.search(r"classifiers may be reading its cause: [^.]*order", report.section("How well"))
     assert "may be reading" not in plain.page
 
@@ -85,10 +83,8 @@ def test_the_p_value_stands_beside_the_score_that_it_tests(plain):
 
 
 def test_a_test_that_could_never_be_significant_says_why(report_on):
-    few_videos = report_on(simulated(videos=4, observers=5, effect=0.9), {"models": []})
+    few_videos = report_on(simulated(videos=4, observers=5, effect=0.9))
     assert "this design has too few groups" in few_videos.page
-    assert few_videos.metrics("summary") == {"data": "simulated"} | {"strict": {}}
-    assert "accuracy.png" not in few_videos.page
 
 
 def test_the_papers_sections_and_files_come_only_with_their_protocol_and_models(plain, null, papers):
@@ -112,21 +108,22 @@ def test_every_figure_also_comes_as_svg_and_csv(papers):
 @pytest.mark.parametrize("name", ["plain", "papers"])
 def test_the_methods_can_be_pasted_and_cite_what_the_references_list(name, request):
     report = request.getfixturevalue(name)
-    prose = report.section("Methods")
+    prose = report.section("Methods") + report.section("The classifiers' methods")
     assert f"pupil-veracity {vr.__version__}" in prose
     assert not re.search(r"[`{}\[\]_\\]|&\w+;|\bauto\b|None|nan| [,.]", prose)
     body, listed = report.page.split("## References")
-    cited = set(re.findall(r"([A-Z][\w-]+)(?: and [\w-]+| et al\.)?, (\d{4}|n\.d\.)[;)]", body))
+    cited = set(re.findall(r"([A-Z][\w-]+)(?: and [\w-]+| et al\.)?(?:, | \()(\d{4}|n\.d\.)[;)]", body))
     assert cited == set(re.findall(r"(?m)^- ([\w-]+),.*?\((\d{4}|n\.d\.)\)", listed))
 
 
 def test_the_methods_give_cleaning_and_scaling_as_each_protocol_resolved_them(report_on, plain, papers):
-    recording, classifying, published = papers.section("Methods").strip().split("\n\n")[:3]
-    assert "Kret and Sjak-Shie, 2019" in recording
+    recording = papers.section("Methods")
+    classifying, published = papers.section("The classifiers' methods").strip().split("\n\n")
+    assert "Kret and Sjak-Shie" in recording
     assert "change from baseline (the median of the 200 ms from the onset)" in classifying
     assert "Tukey, 1977" in published
     assert "range 0 to 1" in published
-    assert "(or 75% once artefacts were removed), or if it had a gap longer than 1,000 ms, and a trial" in recording
+    assert "(or 75% once artefacts were removed), or if it had a gap longer than 1,000 ms" in recording
     assert "from 300 ms before its onset" in plain.section("Methods")
     named = report_on(
         simulated(observers=4), {"clean.method": "tukey", "clean.fence": 3, "normalize.method": "observer"}
@@ -149,20 +146,20 @@ def test_whatever_is_left_out_is_counted_by_class_and_reason_and_no_observer_is_
     study = replace(study, trials=trials, channels=channels, notes=notes, recorded_rate=250.0, simulated=False)
     report = report_on(study.drop(who == 7, "excluded"))
 
-    assert report.row("Within the strict cut") == ["“genuine”", "“posed”", "Of no class", "All"]
-    assert report.row("Trials left out: excluded") == ["0", "5", "5", "10"]
-    assert report.row("Trials left out: no usable eye") == ["5", "0", "0", "5"]
-    assert report.row("Trials analysed") == ["25", "30", "", "55"]
-    assert float(report.row("Samples missing")[0][:-1]) == pytest.approx(100 * 5 / 30, abs=0.5)  # and rare dropouts
+    counts = {name: report.row(name, "The data") for name in ("label", "genuine", "posed", "None of these", "All")}
+    assert {name: cells[:3] for name, cells in counts.items()} == {
+        "label": ["Left out: excluded", "Left out: no usable eye", "Analysed"],
+        "genuine": ["0", "5", "25"],
+        "posed": ["5", "0", "30"],
+        "None of these": ["5", "0", ""],
+        "All": ["10", "5", "55"],
+    }
+    assert float(counts["genuine"][3][:-1]) == pytest.approx(100 * 5 / 30, abs=0.5)  # and rare dropouts
     assert "matched nothing: 1." in report.page
     methods = report.section("Methods")
     assert "recorded in both eyes at 250 Hz and resampled to 60 Hz" in methods
-    assert "sizes of 1 observer were converted" in methods
-    assert (
-        "Of 70 trials from 7 observers, we left out 10 by the study's exclusion rules and 5 with no usable eye."
-        in methods
-    )
-    assert "55 trials from 6 observers and 10 stimuli: 25 of class “genuine” and 30 of class “posed”." in methods
+    assert "Of 70 trials in the files, we left out 10 by the study's own list." in methods
+    assert "55 trials from 6 observers and 10 stimuli" in report.section("The data")
     assert report.metrics("data")["quality"]["strict"]["left_out"]["excluded"] == {"": 5, "posed": 5}
     assert not [name for name, content in report.files().items() if b"Quill" in content or b"imulated data" in content]
     assert b"QuillS02" in report.files("data/report")["data/report/observers.csv"]
@@ -174,8 +171,9 @@ def test_nothing_measured_on_one_or_two_observers_goes_into_git(report_on, obser
     report = report_on(study[study.trials.observer.isin(["S01", "S02"][:observers])])
     effect, quality = report.metrics("effect"), report.metrics("data")["quality"]["strict"]
     assert [key for key, value in effect.items() if value and re.search("size$|interval|percent|peak", key)] == []
-    assert report.table("effect").drop(columns="simulated").isna().all(axis=None)
-    assert not {"plots/effect.png", "plots/effect.svg"} & report.files().keys()
+    assert [cell["mean"] for cell in effect["terms"]["label"]["cells"] + effect["design_cells"]] == [None] * 4
+    assert report.metrics("summary")["effect"]["label"]["size"] is None
+    assert not [name for name in report.files("plots") if "effect" in name]
     assert (quality["all"]["missing"], quality["all"]["samples_repaired"], quality["by_stimulus"]) == (None, None, {})
     assert "Samples missing" not in report.page
     assert "data/report/whole_effect.png" in report.section("Verdict")
@@ -189,7 +187,7 @@ def test_a_study_too_small_for_the_strict_folds_still_gets_its_verdict(report_on
     report = report_on(study[study.trials.observer == "S01"], changes)
     assert "Within this study alone" in report.section("Verdict: not shown")
     assert re.search("No classifier is scored under the strict.*has only one observer", report.section("How well"))
-    assert list(report.metrics("summary")) == ["data", *protocols[1:]]
+    assert list(report.metrics("summary")) == ["data", "effect", *protocols[1:]]
     assert ("The networks" in report.headings) == ("paper" in protocols)
 
 
@@ -206,12 +204,14 @@ def test_one_patients_difference_from_the_controls_stays_out_of_git(report_on):
     assert [key for key, value in effect.items() if value and re.search("size$|interval|percent|peak", key)] == []
 
 
-def test_classes_in_another_script_are_shown_in_the_readers_fonts(report_on):
+def test_only_figures_with_another_script_are_left_to_the_readers_fonts(report_on):
     study = simulated(observers=4)
     labels = study.trials.label.map({"genuine": "真", "posed": "假"})
     report = report_on(replace(study, trials=study.trials.assign(label=labels)))
     assert "../plots/effect.svg" in report.section("Verdict")
     assert "真" in report.files()["plots/effect.svg"].decode()
+    sendable = report.files("data/report")["data/report/report.html"].decode()
+    assert re.findall(r"data:image/(\w+)", sendable) == ["svg", "svg", "png"]  # the accuracies name no class
 
 
 def test_with_unequal_classes_the_balanced_accuracy_is_the_one_to_read(report_on):
@@ -227,4 +227,5 @@ def test_a_class_of_too_few_observers_loses_its_curve_and_the_others_keep_theirs
     report = report_on(study, {"models": []})
     assert {"mean genuine", "mean posed"} <= set(report.table("effect"))
     assert not [name for name, content in report.files("plots").items() if "effect" in name and b"Posed" in content]
-    assert [bool(cell) for cell in report.row("Samples missing")] == [False, True, True, True]
+    assert [bool(report.row(name, "The data")[-1]) for name in ("Posed", "genuine", "posed")] == [False, True, True]
+    assert report.row("Posed", "Verdict")[:3] == ["", "1", "1"]

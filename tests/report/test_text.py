@@ -1,3 +1,4 @@
+import codecs
 import csv
 import html
 import io
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from veracity.text import markdown, markdown_table, to_csv
+from veracity.text import for_spreadsheet, markdown, markdown_table, to_csv
 
 
 @given(
@@ -34,3 +35,15 @@ def test_a_name_is_no_formula_in_a_csv_and_numbers_stay_numbers(name):
         [f"'{name}", "n"],
         [f"'{name}", "-1.5"],
     ]
+
+
+@given(st.lists(st.text('ab7.,"\n 王', min_size=1), min_size=1, max_size=4), st.floats(-1e9, 1e9))
+def test_a_table_for_a_spreadsheet_reads_back_with_its_text_as_text_and_every_digit(names, number):
+    content = for_spreadsheet(pd.DataFrame({"name": names, "size": number}))
+    rows = csv.reader(io.StringIO(content.decode("utf-8-sig")), quoting=csv.QUOTE_NONNUMERIC)
+    assert list(rows) == [["name", "size"], *([name, number] for name in names)]
+    assert content.startswith(codecs.BOM_UTF8) == ("王" in "".join(names))
+
+
+def test_a_negative_level_is_no_formula():
+    assert for_spreadsheet(pd.DataFrame({"lag": ["-45", "-4+5"]})) == b'"lag"\n"-45"\n"\'-4+5"\n'

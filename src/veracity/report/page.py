@@ -1,55 +1,65 @@
-"""metrics/report.md, from the template beside this file."""
+"""metrics/report.md, from the templates in the folder beside this file."""
 
 import re
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from veracity import __version__
-from veracity.evaluation.audit import CONTROLS
-from veracity.evaluation.effect.controls import DIFFERS
-from veracity.evaluation.effect.words import named, rounded
-from veracity.evaluation.scores import FEWEST_OBSERVERS
-from veracity.evaluation.statistics import SIGNIFICANCE
 from veracity.provenance import flatten_params
+from veracity.report import words
 from veracity.report.quality import count_notes
-from veracity.report.results import METHOD_TITLES, Results
+from veracity.report.results import Results
+from veracity.report.templating import environment
+from veracity.signals.methods import cleaning_methods
 from veracity.signals.prepare import Preprocessing
+from veracity.signals.quality import FEWEST_OBSERVERS
+from veracity.stats.level import DIFFERS, SIGNIFICANCE
+from veracity.stats.words import named, rounded
 from veracity.study.design import PLURALS
 from veracity.text import markdown
 
+_WRAPPED_LINE = re.compile(r"(?<=\S) *\n(?![|-] ) *(?=\S)")  # one that starts no row of a table and no item of a list
+
 
 def page(results: Results) -> str:
-    """Every value that the template prints is escaped, and its wrapped lines are joined into paragraphs."""
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        undefined=StrictUndefined,
-        finalize=markdown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "number": lambda value: f"{value:,.6g}" if isinstance(value, float) else f"{value:,}",
+    """The report in Markdown. Every value that is printed is escaped, and wrapped lines are joined into paragraphs."""
+    templates = environment(finalize=_escaped)
+    templates.filters |= {
+        "number": words.number,
         "short": rounded,
-        "percent": lambda share: "" if share is None else f"{share:.1%}",
-        "p": lambda value: f"{value:.2g}" if value >= 1e-4 else "< 0.0001",
+        "with_interval": words.with_interval,
+        "percent": words.percent,
+        "p": words.p_value,
         "quoted": lambda name: f"“{name}”",
-        "counted": lambda count, noun: f"{count:,} {noun if count == 1 else PLURALS.get(noun, f'{noun}s')}",
+        "counted": words.counted,
         "named": named,
+        "setting": words.setting,
         "flat": flatten_params,
+        "cleaning_methods": cleaning_methods,
     }
-    text = environment.get_template("report.md.j2").render(
-        vars(results),
+    trials = results.study.trials
+    text = templates.get_template("report.md.j2").render(
         results=results,
-        effect=results.public_effect,
+        params=results.params,
+        study=results.study,
+        cleaned=results.cleaned,
+        strict=results.cleaned["strict"],
+        effects=results.public_effects,
+        classifiers=results.classifiers,
         preprocessing=Preprocessing.of(results.params),
-        notes=count_notes(results.study),
+        binocular=(trials["has_left"] & trials["has_right"]).any(),
+        notes=count_notes(results.cleaned["strict"]),
+        references=[],  # each section adds what it cites
         version=__version__,
-        CONTROLS=CONTROLS,
         DIFFERS=DIFFERS,
         FEWEST_OBSERVERS=FEWEST_OBSERVERS,
-        METHOD_TITLES=METHOD_TITLES,
         PLURALS=PLURALS,
         SIGNIFICANCE=SIGNIFICANCE,
     )
-    text = re.sub(r"(?<=\S) *\n(?![|-] ) *(?=\S)", " ", text)
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(" ".join(line.split()) for line in text.split("\n"))).strip() + "\n"
+    lines = [" ".join(line.split()) for line in _WRAPPED_LINE.sub(" ", text).split("\n")]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() + "\n"
+
+
+def _escaped(value: object) -> Markup:
+    """What a macro returns is `Markup`, and was escaped as the macro printed it."""
+    return value if isinstance(value, Markup) else Markup(markdown(value))

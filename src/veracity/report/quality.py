@@ -4,27 +4,32 @@ from typing import Any
 
 import pandas as pd
 
-from veracity.evaluation.scores import FEWEST_OBSERVERS
 from veracity.params import Protocol
-from veracity.signals.clean import LONG_GAP, NO_EYE, TOO_SHORT
+from veracity.report.conditions import Conditions
+from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT, is_lost
+from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.study.study import EYES, Study
 
 _REASONS = {"too_short": TOO_SHORT, "no_usable_eye": NO_EYE, "long_gap": LONG_GAP}
 
 
-def quality(cleaned: Study) -> dict[str, Any]:
-    """Of the trials that came to cleaning; `left_out` also counts those that never did."""
+def quality(cleaned: Study, conditions: Conditions) -> dict[str, Any]:
+    """Of the trials that came to cleaning; the two `left_out` also count those that never did."""
     trials = _came_to_cleaning(cleaned)
     whole = pd.Series("all", trials.index)
-    converted = trials["observer"][trials["unit_factor"] != 1].nunique() if "unit_factor" in trials else 0
+    classes = Conditions.of(cleaned.trials, ["label"])
     stimuli = _tallies(trials, trials["stimulus"].replace("", None))
+    observers_left_out = set(cleaned.dropped["observer"]) - {"", *cleaned.trials["observer"].unique()}
+    converted = trials["observer"][trials["unit_factor"] != 1].nunique() if "unit_factor" in trials else 0
     return {
         "all": _tallies(trials, whole)["all"],
         "by_eye": {eye: _tallies(trials, whole, (eye,))["all"] for eye in EYES},
-        "by_class": dict(sorted(_tallies(trials, trials["label"]).items())),
+        "by_class": _tallies(trials, classes.classify(trials)) if classes.factors else {},
+        "by_condition": _tallies(trials, conditions.classify(trials)),
         "by_stimulus": {name: tally for name, tally in stimuli.items() if tally["samples_repaired"] is not None},
-        "left_out": _left_out(cleaned),
-        "observers_left_out": len(set(cleaned.dropped["observer"]) - {"", *cleaned.trials["observer"].unique()}),
+        "left_out": _left_out(cleaned.dropped, classes),
+        "left_out_by_condition": _left_out(cleaned.dropped, conditions),
+        "observers_left_out": len(observers_left_out),
         "observers_converted": converted,
     }
 
@@ -41,24 +46,21 @@ def quality_by_observer(cleaned: dict[Protocol, Study]) -> pd.DataFrame:
 
 def count_notes(study: Study) -> dict[str, int]:
     """The notes themselves may name observers."""
-    unmatched = sum("matches nothing" in note for note in study.notes)
+    unmatched = sum("matches nothing" in note or "fits nothing" in note for note in study.notes)
     return {"unmatched_patterns": unmatched, "other_notes": len(study.notes) - unmatched}
 
 
 def _came_to_cleaning(cleaned: Study) -> pd.DataFrame:
-    dropped = cleaned.dropped[cleaned.dropped["reason"].isin(_REASONS.values())]
-    dropped = dropped.reindex(columns=[*cleaned.trials, "reason"]).dropna(subset="left_used")
-    return pd.concat([cleaned.trials.assign(reason=""), dropped.astype(cleaned.trials.dtypes)]).sort_index()
+    kept = cleaned.trials.assign(reason="")
+    lost = cleaned.dropped[is_lost(cleaned.dropped["reason"])].reindex(columns=kept.columns)
+    return pd.concat([kept, lost]).sort_index() if len(lost) else kept
 
 
-def _left_out(cleaned: Study) -> dict[str, dict[str, int]]:
-    """By reason and class. A trial of none of the classes counts under the empty name."""
-    dropped = cleaned.dropped
-    labels = dropped["label"].where(dropped["label"].isin(cleaned.trials["label"].unique()), "")
-    return {
-        str(why): each.value_counts().sort_index().to_dict()
-        for why, each in labels.groupby(dropped["reason"].to_numpy(), sort=False)
-    }
+def _left_out(dropped: pd.DataFrame, conditions: Conditions) -> dict[str, dict[str, int]]:
+    """By reason and condition. A trial of none of the conditions counts under the empty name."""
+    names = conditions.classify(dropped).astype(object).fillna("")
+    by_reason = names.groupby(dropped["reason"].to_numpy(), sort=False)
+    return {str(reason): each.value_counts().sort_index().to_dict() for reason, each in by_reason}
 
 
 def _tallies(
@@ -68,20 +70,24 @@ def _tallies(
 
     A group of fewer than `fewest` observers shows its counts of trials, but not how much they blinked.
     """
-    recorded, used, missing, repaired = (
-        trials[[column.format(eye) for eye in eyes]].to_numpy(int).sum(axis=1)
-        for column in ("has_{}", "{}_used", "{}_missing", "{}_repaired")
-    )
+
+    def over_eyes(column: str) -> pd.Series:
+        return trials[[column.format(eye) for eye in eyes]].astype(int).sum(axis="columns")
+
+    recorded = over_eyes("has_{}")
+    used = over_eyes("{}_used")
     kept = trials["reason"] == ""
     counts = {"trials": 1, "kept": kept} | {key: trials["reason"] == reason for key, reason in _REASONS.items()}
+    counts["excluded"] = ~kept & ~trials["reason"].isin(_REASONS.values())
     counts["eyes_dropped"] = kept * (recorded - used)
     samples = {
-        "recorded": recorded * trials["frames"],
-        "used": used * trials["frames"],
-        "missing": missing,
-        "repaired": repaired,
+        "recorded": recorded * trials["frames"].astype(int),
+        "used": used * trials["frames"].astype(int),
+        "missing": over_eyes("{}_missing"),
+        "repaired": over_eyes("{}_repaired"),
     }
-    sums = pd.DataFrame(counts | samples).groupby(groups, sort=False).sum()
+    in_order = isinstance(groups.dtype, pd.CategoricalDtype)
+    sums = pd.DataFrame(counts | samples).groupby(groups, sort=in_order).sum()
     shares = pd.DataFrame(
         {
             "missing": sums["missing"] / sums["recorded"],
@@ -89,5 +95,6 @@ def _tallies(
             "samples_repaired": sums["repaired"],
         }
     )
-    shown = shares.notna().mul(trials["observer"].groupby(groups, sort=False).nunique() >= fewest, axis=0)
+    enough_observers = trials["observer"].groupby(groups, sort=in_order).nunique() >= fewest
+    shown = shares.notna().mul(enough_observers, axis="index")
     return sums[list(counts)].join(shares.astype(object).where(shown, None)).to_dict("index")

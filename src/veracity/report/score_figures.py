@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from veracity.evaluation.audit import CONTROLS
 from veracity.evaluation.scores import Scores
-from veracity.report.results import Results
+from veracity.report.classifiers import Classifiers
 from veracity.report.style import BLUE, GREY, LETTER, VERMILION, Plot, as_percent, legend_text, panels
 
 _AXIS = "{}, with its 95% interval; the dotted line is chance"
@@ -19,37 +19,46 @@ _BALANCED = [f"balanced_{column}" for column in _PLAIN]
 _TITLES = {"strict": "strict: equal lengths, held-out groups", "paper": "paper: whole trials, random folds"}
 
 
-def audit(results: Results) -> Plot:
-    scores = results.audit.controls.scores if results.audit.controls else {}
-    return Plot(_table(scores).round(4).reset_index(names="control"), walk(scores) if scores else None)
+def audit(classifiers: Classifiers) -> Plot | None:
+    controls = classifiers.audit.controls
+    if not controls:
+        return None
+    table = _table(controls.scores).round(4).reset_index(names="control")
+    return Plot(table, walk(controls.scores))
 
 
 def walk(controls: Mapping[str, Scores]) -> Figure:
     """From the paper score, through the controls, to the strict one."""
-    height, left = 0.42 * len(controls) + 0.9, _margin(CONTROLS.values())
-    figure, ((axes,),) = panels("What the LSTM's score is made of", height=height, left=left)
+    height = 0.42 * len(controls) + 0.9
+    figure, ((axes,),) = panels("What the LSTM's score is made of", height=height, left=_margin(CONTROLS.values()))
     _draw_intervals(axes, _table(controls)[_PLAIN], CONTROLS, [_COLOURS.get(name, GREY) for name in controls])
     axes.set_xlabel(_AXIS.format("Accuracy"))
     return figure
 
 
-def accuracy(results: Results) -> Plot:
-    scores = {protocol: each for protocol, each in results.scores.items() if each}
-    named = {f"{protocol} {name}": each[name] for protocol, each in scores.items() for name in each}
-    table = _table(named).round(4).reset_index(names="model")
+def accuracy(classifiers: Classifiers) -> Plot | None:
+    scores = classifiers.scores
     if not scores:
-        return Plot(table)
-    measure, columns = ("Balanced accuracy", _BALANCED) if results.classes_unequal else ("Accuracy", _PLAIN)
-    labels = {name: legend_text(results.title(name)) for each in scores.values() for name in each}
+        return None
+    measure = "Balanced accuracy" if classifiers.classes_unequal else "Accuracy"
+    columns = _BALANCED if classifiers.classes_unequal else _PLAIN
+    labels = {name: legend_text(classifiers.title(name)) for each in scores.values() for name in each}
     sizes = [len(each) + 0.3 for each in scores.values()]
-    shape = len(scores), 1, 0.4 * sum(sizes) / len(sizes) + 0.4, _margin(labels.values())
-    figure, grid = panels(f"{measure} by model and protocol", *shape, sharex=True, height_ratios=sizes)
+    figure, grid = panels(
+        f"{measure} by model and protocol",
+        rows=len(scores),
+        height=0.4 * sum(sizes) / len(sizes) + 0.4,
+        left=_margin(labels.values()),
+        sharex=True,
+        height_ratios=sizes,
+    )
     for (axes,), (protocol, each) in zip(grid, scores.items(), strict=True):
         colours = [GREY if name == "length_only" else _COLOURS[protocol] for name in each]
         _draw_intervals(axes, _table(each)[columns], labels, colours)
         axes.set_title(_TITLES[protocol], loc="left")
     axes.set_xlabel(_AXIS.format(measure))
-    return Plot(table, figure)
+    named = {f"{protocol} {name}": each[name] for protocol, each in scores.items() for name in each}
+    return Plot(_table(named).round(4).reset_index(names="model"), figure)
 
 
 def _table(scores: Mapping[str, Scores]) -> pd.DataFrame:

@@ -3,8 +3,9 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,9 @@ import numpy as np
 import pandas as pd
 from cycler import cycler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
@@ -28,6 +31,7 @@ LINES = ("-", "--", "-.", ":")  # for print without colour
 
 LETTER = 0.075  # inches that a character is wide, on average
 
+_FONT = "DejaVu Sans"  # Matplotlib brings it along
 _LONGEST = 40  # characters of a user's name
 _SIMULATED = " (simulated data)"
 _STYLE: dict[Any, Any] = {
@@ -41,7 +45,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titley": 1.0,
     "figure.titleweight": "bold",
     "font.size": 9.5,
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.sans-serif": [_FONT, "Verdana"],
     "grid.color": "#E8E8E8",
     "legend.frameon": False,
     "svg.fonttype": "none",  # text stays text, which an author can edit
@@ -51,18 +55,16 @@ _STYLE: dict[Any, Any] = {
 
 
 class Plot(NamedTuple):
-    """The table is there even when there is nothing to draw, since dvc.yaml names its columns."""
-
-    table: pd.DataFrame
-    figure: Figure | None = None
+    table: pd.DataFrame  # what the figure shows
+    figure: Figure
 
     def write(self, stem: Path, simulated: bool) -> None:
-        rows = self.table if len(self.table) else self.table.reindex([0])  # DVC finds no columns without a row
-        text = to_csv(rows.assign(simulated=simulated), "NaN", places=12)  # DVC plots an empty cell as 0
-        stem.with_suffix(".csv").write_bytes(text.encode())
-        if self.figure:
-            save(self.figure, stem.with_suffix(".png"), simulated)
-            save(self.figure, stem.with_suffix(".svg"), simulated)
+        """As CSV, PNG and SVG."""
+        stem.parent.mkdir(exist_ok=True)
+        text = to_csv(self.table.assign(simulated=simulated), "NaN", places=12)  # DVC plots an empty cell as 0
+        stem.with_name(f"{stem.name}.csv").write_bytes(text.encode())
+        for suffix in ("png", "svg"):
+            save(self.figure, stem.with_name(f"{stem.name}.{suffix}"), simulated)
 
 
 @contextmanager
@@ -105,10 +107,43 @@ def legend_below(figure: Figure) -> None:
     figure.legend(entries.values(), entries, loc="lower center", ncols=columns, borderaxespad=0.2)
 
 
+def looks(cells: Sequence[Sequence[str]]) -> list[tuple[str, str]]:
+    """A colour and a kind of line for each cell, which is a level of each of some factors.
+
+    The factor with the most levels sets the colour, and the others the line. More levels than the palette has are
+    taken in their order from a ramp, which suits the steps or doses that they mostly are.
+    """
+    levels = [list(dict.fromkeys(factor)) for factor in zip(*cells, strict=True)]
+    if not levels:
+        return [(BLUE, LINES[0])]
+    coloured = max(range(len(levels)), key=lambda factor: len(levels[factor]))
+    count = len(levels[coloured])
+    ramp = [to_hex(colour) for colour in matplotlib.colormaps["viridis"](np.linspace(0, 0.92, count))]
+    colours = dict(zip(levels[coloured], COLOURS if count <= len(COLOURS) else ramp, strict=False))
+    rests = [(*cell[:coloured], *cell[coloured + 1 :]) for cell in cells]
+    if len(levels) == 1 and count <= len(LINES):
+        rests = [tuple(cell) for cell in cells]  # the line repeats what the colour says, for print
+    lines = dict(zip(dict.fromkeys(rests), cycle(LINES)))
+    return [(colours[cell[coloured]], lines[rest]) for cell, rest in zip(cells, rests, strict=True)]
+
+
 def legend_text(name: object) -> str:
     """A user's name for something. Matplotlib leaves out a label that starts with an underscore."""
     text = one_line(name)
     return " " + (text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}…{text[1 - _LONGEST // 2 :]}")
+
+
+def fit_titles(figure: Figure) -> None:
+    """Users' names can make a title too long for its figure."""
+    for title in (*figure.texts, *(axes.title for axes in figure.axes)):
+        fitting = int(8 * figure.get_figwidth() / LETTER / max(len(title.get_text()), 1))
+        title.set_fontsize(min(float(title.get_fontsize()), fitting))
+
+
+def font_has(text: str) -> bool:
+    """Whether the one font of a PNG has every character. An SVG is shown in the reader's own fonts."""
+    characters = get_font(findfont(_FONT)).get_charmap()
+    return all(ord(character) in characters for character in text if character.isprintable())
 
 
 def as_percent(axis: Any) -> None:
@@ -119,9 +154,7 @@ def save(figure: Figure, path: Path, simulated: bool) -> None:
     """As SVG or PNG, by the suffix."""
     if simulated:
         figure.suptitle(f"{figure.get_suptitle().removesuffix(_SIMULATED)}{_SIMULATED}")
-    for title in (*figure.texts, *(axes.title for axes in figure.axes)):  # users' names can make one too long
-        fitting = int(8 * figure.get_figwidth() / LETTER / max(len(title.get_text()), 1))
-        title.set_fontsize(min(float(title.get_fontsize()), fitting))
+    fit_titles(figure)
     if path.suffix == ".svg":
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))

@@ -1,0 +1,141 @@
+"""The tables for R and JASP: a row a trial, and a row an observer. Never committed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from veracity.params import Params
+from veracity.report.conditions import Conditions
+from veracity.signals.losses import is_lost
+from veracity.signals.prepare import Preprocessing
+from veracity.signals.quality import trial_quality
+from veracity.stats.responses import Responses, measure
+from veracity.stats.settings import MAIN, questions_of
+from veracity.stats.variables import is_known
+from veracity.study.study import Study
+
+_ROLES = ("stimulus", "label", "source", "block", "order")
+_MAY_CHANGE_THE_CUT = ("where", "lock", "period_ms", "window_ms", "baseline_window_ms")
+
+
+def trial_table(study: Study, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
+    """Every trial, kept or not, with what the test measures of it.
+
+    Parameters
+    ----------
+    study : Study
+        As it was read.
+    params : mapping, optional
+        Changes to params.yaml, such as `{"effect.window_ms": [500, 1500]}`.
+
+    Returns
+    -------
+    DataFrame
+        A row a trial, with these columns. What could not be measured is NaN.
+
+        observer, trial, ...    its names and its variables
+        kept, reason            whether cleaning and the rules kept it, and why not
+        baseline                the size in the main question's baseline
+        mean, peak, latency_ms  over the main question's period, with its baseline and lock: the mean, the largest
+                                value, and the time of that
+        trough, trough_ms       the same for the smallest value
+        missing, repaired, baseline_z, gaze_distance    its quality, as the rules of `exclude` judge it
+        mean_<question>         the mean in the question's `window_ms`, or else its period, if the question uses it
+
+    Examples
+    --------
+    >>> table = vr.trial_table(vr.simulate())
+    >>> table.groupby("label").mean_effect.mean().idxmax()
+    'genuine'
+    """
+    params = Params.of(params)
+    return tabulate_trials(study, Preprocessing.of(params).cleaned(study, "strict"), params)
+
+
+def tabulate_trials(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
+    """`trial_table`, where the study has been `cleaned` already."""
+
+    def measured(question: Params) -> Responses:
+        has_own_cut = any(question[MAIN][key] for key in _MAY_CHANGE_THE_CUT)
+        return measure(study if has_own_cut else cleaned, question)
+
+    quality = trial_quality(cleaned)
+    whole_period = params.changed({"effect.where": {}, "effect.window_ms": None})
+    measures = quality[["kept", "reason"]].join(_summaries(measured(whole_period)))
+    measures["baseline"] = measures["baseline"].fillna(quality["baseline"])
+    measures = measures.join(quality[["missing", "repaired", "baseline_z", "gaze_distance"]])
+    for name, question in questions_of(params).items():
+        responses = measured(question)
+        measures[f"mean_{name}"] = pd.Series(responses.mean(responses.period), responses.trials.index).map(_steady)
+
+    names = _describing(study)
+    renamed = {name: f"{name}_var" for name in names if name in measures}
+    # A study that was cleaned before has the trials that cleaning lost among its dropped ones.
+    lost_before = is_lost(study.dropped["reason"])
+    given = _stacked(study.trials, study.dropped[lost_before])[names].rename(columns=renamed)
+    table = given.sort_index().join(measures)
+    never_given = study.dropped[~lost_before]
+    unmeasured = never_given.reindex(columns=names).rename(columns=renamed)
+    unmeasured = unmeasured.assign(kept=False, reason=never_given["reason"].to_numpy())
+    return _stacked(table, unmeasured).reset_index(drop=True)
+
+
+def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Each observer's mean in each condition, as a repeated-measures ANOVA wants them.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        From `trial_table`.
+    factors : mapping
+        By question, the columns of `trials` that make its conditions.
+
+    Returns
+    -------
+    DataFrame
+        A row an observer. A factor that no observer has two levels of is a column, such as a group. The other factors
+        give a column for each combination, which for any question but the main one starts with the question's name.
+    """
+    columns: dict[str, pd.Series] = {}
+    for question, names in factors.items():
+        used = trials.dropna(subset=f"mean_{question}")
+        observers = used.groupby("observer")
+        between = [name for name in names if (observers[name].nunique() <= 1).all()]
+        columns |= {name: observers[name].first().combine_first(columns.get(name, pd.Series())) for name in between}
+        within = Conditions.of(used, [name for name in names if name not in between])
+        means = used.groupby(["observer", within.classify(used)])[f"mean_{question}"].mean().unstack()
+        for condition in within.names:
+            title = condition if within.factors else "mean"
+            columns[title if question == MAIN else f"{question}: {title}"] = means[condition].map(_steady)
+    return pd.DataFrame(columns).rename_axis("observer").reset_index()
+
+
+def _summaries(responses: Responses) -> pd.DataFrame:
+    traces = responses.traces[:, responses.period]
+    times_ms = responses.times_ms[responses.period]
+    columns = {
+        "baseline": responses.baselines,
+        "mean": responses.mean(responses.period),
+        "peak": traces.max(axis=1),
+        "latency_ms": times_ms[traces.argmax(axis=1)],
+        "trough": traces.min(axis=1),
+        "trough_ms": times_ms[traces.argmin(axis=1)],
+    }
+    return pd.DataFrame(columns, responses.trials.index).map(_steady)
+
+
+def _stacked(table: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
+    """An empty table would change the columns' types."""
+    return pd.concat([table, more]) if len(more) else table
+
+
+def _steady(value: float) -> float:
+    """Seven digits, whatever the unit: in the last ones, processors may differ."""
+    return float(f"{value:.7g}")
+
+
+def _describing(study: Study) -> list[str]:
+    """The columns that say what a trial was, but not those that the study leaves empty."""
+    roles = [role for role in _ROLES if role in study.trials and is_known(study.trials[role]).any()]
+    return list(dict.fromkeys(["observer", "trial", *roles, *study.variables, *study.covariates]))
