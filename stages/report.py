@@ -54,14 +54,13 @@ def read_results(params: Params) -> Results:
     classifiers = read_classifiers(params, cleaned["strict"]) if params["models"] else None
     if classifiers and "paper" in classifiers.validations:
         cleaned["paper"] = load_study(trials_after("clean", "paper"), channels=())
-    varied = RESULTS / "robustness" / "results.json"
     return Results(
         params=params,
         made_from=read_json(PLAN / "report.json")["made_from"],
         study=load_study(STUDY),
         cleaned=cleaned,
         effects=parse(dict[str, Effect], read_json(RESULTS / "effect" / "results.json"), "effect"),
-        variants=parse(dict[str, list[Variant]], read_json(varied) if varied.exists() else {}, "robustness"),
+        variants=parse(dict[str, list[Variant]], read_json(RESULTS / "robustness" / "results.json"), "robustness"),
         classifiers=classifiers,
     )
 

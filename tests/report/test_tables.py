@@ -74,8 +74,8 @@ def test_a_paired_t_test_on_the_means_is_the_verdicts_test(study):
 
 def test_each_question_has_its_own_column_with_its_own_trials_and_baseline(study):
     asked = {"old": {"where": {"group": "old"}, "baseline": "none"}}
-    table = trial_table(study, WINDOW | {"questions": asked, "strict.frames": 56})
-    assert table.mean_old.notna().equals(table.group == "old")
+    table = trial_table(study, WINDOW | {"questions": asked, "strict.frames": 60})
+    assert table.mean_old.notna().equals(table.kept & (table.group == "old"))
     assert (table.mean_old - table.mean_effect - table.baseline).abs().max() < 1e-5
     means = means_table(table, {"effect": ["label", "group"], "old": []})
     assert list(means) == ["observer", "group", "genuine", "posed", "old: mean"]

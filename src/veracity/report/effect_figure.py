@@ -5,15 +5,26 @@ from typing import cast
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from veracity.report.style import GREY, LETTER, ORANGE, fit_titles, legend_below, legend_text, looks, panels, styled
+from veracity.report.style import (
+    GREY,
+    LETTER,
+    ORANGE,
+    PLAIN_NUMBER,
+    fit_titles,
+    legend_below,
+    legend_text,
+    looks,
+    panels,
+    styled,
+)
 from veracity.stats.result import Curves, Term
 from veracity.text import one_line
 
 _LONG_MS = 5000  # longer trials are drawn in seconds
 _MOST_BANDS = 4  # more would hide each other's lines
 _LABEL_HEIGHT = 0.06  # of the panel's
-_WIDEST_LABEL = 3  # inches
 
 
 def draw(term: Term) -> Figure:
@@ -29,7 +40,7 @@ def draw(term: Term) -> Figure:
     matplotlib.figure.Figure
     """
     with styled():
-        figure, grid = panels(_title(term), rows=2, height=2.7, left=0.9, sharex=True)
+        figure, grid = panels(_title(term), rows=2, height=2.7, left=1, sharex=True)
         above, below = grid[:, 0]
         if term.curves is None:
             for axes in (above, below):
@@ -40,6 +51,7 @@ def draw(term: Term) -> Figure:
         _draw_contrast(below, term, term.curves)
         for axes in (above, below):
             axes.axvline(0, color="black", linewidth=0.8)
+            axes.yaxis.set_major_formatter(PLAIN_NUMBER)
             axes.set_xlim(term.curves.time_ms[0], max(term.curves.time_ms[-1], term.analysed_ms[1]))
         in_seconds = np.ptp(term.curves.time_ms) > _LONG_MS
         if in_seconds:
@@ -65,35 +77,39 @@ def _draw_cells(axes: Axes, term: Term, curves: Curves) -> None:
         if with_bands:
             _draw_band(axes, curves.time_ms, curves.means[cell.name], curves.bands[cell.name], colour)
     if not with_bands:
-        _label_ends(axes, {cell.name: curves.means[cell.name][-1] for cell in cells})
+        _label_ends(axes)
     if term.baseline_ms:
         axes.axhline(0, color=GREY, linewidth=0.8)
     title = term.measured[:1].upper() + term.measured[1:]
     axes.set(title=f"{title}, with 95% intervals" if with_bands else title, ylabel=f"Pupil ({term.unit})")
 
 
-def _label_ends(axes: Axes, ends: dict[str, float]) -> None:
+def _label_ends(axes: Axes) -> None:
     """Name each curve where it ends, since a legend of many colours is hard to match."""
-    labels = {name: legend_text(name) for name in sorted(ends, key=ends.__getitem__)}
+    lines = sorted(axes.lines, key=_end_of)
     figure = cast(Figure, axes.figure)
-    room = min(0.9 * LETTER * max(map(len, labels.values())) + 0.25, _WIDEST_LABEL)
+    room = 0.25 + 0.9 * LETTER * max(len(str(line.get_label())) for line in lines)  # inches
     figure.subplots_adjust(right=1 - room / figure.get_figwidth())
     low, high = axes.get_ylim()
-    heights = (np.array([ends[name] for name in labels]) - low) / (high - low)
-    # Each label is pushed up until it clears the one below, and then down until it clears the one above and the top.
-    steps = np.arange(len(labels)) * min(_LABEL_HEIGHT, 1 / len(labels))
+    heights = (np.array([_end_of(line) for line in lines]) - low) / (high - low)
+    # Each label is pushed up until it clears the one below, unless that leaves no room for those above.
+    steps = np.arange(len(lines)) * min(_LABEL_HEIGHT, 1 / len(lines))
     heights = np.minimum(np.maximum.accumulate(heights - steps), 1 - steps[-1]) + steps
-    for (name, label), height in zip(labels.items(), heights, strict=True):
+    for line, height in zip(lines, heights, strict=True):
         axes.annotate(
-            label,
-            (1, ends[name]),
-            (1.02, height),
+            str(line.get_label()),
+            xy=(1, _end_of(line)),
             xycoords=axes.get_yaxis_transform(),
+            xytext=(1.03, height),
             textcoords="axes fraction",
-            arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0, "relpos": (0, 0.5)},
+            arrowprops={"arrowstyle": "-", "color": line.get_color(), "shrinkA": 0, "relpos": (0, 0.5)},
             va="center",
             size=8,
         )
+
+
+def _end_of(line: Line2D) -> float:
+    return float(np.asarray(line.get_ydata())[-1])
 
 
 def _draw_contrast(axes: Axes, term: Term, curves: Curves) -> None:

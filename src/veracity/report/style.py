@@ -29,6 +29,7 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS
 GREY = "#666666"
 LINES = ("-", "--", "-.", ":")  # for print without colour
 
+PLAIN_NUMBER = "{x:z.6g}"  # for ticks: a power of ten above the axis would run into the title
 LETTER = 0.075  # inches that a character is wide, on average
 
 _FONT = "DejaVu Sans"  # Matplotlib brings it along
