@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.common import print_table, real, simulated
 from veracity.params import Params
-from veracity.signals.clean import LONG_GAP, NO_EYE, TOO_SHORT
+from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT
 from veracity.signals.prepare import Preprocessing
 from veracity.simulation.simulate import Kind
 from veracity.study.study import Study

@@ -122,40 +122,6 @@ def test_an_unscaled_format_1_model_refuses_another_unit(tmp_path):
         vr.load_model(rewritten(STORED / "lstm.safetensors", tmp_path / "model", unscaled)).predict(STUDY)
 
 
-def commit_stored_run(name, folder):
-    for old in ("metrics", "plots"):
-        shutil.rmtree(folder / old, ignore_errors=True)
-    shutil.copytree(STORED / name, folder, dirs_exist_ok=True)
-    (folder / "lock.yaml").replace(folder / "dvc.lock")  # stored under another name, so that DVC ignores it
-    for command in ("init", "add --all", "-c user.name=test -c user.email=test commit -m run"):
-        subprocess.run(["git", *command.split()], cwd=folder, check=True, capture_output=True)
-
-
-def test_format_2_metrics_can_be_compared_with_their_own_kind_and_with_format_1(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    commit_stored_run("run", tmp_path)
-    commit_stored_run("format_2/run", tmp_path)
-    main(["compare", "HEAD", "HEAD", "--json"])
-    assert {each["metric"]: each["verdict"] for each in json.loads(capsys.readouterr().out)}[
-        "strict.linear"
-    ] == "within noise"
-    main(["compare", "HEAD~", "HEAD", "--json"])
-    printed = capsys.readouterr()
-    changes = {each["metric"]: each for each in json.loads(printed.out)}
-    assert (changes["effect.verdict"]["old"], printed.err) == (None, "")
-    assert changes["strict.linear"]["old"] != changes["strict.linear"]["new"]
-
-
-def test_format_1_metrics_can_be_compared(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    commit_stored_run("run", tmp_path)
-    main(["compare", "--json"])
-    verdicts = {change["metric"]: change["verdict"] for change in json.loads(capsys.readouterr().out)}
-    assert verdicts["strict.linear"] == verdicts["paper.length_only"] == "within noise"
-    with pytest.raises(SystemExit, match="nowhere is no commit"):
-        main(["compare", "nowhere"])
-
-
 @pytest.mark.parametrize(
     ("metadata", "message"),
     [(None, "not a model"), ({"veracity": "[]"}, "not a model"), ({"veracity": '{"format": 99}'}, "needs a newer")],

@@ -12,7 +12,7 @@ from veracity.errors import VeracityError
 from veracity.ingest.read import read_study
 from veracity.signals.artefacts import gap_edges, islands
 from veracity.signals.blocks import quantiles
-from veracity.signals.clean import LONG_GAP, NO_EYE, check_classes_remain
+from veracity.signals.losses import LONG_GAP, NO_EYE, check_classes_remain
 from veracity.signals.repair import repair
 from veracity.signals.smooth import bridge, low_pass
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tests.helpers import simulated
 from tests.signals.studies import steady, steps, study_of
 from veracity.errors import VeracityError
-from veracity.signals.clean import TOO_SHORT
 from veracity.signals.cut import frames_to_keep
+from veracity.signals.losses import TOO_SHORT
 
 
 def automatic(lengths, **columns):

@@ -12,6 +12,7 @@ from veracity.saved.sizes import check_sizes, in_models_terms
 from veracity.signals.cut import cut, frames_to_keep, lengths_from_onset
 from veracity.signals.exclude import NO_RULES
 from veracity.signals.prepare import Preprocessing
+from veracity.signals.repair import CleanParams
 from veracity.signals.units import observer_sizes, observers_named
 from veracity.study.study import EYES, Study
 
@@ -20,6 +21,10 @@ _SHORTFALL = 0.1
 _ROUNDING = 1e-6  # frames
 _READ_ALIKE = ("missing", "clock", "timestamps")  # the facts that reading would otherwise take from the whole folder
 _SCALE_FREE = ("minmax", "observer")  # the values of normalize.method under which no unit matters
+
+
+class _OlderCleanParams(CleanParams):
+    follows_the_pupil = False
 
 
 def facts_for_reading(description: Description) -> dict[str, Fact]:
@@ -34,7 +39,7 @@ def facts_for_reading(description: Description) -> dict[str, Fact]:
 def cleaned_for(description: Description, study: Study, scaling: str) -> Study:
     """The usable trials, indexed by their position in `study`, for a model that reads traces under this `scaling`."""
     scale_free = scaling in _SCALE_FREE
-    preprocessing = _for_new_trials(description.preprocessing, scale_free)
+    preprocessing = _for_new_trials(description, scale_free)
     older = description.older
     channels = {name: study.channels[name] for name in (*EYES, "repaired") if name in study.channels}
     study = replace(study, trials=study.trials.reset_index(drop=True), channels=channels)
@@ -56,12 +61,15 @@ def cleaned_for(description: Description, study: Study, scaling: str) -> Study:
     return cleaned if scale_free or not len(cleaned) else check_sizes(description, cleaned)
 
 
-def _for_new_trials(preprocessing: Preprocessing, scale_free: bool) -> Preprocessing:
+def _for_new_trials(description: Description, scale_free: bool) -> Preprocessing:
     """Without the rules of `exclude`, and with any cleaned study's own rules left standing.
 
     New trials may lack the variables, and a rule such as `baseline_z` would make one trial depend on the others.
     """
-    cleaning = preprocessing.clean.model_copy(update={"units": ()}) if scale_free else preprocessing.clean
+    preprocessing = description.preprocessing
+    cleaning = _OlderCleanParams(**dict(preprocessing.clean)) if description.older else preprocessing.clean
+    if scale_free:
+        cleaning = cleaning.model_copy(update={"units": ()})
     given = frozenset(f"clean.{name}" for name, _ in cleaning if name != "units")
     return preprocessing.model_copy(update={"clean": cleaning, "exclude": NO_RULES, "given": given})
 

@@ -9,6 +9,7 @@ import pandas as pd
 from veracity.describe.fact import Fact
 from veracity.describe.units import ARBITRARY, MICROMETRES, WIDEST_DIAMETERS, in_two_units
 from veracity.errors import VeracityError
+from veracity.io.eyelink import area_of_diameter, diameter_of_area
 from veracity.saved.description import Description
 from veracity.signals.prepare import is_cleaned
 from veracity.signals.units import MEASURE, UNIT, declared, exact_factor, multiplied, observers_named
@@ -20,7 +21,7 @@ _OF_A_CIRCLE: dict[str, Conversion] = {
     "area": lambda diameter: np.pi / 4 * np.square(diameter),
     "diameter": lambda area: np.sqrt(4 / np.pi * area),
 }
-_OF_AN_EYELINK: dict[str, Conversion] = {}
+_OF_AN_EYELINK: dict[str, Conversion] = {"area": area_of_diameter, "diameter": diameter_of_area}
 # Times: where these models took pupils to be in another unit. Signed changes vary more among people than sizes do.
 _OTHER_UNIT_IN_OLDER_MODELS = 3
 _OTHER_SIGNED_UNIT = 8
@@ -37,6 +38,10 @@ def in_models_terms(description: Description, study: Study, scale_free: bool) ->
     their_measure = _measure(declared(study, MEASURE), their_unit)
     if measure and their_measure and measure != their_measure:
         study = _in_measure(description, study, measure)
+    # Cleaning heeds the measure, so it must be the model's, and not one that was worked out from this folder.
+    facts = {key: fact for key, fact in study.facts.items() if key != MEASURE}
+    facts |= {key: fact for key, fact in description.facts.items() if key == MEASURE}
+    study = replace(study, facts=facts)
     if scale_free or not unit or their_unit in (None, unit):
         return study
     if unit in MICROMETRES and their_unit in MICROMETRES:

@@ -111,6 +111,17 @@ class Runs(NamedTuple):
         touching = runs[mask[self.rows[runs], columns]]
         return np.bincount(touching, minlength=len(self.rows)) > 0
 
+    def medians(self, values: np.ndarray, skip: np.ndarray) -> np.ndarray:
+        """The lower median of each run's `values` where `skip` is false. Each run must have one."""
+        runs, columns = self.cells()
+        counted = ~skip[self.rows[runs], columns]
+        runs = runs[counted]
+        covered = values[self.rows[runs], columns[counted]]
+        ordered = covered[np.lexsort((covered, runs))]
+        counts = np.bincount(runs, minlength=len(self.rows))
+        firsts = np.cumsum(counts) - counts
+        return ordered[firsts + (counts - 1) // 2]
+
     def added_to(self, mask: np.ndarray) -> np.ndarray:
         """A copy of `mask` that is also true in these runs."""
         runs, columns = self.cells()

@@ -1,8 +1,7 @@
 """Cut a study, repair every trial's eyes, apply the rules that exclude, and keep account of it all."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from veracity.signals import eyes
 from veracity.signals.cut import StrictParams, as_recorded, cut, lengths_from_onset
 from veracity.signals.exclude import NO_RULES, ExcludeParams, reasons_by_variables, unmatched_names, with_measured_rules
 from veracity.signals.eyes import Inspection
-from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT, check_classes_remain, is_lost
+from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT, check_classes_remain
 from veracity.signals.normalize import baseline_frames, baselines
 from veracity.signals.quality import baseline_z, gaze_distance
 from veracity.signals.repair import CleanParams
@@ -19,9 +18,8 @@ from veracity.signals.settings import Cleaning, Extent, Record
 from veracity.signals.units import in_one_unit, observer_sizes
 from veracity.study.study import EYES, Study
 
-__all__ = ["LONG_GAP", "NO_EYE", "TOO_SHORT", "Cleaner", "check_classes_remain", "clean", "is_lost"]
+__all__ = ["LONG_GAP", "NO_EYE", "TOO_SHORT", "Cleaner", "check_classes_remain"]
 
-T = TypeVar("T")
 _OF_THE_FILTER = {"low_pass_hz", "low_pass_order"}
 
 
@@ -51,7 +49,11 @@ class Cleaner:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._last: dict[str, tuple[object, Any]] = {}  # of each step, its settings and its result
+        self._framing: object = None
+        self._framed: _Framed | None = None
+        # Of that framed study, by the settings that they depend on.
+        self._inspected: dict[str, tuple[list[Inspection], np.ndarray]] = {}
+        self._repaired: dict[str, list[np.ndarray]] = {}
 
     def cleaned(self, settings: Cleaning, protocol: Protocol = "strict") -> Study:
         """Under `strict`, cut first and with the rules applied; under `paper`, neither."""
@@ -65,14 +67,25 @@ class Cleaner:
         params = settings.clean.under("paper" if extent == "paper" else "strict")
         rules = NO_RULES if extent == "paper" else settings.exclude
 
-        # Each step depends on the settings of those before it too.
         by_variables = [rule for rule in rules.rules if not rule.is_measured]
         framing = (extent, settings.strict, params.units, by_variables)
-        framed = self._once("frame", framing, lambda: _frame(self._study, extent, settings.strict, params, rules))
-        inspecting = (framing, params.model_dump(exclude={"max_missing", *_OF_THE_FILTER}))
-        found, gaze = self._once("inspect", inspecting, lambda: _inspect(framed, params))
-        filtering = (inspecting, params.model_dump(include=_OF_THE_FILTER))
-        traces = self._once("filter", filtering, lambda: _repair(framed.study, found, params))
+        if self._framed is None or self._framing != framing:
+            self._framed = _frame(self._study, extent, settings.strict, params, rules)
+            self._framing = framing
+            self._inspected.clear()
+            self._repaired.clear()
+        framed = self._framed
+
+        inspecting = params.model_dump_json(exclude={"max_missing", *_OF_THE_FILTER})
+        if inspecting not in self._inspected:
+            self._inspected[inspecting] = _inspect(framed, params)
+        found, gaze = self._inspected[inspecting]
+
+        filtering = params.model_dump_json(exclude={"max_missing"})
+        if filtering not in self._repaired:
+            self._repaired.clear()  # these are as large as the study, so only the last are kept
+            self._repaired[filtering] = _repair(framed.study, found, params)
+        traces = self._repaired[filtering]
 
         study = _with_usable_eyes(framed.study, found, traces, params)
         study = _measured(study, gaze, params)
@@ -80,17 +93,6 @@ class Cleaner:
         record = Record(extent=extent, strict=framed.strict, clean=params, exclude=rules)
         study = replace(study, cleaning=record.model_dump(mode="json"))
         return study.drop(reasons != "", reasons[reasons != ""])
-
-    def _once(self, step: str, settings: object, work: Callable[[], T]) -> T:
-        if step not in self._last or self._last[step][0] != settings:
-            self._last.pop(step, None)  # so that two results are never held at once
-            self._last[step] = (settings, work())
-        result: T = self._last[step][1]
-        return result
-
-
-def clean(study: Study, protocol: Protocol, strict: StrictParams, params: CleanParams) -> Study:
-    return Cleaner(study).cleaned(Cleaning(strict=strict, clean=params, exclude=NO_RULES), protocol)
 
 
 def _frame(study: Study, extent: Extent, strict: StrictParams, params: CleanParams, rules: ExcludeParams) -> _Framed:
@@ -132,10 +134,10 @@ def _with_usable_eyes(study: Study, found: list[Inspection], traces: list[np.nda
     lengths = study.lengths
     columns: dict[str, np.ndarray] = {}
     channels = dict(study.channels)
-    eyes_used = np.zeros(len(study), int)
+    eyes_used = np.zeros(len(study), np.uint8)
     noise = np.zeros(len(study))
     missing = np.zeros(len(study))
-    repaired = np.zeros(lengths.sum(), np.float32)
+    eyes_repaired = np.zeros(lengths.sum(), np.uint8)
     for eye, inspection, own, other in zip(EYES, found, traces, traces[::-1], strict=True):
         used = inspection.usable(params)
         columns[f"{eye}_used"] = used
@@ -146,10 +148,10 @@ def _with_usable_eyes(study: Study, found: list[Inspection], traces: list[np.nda
         missing += inspection.share_missing * used
         used_in_frame = np.repeat(used, lengths)
         channels[eye] = np.where(used_in_frame, own, other)
-        repaired += inspection.rejected & used_in_frame
+        eyes_repaired += inspection.rejected & used_in_frame
 
     divisor = eyes_used.clip(1)
-    channels["repaired"] = repaired / np.repeat(divisor.astype(np.float32), lengths)
+    channels["repaired"] = np.divide(eyes_repaired, np.repeat(divisor, lengths), dtype=np.float32)
     of_better_eye = np.minimum(*(inspection.share_missing for inspection in found))
     columns["missing"] = np.where(eyes_used > 0, missing / divisor, of_better_eye)
     columns["noise"] = noise / divisor

@@ -107,8 +107,12 @@ def reasons_by_variables(study: Study, params: ExcludeParams) -> np.ndarray:
     """For each trial, the reason of the first rule that leaves it out whatever its pupil did, or ""."""
     reasons = np.full(len(study), "", object)
     for rule in params.rules:
-        if not rule.is_measured:
-            reasons[(reasons == "") & _breaks(rule, study, _variable(rule, study))] = rule.reason
+        if rule.is_measured:
+            continue
+        values = _variable(rule, study)
+        if pd.api.types.is_numeric_dtype(values):
+            _check_numbers(rule)
+        reasons[(reasons == "") & _breaks(rule, study, values)] = rule.reason
     return reasons
 
 
@@ -173,10 +177,27 @@ def _spellings(value: object) -> tuple[str, ...]:
     return _SPELLINGS[value] if isinstance(value, bool) else (tidy(value),)
 
 
+def _limit(pattern: Pattern) -> float | None:
+    """The number in a bound such as `<=300`."""
+    text = key(spelled(pattern))
+    return as_number(text[1:].removeprefix("=")) if text.startswith(("<", ">")) else None
+
+
+def _check_numbers(rule: Rule) -> None:
+    for pattern in rule.patterns:
+        if not isinstance(pattern, str) or key(pattern) in (*_SPELLINGS[True], *_SPELLINGS[False]):
+            continue
+        is_glob = any(sign in pattern for sign in "*?[")
+        if not is_glob and as_number(key(pattern)) is None and _limit(pattern) is None:
+            raise VeracityError(
+                f"params.yaml: exclude.{rule.level}.{rule.name} holds numbers, and {pattern} is neither a number nor a "
+                'bound. Give each bound on its own, as in ["<150", ">=2000"]'
+            )
+
+
 def _check_bound(rule: Rule, pattern: Pattern) -> None:
     """A measure hardly ever equals a number, so such a rule would leave out nothing, and say nothing."""
-    text = key(spelled(pattern))
-    limit = as_number(text[1:].removeprefix("=")) if text.startswith(("<", ">")) else None
+    limit = _limit(pattern)
     if limit is None:
         example = '"<0.5"' if rule.is_of_kept else '">0.3"'
         raise ValueError(f"{rule.level}.{rule.name} is {spelled(pattern)}, but should be a bound such as {example}")

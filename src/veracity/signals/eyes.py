@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from veracity.describe.units import WIDEST_AREAS, WIDEST_DIAMETERS
 from veracity.signals.blocks import Block, count
+from veracity.signals.movements import at_pace
 from veracity.signals.repair import CleanParams, fill, has_long_gap, reject
+from veracity.signals.units import MEASURE
 from veracity.study.study import Study
-
-IMPOSSIBLE = 6  # times an observer's usual size, or as many times less: beyond even an area's range
 
 
 class Inspection(NamedTuple):
@@ -34,6 +35,8 @@ class Inspection(NamedTuple):
             long_gap=np.zeros(len(study), bool),
             noise=np.zeros(len(study)),
         )
+        measure = study.fact(MEASURE)
+        has_range = params.limits_sizes and not study.signed
         onsets = study.trials["onset"].to_numpy()
         recorded = study.trials[f"has_{eye}"].to_numpy(bool)
         for block in Block.all_of(study.offsets, recorded):
@@ -43,16 +46,18 @@ class Inspection(NamedTuple):
             if not study.signed:
                 missing |= traces <= 0
             found.frames_missing[rows] = count(missing)
-            if params.method == "speed" and params.max_ratio:
-                missing |= traces > sizes[rows, None] * IMPOSSIBLE
-                missing |= traces < sizes[rows, None] / IMPOSSIBLE
+            if has_range:
+                missing |= _impossible(traces, sizes[rows], measure, params.pace(measure, study.rate))
             found.share_missing[rows] = _share_from_onset(missing, onsets[rows])
 
             seen = wanted[rows] & (found.share_missing[rows] < 1)
             if not seen.any():
                 continue
             rejected = np.ones_like(missing)
-            rejected[seen] = reject(traces[seen], missing[seen], study.rate, params, study.signed)
+            rejected[seen] = reject(traces[seen], missing[seen], study.rate, params, study.signed, measure)
+            if has_range:
+                never_near = (rejected | _beyond(traces, sizes[rows], widest(measure))).all(axis=1)
+                rejected[never_near] = True
             block.put(found.rejected, rejected)
             found.frames_rejected[rows] = count(rejected)
             found.share_rejected[rows] = _share_from_onset(rejected, onsets[rows])
@@ -76,11 +81,31 @@ class Inspection(NamedTuple):
 
 def repaired(study: Study, eye: str, found: Inspection, params: CleanParams) -> np.ndarray:
     """The eye's channel, repaired in each trial that has a sample left after its onset, and NaN in the others."""
+    seen = found.share_rejected < 1
+    if not seen.any():
+        return np.broadcast_to(np.nan, len(study.channels[eye]))
     values = np.full(len(study.channels[eye]), np.nan)
-    for block in Block.all_of(study.offsets, found.share_rejected < 1):
+    for block in Block.all_of(study.offsets, seen):
         traces = block.take(study.channels[eye])
         block.put(values, fill(traces, block.take(found.rejected), study.rate, params))
     return values
+
+
+def widest(measure: str | None) -> float:
+    """A trace that never comes within this many times of its observer's usual size is no pupil's."""
+    return WIDEST_AREAS if measure == "area" else WIDEST_DIAMETERS
+
+
+def _impossible(traces: np.ndarray, sizes: np.ndarray, measure: str | None, pace: float | None) -> np.ndarray:
+    """Sizes that no diameter reaches. An area does, so what may be one is believed where it moves at a pupil's pace."""
+    beyond = _beyond(traces, sizes, WIDEST_DIAMETERS)
+    if not pace or measure == "diameter":
+        return beyond
+    return beyond & ~at_pace(traces, beyond & (traces > 0), pace)
+
+
+def _beyond(traces: np.ndarray, sizes: np.ndarray, times: float) -> np.ndarray:
+    return (traces > sizes[:, None] * times) | (traces < sizes[:, None] / times)
 
 
 def _share_from_onset(mask: np.ndarray, onsets: np.ndarray) -> np.ndarray:

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from veracity.describe.units import WIDEST_DIAMETERS
 from veracity.io.names import key
 from veracity.signals import artefacts
 from veracity.signals.exclude import KEPT, Rule, spelled
-from veracity.signals.eyes import IMPOSSIBLE
+from veracity.signals.eyes import widest
 from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT, is_lost
 from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.signals.repair import GAP_SECONDS, GAP_SHARE, ISLANDS_APART_MS, SIGNED_SIZE, CleanParams
 from veracity.signals.settings import Record
-from veracity.signals.units import UNIT
+from veracity.signals.units import MEASURE, UNIT
 from veracity.study.study import EYES, Study
 
 _REFERENCES = {
@@ -103,18 +104,10 @@ def _on_speed(cleaned: Study, params: CleanParams) -> Iterator[str]:
     if cleaned.signed:
         yield f"The values are signed, so {SIGNED_SIZE} times a trace's range stood in for the pupil's size."
     elif params.max_ratio:
-        yield (
-            f"In place of their fixed range, we removed sizes over {IMPOSSIBLE} times the observer's median or under "
-            f"1/{IMPOSSIBLE} of it, and stretches between gaps or jumps that stayed over {params.max_ratio:g} times "
-            f"the trace's median or under 1/{params.max_ratio:g} of it."
-        )
+        yield _on_the_range(params.max_ratio, cleaned.fact(MEASURE), bool(params.max_speed))
     outlying = f"more than {params.mads:g} median absolute deviations above the median"
     if params.max_speed:
-        yield (
-            f"A run of samples whose dilation speed was {outlying} was removed only if it bordered a gap or changed by "
-            f"more than {params.max_speed:g} times the pupil's size a second; slower changes, such as a light reflex, "
-            "were kept."
-        )
+        yield _on_fast_samples(cleaned, params, outlying)
     else:
         yield f"Samples whose dilation speed was {outlying} were removed."
     if further := list(_further_removals(params, outlying)):
@@ -126,6 +119,28 @@ def _on_speed(cleaned: Study, params: CleanParams) -> Iterator[str]:
             f"{params.low_pass_order}, forwards and backwards) and held within its unfiltered range"
         )
     yield f"Gaps were interpolated linearly, or took the nearest value at a trial's ends{filtered}."
+
+
+def _on_the_range(ratio: float, measure: str | None, paced: bool) -> str:
+    sizes = f"sizes over {WIDEST_DIAMETERS:g} times larger or smaller than the observer's median"
+    stretches = f"stretches between gaps that stayed over {ratio:g} times larger or smaller than the trace's median"
+    if paced and measure != "diameter":
+        sizes += f" (unless they changed at a pupil's pace, in a trace that came within {widest(measure):g} times)"
+    if paced:
+        stretches += ", unless a pupil could have got there during the gaps"
+    return f"In place of their fixed range, we removed {sizes}, and {stretches}."
+
+
+def _on_fast_samples(cleaned: Study, params: CleanParams, outlying: str) -> str:
+    size = "that size" if cleaned.signed else "the trace's median size"
+    kept = f"if their run bordered no gap and changed by at most {params.max_speed:g} times {size} a second"
+    if not cleaned.signed:
+        fastest = params.fastest(cleaned.fact(MEASURE))
+        kept += f", or if they lay on a lasting constriction of at most {fastest:g} times the current size a second"
+    return (
+        f"Samples whose dilation speed was {outlying} were kept, since a light reflex is as fast, {kept}; "
+        "only the others were rejected."
+    )
 
 
 def _further_removals(params: CleanParams, outlying: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from veracity.params import Protocol, Section
 from veracity.signals.auto import auto_or
-from veracity.signals.blocks import blocks, medians
+from veracity.signals.blocks import Block, medians
 from veracity.study.study import EYES, Study
 
 FLAT = 0.5  # what min-max makes of a trace that never moves
@@ -50,59 +50,80 @@ def baseline_frames(study: Study, ms: float) -> int:
     return min(frames, int(study.lengths.max(initial=1)))
 
 
+def baseline_columns(onsets: np.ndarray, lengths: np.ndarray | int, frames: int) -> np.ndarray:
+    """(trials, frames): the last frames before each onset or, if a trial starts at it, the first ones.
+
+    A frame that the trial does not have is negative.
+    """
+    stops = np.minimum(np.where(onsets > 0, onsets, frames), lengths)
+    return stops[:, None] - np.arange(1, frames + 1)
+
+
 def baselines(study: Study, values: np.ndarray, ms: float) -> np.ndarray:
     """Each trial's median over the last `ms` before its onset, or over its first `ms` if it starts at the onset."""
-    width = baseline_frames(study, ms)
-    onsets = study.trials["onset"].to_numpy()
-    stops = np.where(onsets > 0, onsets, np.minimum(study.lengths, width))
-    frames = stops[:, None] - np.arange(1, width + 1)
-    taken = values.take(study.offsets[:-1, None] + frames, mode="clip")
-    return medians(taken, frames < 0)[:, 0]
+    columns = baseline_columns(study.trials["onset"].to_numpy(), study.lengths, baseline_frames(study, ms))
+    taken = values.take(study.offsets[:-1, None] + columns, mode="clip")
+    return medians(taken, columns < 0)[:, 0]
 
 
 def usual_change(study: Study) -> float:
     """How far the pupil is from its baseline after the onset, in the median trial: a root mean square."""
-    baseline, onsets = (study.trials[name].to_numpy() for name in ("baseline", "onset"))
+    baseline = study.trials["baseline"].to_numpy()
+    onsets = study.trials["onset"].to_numpy()
     squares = np.zeros(len(study))
-    for rows, frames in blocks(study.offsets):
-        changes = sum(study.channels[eye][frames] for eye in EYES) / len(EYES) - baseline[rows, None]
-        after = np.arange(frames.shape[1]) >= onsets[rows, None]
-        squares[rows] = np.square(changes * after).sum(axis=1) / after.sum(axis=1)
+    for block in Block.all_of(study.offsets):
+        pupil = sum(block.take(study.channels[eye]) for eye in EYES) / len(EYES)
+        changes = pupil - baseline[block.rows, None]
+        after = np.arange(block.width) >= onsets[block.rows, None]
+        squares[block.rows] = np.square(changes * after).sum(axis=1) / after.sum(axis=1)
     moving = squares[squares > np.square(_NO_RANGE * baseline)]
     return float(np.sqrt(np.median(moving))) if len(moving) else 1.0
 
 
 def _changes(study: Study) -> list[np.ndarray]:
     """Each eye less the trial's baseline, and less its constant difference from the other eye."""
-    left, right = (study.channels[eye] for eye in EYES)
+    left = study.channels["left"]
+    right = study.channels["right"]
     baseline = study.trials["baseline"].to_numpy()
-    apart = np.add.reduceat(left - right, study.offsets[:-1]) / study.lengths / 2
-    return [left - np.repeat(baseline + apart, study.lengths), right - np.repeat(baseline - apart, study.lengths)]
+    half_difference = np.add.reduceat(left - right, study.offsets[:-1]) / study.lengths / 2
+    left_baseline = np.repeat(baseline + half_difference, study.lengths)
+    right_baseline = np.repeat(baseline - half_difference, study.lengths)
+    return [left - left_baseline, right - right_baseline]
 
 
 def _minmax(study: Study, values: np.ndarray) -> np.ndarray:
     """From 0 to 1 over what follows the onset."""
     shown = np.where(study.from_onset >= 0, values, np.nan)
-    low, high = (np.repeat(end.reduceat(shown, study.offsets[:-1]), study.lengths) for end in (np.fmin, np.fmax))
-    return np.divide(values - low, high - low, np.full(len(values), FLAT), where=high - low > _NO_RANGE * np.abs(high))
+    starts = study.offsets[:-1]
+    low = np.repeat(np.fmin.reduceat(shown, starts), study.lengths)
+    high = np.repeat(np.fmax.reduceat(shown, starts), study.lengths)
+    moves = high - low > _NO_RANGE * np.abs(high)
+    return np.divide(values - low, high - low, np.full(len(values), FLAT), where=moves)
 
 
 def _by_observer(study: Study) -> list[np.ndarray]:
-    """z-scores by each observer's trials: those marked in the column `reference`, or all.
+    """Eyes differ in size, so each is scaled by its own samples, and stands in only after that."""
+    left = _z_scores(study, "left")
+    right = _z_scores(study, "right")
+    left_used = np.repeat(study.trials["left_used"].to_numpy(), study.lengths)
+    right_used = np.repeat(study.trials["right_used"].to_numpy(), study.lengths)
+    return [np.where(left_used, left, right), np.where(right_used, right, left)]
 
-    Eyes differ in size, so each is scaled by its own samples, and stands in only after that.
-    """
-    trials, scaled = study.trials, []
+
+def _z_scores(study: Study, eye: str) -> np.ndarray:
+    """By each observer's trials in which the eye was used: those marked in the column `reference`, or all."""
+    trials = study.trials
     names, observers = np.unique(trials["observer"].to_numpy(str), return_inverse=True)
     reference = trials["reference"].to_numpy() if "reference" in trials else True
-    used, owners = [trials[f"{eye}_used"].to_numpy() for eye in EYES], np.repeat(observers, study.lengths)
-    for eye, own in zip(EYES, used, strict=True):
-        never = np.bincount(observers, own & reference, len(names)) == 0
-        values, weights = study.channels[eye], np.repeat((own | never[observers]) & reference, study.lengths)
-        counts = np.bincount(owners, weights, len(names)).clip(1)
-        means = np.bincount(owners, values * weights, len(names)) / counts
-        centred = values - means[owners]
-        deviations = np.sqrt(np.bincount(owners, np.square(centred) * weights, len(names)) / counts)
-        scaled.append(centred / np.where(deviations > _NO_RANGE * np.abs(means), deviations, 1)[owners])
-    sides = zip(used, scaled, scaled[::-1], strict=True)
-    return [np.where(np.repeat(own, study.lengths), eye, other) for own, eye, other in sides]
+    used = trials[f"{eye}_used"].to_numpy()
+    never_used = np.bincount(observers, used & reference, len(names)) == 0
+    weights = np.repeat((used | never_used[observers]) & reference, study.lengths)
+    owners = np.repeat(observers, study.lengths)
+    counts = np.bincount(owners, weights, len(names)).clip(1)
+
+    values = study.channels[eye]
+    means = np.bincount(owners, values * weights, len(names)) / counts
+    centred = values - means[owners]
+    deviations = np.sqrt(np.bincount(owners, np.square(centred) * weights, len(names)) / counts)
+    divisors = np.where(deviations > _NO_RANGE * np.abs(means), deviations, 1)
+    return centred / divisors[owners]

@@ -6,7 +6,7 @@ import pandas as pd
 from veracity.signals.blocks import Block, medians
 from veracity.signals.exclude import MEASURES
 from veracity.signals.losses import is_lost
-from veracity.signals.smooth import bridge
+from veracity.signals.normalize import baseline_columns
 from veracity.study.study import EYES, Study
 
 FEWEST_OBSERVERS = 3  # a value that rests on fewer is too near to one person's to be committed
@@ -56,23 +56,29 @@ def baseline_z(baselines: np.ndarray, observers: pd.Series) -> np.ndarray:
 def gaze_distance(study: Study, unseen: np.ndarray, baseline_frames: int) -> np.ndarray:
     """How far each trial's gaze goes, from the onset on, from its median in the baseline. NaN with no gaze.
 
-    The frames in which the pupil was `unseen` do not count, since a closing lid throws the gaze far off.
+    The frames in which the pupil was `unseen` do not count, since a closing lid throws the gaze far off. Where that
+    is the whole baseline, the gaze starts where it is next seen.
     """
     distances = np.full(len(study), np.nan)
     axes = [study.channels[name] for name in _GAZE if name in study.channels]
     onsets = study.trials["onset"].to_numpy()
     for block in Block.all_of(study.offsets) if axes else ():
+        gaze = [block.take(axis) for axis in axes]
+        seen = ~block.take(unseen)
+        for each in gaze:
+            seen &= np.isfinite(each)
         onset = onsets[block.rows, None]
-        stop = np.minimum(np.where(onset > 0, onset, baseline_frames), block.width)
-        in_baseline = stop - np.arange(1, min(baseline_frames, block.width) + 1)
-        lost = block.take(unseen).copy()
-        for axis in axes:
-            lost |= ~np.isfinite(block.take(axis))
-        squares = np.zeros(lost.shape)
-        for axis in axes:
-            gaze = bridge(block.take(axis), lost)
-            start = medians(np.take_along_axis(gaze, in_baseline.clip(0), axis=1), in_baseline < 0)
-            squares += np.square(gaze - start)
-        squares[lost | (np.arange(block.width) < onset)] = np.nan
-        distances[block.rows] = np.sqrt(np.fmax.reduce(squares, axis=1))
+        counted = seen & (np.arange(block.width) >= onset)
+
+        rows = np.arange(len(block.rows))[:, None]
+        baseline = baseline_columns(onset[:, 0], block.width, baseline_frames)
+        skipped = (baseline < 0) | ~seen[rows, baseline.clip(0)]
+        next_seen = counted.argmax(axis=1, keepdims=True)
+        squares = np.zeros(seen.shape)
+        for each in gaze:
+            start = medians(each[rows, baseline.clip(0)], skipped)
+            moved = each - np.where(np.isnan(start), each[rows, next_seen], start)
+            squares += np.square(moved, out=moved)
+        furthest = squares.max(axis=1, where=counted, initial=0)
+        distances[block.rows] = np.where(counted.any(axis=1), np.sqrt(furthest), np.nan)
     return distances

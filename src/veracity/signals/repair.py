@@ -1,7 +1,7 @@
 """Find the bad samples in one eye's traces and draw straight lines over them."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -10,6 +10,7 @@ from veracity.params import Protocol, Section
 from veracity.signals import artefacts
 from veracity.signals.auto import auto_or
 from veracity.signals.blocks import Runs, medians, quantiles
+from veracity.signals.movements import unreachable
 from veracity.signals.smooth import bridge, low_pass
 from veracity.signals.units import Units
 
@@ -21,6 +22,9 @@ GAP_SECONDS = (1, 2)
 
 
 class CleanParams(Section):
+    # Saved models of formats 1 and 2 did not: they judged every sample by the trace's median alone.
+    follows_the_pupil: ClassVar[bool] = True
+
     method: Literal["auto", "tukey", "speed"]
     max_missing: float = Field(ge=0, lt=1)
     baseline_ms: float = Field(gt=0)
@@ -42,6 +46,10 @@ class CleanParams(Section):
         return self.model_copy(update={"method": auto}) if self.method == "auto" else self
 
     @property
+    def limits_sizes(self) -> bool:
+        return self.method == "speed" and self.max_ratio is not None
+
+    @property
     def limits_gaps(self) -> bool:
         """Whether an eye is given up for a long gap, or for too much repair."""
         return self.method == "speed" and self.max_gap_ms is not None
@@ -50,6 +58,14 @@ class CleanParams(Section):
     def most_repaired(self) -> float:
         """The share of an eye that `speed` may replace: what may be missing, and half of the rest."""
         return (1 + self.max_missing) / 2
+
+    def fastest(self, measure: str | None) -> float:
+        """How fast a pupil can constrict, in its own sizes a second. An area changes twice as fast as its diameter."""
+        return self.max_speed if measure == "diameter" else 2 * self.max_speed
+
+    def pace(self, measure: str | None, rate: float) -> float | None:
+        """The same for a frame, or None if no movement is believed for its pace."""
+        return self.fastest(measure) / rate if self.follows_the_pupil and self.max_speed else None
 
     def longest_gap(self, frames: np.ndarray | int, rate: float) -> np.ndarray:
         """In frames: what `speed` may bridge in trials that have so many from their onset."""
@@ -62,18 +78,29 @@ def repair(
     traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The repaired traces, a row each, and which of their samples were not used."""
-    rejected = reject(traces, missing, rate, params, signed)
+    rejected = reject(traces, missing, rate, params, signed, measure=None)
     return fill(traces, rejected, rate, params), rejected
 
 
-def reject(traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool) -> np.ndarray:
+def reject(
+    traces: np.ndarray, missing: np.ndarray, rate: float, params: CleanParams, signed: bool, measure: str | None
+) -> np.ndarray:
     """Which samples are not to be used: the `missing` ones, and the artefacts."""
     traces = np.where(missing, np.nan, traces)
-    sizes = SIGNED_SIZE * np.subtract(*quantiles(traces, missing, 1, 0)) if signed else None
+    stand_ins = None
+    if signed:
+        largest, smallest = quantiles(traces, missing, 1, 0)
+        stand_ins = SIGNED_SIZE * (largest - smallest)
     if params.method == "tukey":
-        return artefacts.beyond_fences(traces, missing, params.fence, sizes)
-    sizes = medians(traces, missing) if sizes is None else sizes
-    return _kret_and_sjak_shie(traces, missing, sizes, None if signed else params.max_ratio, rate, params)
+        return artefacts.beyond_fences(traces, missing, params.fence, stand_ins)
+
+    sizes = medians(traces, missing) if stand_ins is None else stand_ins
+    pace = None if signed else params.pace(measure, rate)
+    bad = _with_islands(missing, rate, params)
+    bad = artefacts.too_fast(traces, bad, sizes, params.mads, params.max_speed / rate, pace)
+    if params.max_ratio and not signed:
+        bad = _with_far_stretches(traces, bad, sizes, rate, params, pace)
+    return _with_trend_outliers(traces, _padded(bad, rate, params), sizes, rate, params)
 
 
 def fill(traces: np.ndarray, rejected: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
@@ -93,29 +120,53 @@ def has_long_gap(bad: np.ndarray, onsets: np.ndarray, rate: float, params: Clean
     # Before the first good sample no line is drawn, so only what is lost of the response counts.
     lengths = np.where(gaps.starts == 0, gaps.stops - onset, gaps.lengths)
     limit = params.longest_gap(bad.shape[1] - onset, rate)
-    return np.bincount(gaps.rows[(lengths > limit) & (gaps.stops > onset)], minlength=len(bad)) > 0
+    too_long = (lengths > limit) & (gaps.stops > onset)
+    return np.bincount(gaps.rows[too_long], minlength=len(bad)) > 0
 
 
-def _kret_and_sjak_shie(
-    traces: np.ndarray, bad: np.ndarray, sizes: np.ndarray, ratio: float | None, rate: float, params: CleanParams
+def _with_far_stretches(
+    traces: np.ndarray, bad: np.ndarray, sizes: np.ndarray, rate: float, params: CleanParams, pace: float | None
 ) -> np.ndarray:
-    def frames(ms: float) -> float:
-        return round(ms * rate / 1000, 6)
+    """Those far from the usual size, unless a pupil could have got there and away while the eye was shut."""
+    ratio = params.max_ratio or np.inf
+    far = artefacts.far_stretches(traces, bad, sizes, ratio)
+    if not pace:
+        return far.added_to(bad)
+    # Without one stretch, the next has a new neighbour to be judged against.
+    while len(far.rows):
+        lost = unreachable(far, traces, _padded(bad, rate, params), ratio, pace)
+        if not lost.any():
+            break
+        bad = far.where(lost).added_to(bad)
+        far = far.where(~lost)
+    return bad
 
-    def with_islands(bad: np.ndarray) -> np.ndarray:
-        return artefacts.islands(bad, frames(ISLANDS_APART_MS), frames(params.island_ms))
 
-    bad = artefacts.too_fast(traces, with_islands(bad), sizes, params.mads, params.max_speed / rate)
-    if ratio:
-        bad = artefacts.out_of_range(traces, bad, sizes, ratio)
-    bad = artefacts.gap_edges(with_islands(bad), frames(params.min_gap_ms), math.ceil(frames(params.padding_ms)))
-    rejected, rows = bad.copy(), np.arange(len(traces))
+def _with_trend_outliers(
+    traces: np.ndarray, bad: np.ndarray, sizes: np.ndarray, rate: float, params: CleanParams
+) -> np.ndarray:
+    rejected = bad.copy()
+    rows = np.arange(len(traces))  # those that the last pass changed
     for _ in range(params.trend_passes):
         last = rejected[rows]
-        rejected[rows] = with_islands(
-            artefacts.off_trend(traces[rows], bad[rows], last, sizes[rows], params.mads, rate)
-        )
-        rows = rows[(rejected[rows] != last).any(axis=1)]
+        found = artefacts.off_trend(traces[rows], bad[rows], last, sizes[rows], params.mads, rate)
+        found = _with_islands(found, rate, params)
+        rejected[rows] = found
+        rows = rows[(found != last).any(axis=1)]
         if not len(rows):
             break
     return rejected
+
+
+def _padded(bad: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
+    padding = math.ceil(_frames(params.padding_ms, rate))
+    return artefacts.gap_edges(_with_islands(bad, rate, params), _frames(params.min_gap_ms, rate), padding)
+
+
+def _with_islands(bad: np.ndarray, rate: float, params: CleanParams) -> np.ndarray:
+    return artefacts.islands(bad, _frames(ISLANDS_APART_MS, rate), _frames(params.island_ms, rate))
+
+
+def _frames(ms: float, rate: float) -> float:
+    """Rounded, so that 50 ms at 60 Hz are three frames and not a hair more."""
+    return round(ms * rate / 1000, 6)
