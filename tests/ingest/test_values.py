@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from veracity.ingest import recordings
-from veracity.ingest.labels import LabelError
 from veracity.io import delimited, parquet
 from veracity.study.store import hash_trials
 
@@ -228,10 +227,9 @@ def test_an_excluded_observer_may_have_a_broken_clock(folder, samples):
     assert len(folder.table(samples, exclude={"observer": "NA"}).read()) == 2
 
 
-def test_a_continuous_label_is_refused_until_it_is_grouped(folder):
-    table = trials_of(WALK + 4).assign(Type=lambda rows: 0.31 + rows["Trial"] / 10)
-    with pytest.raises(LabelError, match=r'continuous number.*low: "<0.71", high: ">=0.71"'):
-        folder.table(table).read()
+def test_a_continuous_label_is_read_and_may_be_grouped(folder):
+    table = trials_of(WALK + 4).assign(Type=lambda rows: (0.31 + rows["Trial"] / 10).round(2))
+    assert folder.table(table).trials(labelled=True)["label"].tolist() == [str(each) for each in table["Type"].unique()]
     trials = folder.table(labels={"low": "<0.7", "high": ">=0.7"}).trials()
     assert trials["label"].tolist() == ["low"] * 4 + ["high"] * 4
 

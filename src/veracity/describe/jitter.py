@@ -1,88 +1,95 @@
-"""Timestamps that are times of arrival: they jitter or come in bursts, though the tracker sampled evenly."""
-
-from dataclasses import replace
+"""What uneven timestamps mean: samples that arrived late, a stretch that was logged more slowly, or lost rows."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from veracity.io import limits
-from veracity.io.recording import EYES, Recording
+from veracity.io.recording import Recording
 
-REACH = 16  # samples within which a late one is caught up with
-SMOOTHING = 120  # samples over which delays are averaged
-
-
-def with_steady_clock(recording: Recording, *, row_an_eye: bool) -> Recording:
-    """A table's recording, with its samples evenly spaced if their timestamps jitter."""
-    time, own = recording.time, {eye: rows for eye, rows in recording.sampled.items() if eye in EYES}
-    masks = {id(mask): eye for eye, mask in reversed(own.items())}
-    for eye in reversed(masks.values()):
-        if not _are_readings_of_one_sample(recording, own[eye], row_an_eye):
-            moved = steadied(time, own[eye], recording.channels[eye])
-            time = moved if len(masks) == 1 else np.where(own[eye], moved, time)
-    if time is recording.time:
-        return recording
-    messages = recording.messages.assign(time=time[recording.messages.index])
-    return replace(recording, time=time, messages=messages)
+CATCH_UP = 16  # samples within which a late one is caught up with
+_LOOKED_AT = 20_000  # steps
+_UNSORTED = 0.05  # of the steps: where more go back, the rows are shuffled
+_SHORT_STEP = 0.45  # of the median step
+_SHORT_STEPS = 0.005  # of the steps: with more short ones, samples came in bunches
+_IN_PAIRS = 0.4  # of the steps, where rows come two at a time
+_SLOW_RUN = 8  # steps: so many long ones in a row are no accident
+_SLOW_SPREAD = 1.4  # the longest of them over the shortest; losing one row and then two gives 1.5
 
 
-def _are_readings_of_one_sample(recording: Recording, own: np.ndarray, row_an_eye: bool) -> bool:
-    """Rows that share a timestamp may be what two methods make of one image, and not two samples that came at once."""
-    some = np.flatnonzero(own[:20_000])
-    twins = np.diff(recording.time[some]) == 0
-    if not len(twins) or twins.mean() < 0.4:
+def usual_steps(steps: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """The sampling period, a step that few exceed, and the forward steps that these were taken from."""
+    if len(steps) >= _LOOKED_AT:
+        stretches = steps[: len(steps) // 1000 * 1000].reshape(20, -1)
+        steps = stretches[:, :1000].ravel()
+    forward = steps[steps >= 0]
+    long = float(np.quantile(forward, 0.97))
+    period = float(np.minimum(forward, 2 * long).mean())
+    return period, long, forward
+
+
+def unbroken(steps: np.ndarray) -> np.ndarray:
+    """For each step between times of arrival, whether it is no gap and no restart."""
+    period, long, _ = usual_steps(steps)
+    return (steps >= 0) & (steps <= max(2 * long, 4 * period))
+
+
+def can_tell(steps: np.ndarray) -> bool:
+    return len(steps) > 2 * CATCH_UP and int(np.count_nonzero(steps < 0)) <= _UNSORTED * len(steps)
+
+
+def are_arrivals(recording: Recording, eye: str, rows: np.ndarray, *, row_an_eye: bool) -> bool:
+    """Whether the timestamps of an eye's `rows` jitter or come in bursts, though the tracker sampled evenly."""
+    steps = np.diff(recording.time[rows])
+    period, long, forward = usual_steps(steps)
+    median = np.median(forward)
+    is_short = (forward < _SHORT_STEP * median) | (forward == 0)
+    is_bunched = is_short.mean() > _SHORT_STEPS or median < 0.3 * period
+    # A clock of whole milliseconds is too coarse for 2,000 Hz, which is no jitter.
+    is_coarse = long <= 1.001e-3 or period * limits.FASTEST_HZ <= 0.99
+    if is_coarse or not is_bunched or _are_readings_of_one_sample(recording, rows, row_an_eye):
         return False
-    return row_an_eye or any(np.diff(each.codes[some])[twins].all() for each in recording.columns.values())
+    without_gaps = np.where(unbroken(steps), steps, period)
+    return _catches_up(without_gaps) and not _is_two_series(steps, recording.channels[eye][rows], period)
 
 
-def steadied(time: np.ndarray, sampled: np.ndarray, pupil: np.ndarray) -> np.ndarray:
-    """`time`, with the `sampled` rows evenly spaced if they jitter. Any other row moves with the sample before it."""
-    timed = sampled & ~np.isnan(time)
-    stamps = time if timed.all() else time[timed]
-    steps = np.diff(stamps)
-    if len(steps) <= 2 * REACH or np.count_nonzero(steps < 0) > 0.05 * len(steps):
-        return time
-    some = steps if len(steps) < 20_000 else steps[: len(steps) // 1000 * 1000].reshape(20, -1)[:, :1000].ravel()
-    ahead = some[some >= 0]
-    typical, long = np.quantile(ahead, [0.5, 0.97])
-    period = np.minimum(ahead, 2 * long).mean()
-    bunched = (ahead < 0.45 * typical).mean() > 0.005 or typical < 0.3 * period or (ahead == 0).mean() > 0.005
-    if not (bunched and long > 1.001 / 1000 and period * limits.FASTEST_HZ > 0.99):
-        return time  # a clock of whole milliseconds is too coarse for 2,000 Hz, which is no jitter
-    rows, joined = np.flatnonzero(timed), (steps >= 0) & (steps <= max(2 * long, 4 * period))
-    if not _catches_up(np.where(joined, steps, period)) or _is_two_series(steps, pupil[rows], period):
-        return time
-    shift = np.zeros(len(rows))
-    for run in np.split(np.arange(len(rows)), np.flatnonzero(~joined) + 1):
-        shift[run] = _even(stamps[run] - stamps[run[0]], period) - (stamps[run] - stamps[run[0]])
-    return time + shift[np.maximum(np.searchsorted(rows, np.arange(len(time)), side="right") - 1, 0)]
+def slow_steps(steps: np.ndarray, is_long: np.ndarray) -> np.ndarray:
+    """The positions of the long steps that skip no sample: they come many in a row, and are alike."""
+    long = np.flatnonzero(is_long & (steps <= 1.01 / limits.SLOWEST_HZ))
+    if len(long) < _SLOW_RUN:
+        return long[:0]
+    runs = sliding_window_view(long, _SLOW_RUN)
+    runs = runs[runs[:, -1] - runs[:, 0] == _SLOW_RUN - 1]
+    are_alike = steps[runs].max(axis=1) < _SLOW_SPREAD * steps[runs].min(axis=1)
+    return np.unique(runs[are_alike])
+
+
+def _are_readings_of_one_sample(recording: Recording, rows: np.ndarray, row_an_eye: bool) -> bool:
+    """Rows that share a timestamp may be what two methods make of one image, and not two samples that came at once."""
+    some = rows[:_LOOKED_AT]
+    twins = np.diff(recording.time[some]) == 0
+    if twins.mean() < _IN_PAIRS:
+        return False
+    names_differ = (np.diff(column.codes[some])[twins].all() for column in recording.columns.values())
+    return row_an_eye or any(names_differ)
 
 
 def _catches_up(steps: np.ndarray) -> bool:
     """A late sample is followed by early ones, so that the errors do not add up. Those of lost rows do."""
     clock = np.cumsum(steps)
-    return bool(np.var(clock[REACH:] - clock[:-REACH]) < 0.4 * REACH * np.var(steps))
+    variance = np.var(clock[CATCH_UP:] - clock[:-CATCH_UP])
+    if_independent = CATCH_UP * np.var(steps)
+    return bool(variance < 0.4 * if_independent)
 
 
 def _is_two_series(steps: np.ndarray, pupil: np.ndarray, period: float) -> bool:
     """Rows in pairs may be copies, or two eyes or trials woven together, and not one sample after another."""
-    changes, close = np.abs(np.diff(pupil)), steps < 0.1 * period
-    known = ~np.isnan(changes)
-    if close.mean() < 0.4 or not (known & close).any() or not (known & ~close).any():
+    changes = np.abs(np.diff(pupil))
+    is_known = ~np.isnan(changes)
+    is_pair = steps < period / 10
+    within_pairs = changes[is_known & is_pair]
+    if is_pair.mean() < _IN_PAIRS or not 0 < len(within_pairs) < is_known.sum():
         return False
-    second = np.abs(pupil[2:] - pupil[:-2])
-    copies = (steps[close] == 0).all() and not changes[known & close].any()
-    return bool(copies or np.median(changes[known & close]) > 3 * np.nanmedian(np.append(second, 0)) > 0)
-
-
-def _even(stamps: np.ndarray, period: float) -> np.ndarray:
-    """From 0. A moving mean of the delays is kept, so that samples stay beside their messages if the rate drifts."""
-    index = np.arange(len(stamps))
-    if len(stamps) <= 2 * REACH:
-        return index * min(period, stamps[-1] / max(index[-1], 1) or period)
-    centred = index - index.mean()
-    line = index * ((centred * stamps).sum() / (centred * centred).sum())
-    delays = np.append(0, np.cumsum(stamps - line))
-    width = min(SMOOTHING, len(stamps))
-    first = np.clip(index - width // 2, 0, len(stamps) - width)
-    even = line + (delays[first + width] - delays[first]) / width
-    return even - even[0]
+    if (steps[is_pair] == 0).all() and not within_pairs.any():
+        return True
+    to_next_but_one = np.nanmedian(np.append(np.abs(pupil[2:] - pupil[:-2]), 0))
+    return bool(np.median(within_pairs) > 3 * to_next_but_one > 0)

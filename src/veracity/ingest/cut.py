@@ -1,117 +1,161 @@
-"""One recording as trials, each with its names, its valid samples and what its timestamps say."""
+"""One recording's trials, each with its valid samples and what its timestamps say."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from veracity.describe.signs import Signs, without_marks
+from veracity.describe.facts import Given, Reading
 from veracity.errors import VeracityError
 from veracity.ingest import timing
 from veracity.ingest.epochs import widened
-from veracity.ingest.labels import Matcher
-from veracity.ingest.naming import Namer, title
-from veracity.ingest.part import Part
+from veracity.ingest.found import Columns, Found, TrialRows
+from veracity.ingest.naming import title
+from veracity.ingest.part import Part, pupil_values
 from veracity.ingest.resample import Samples
-from veracity.ingest.sidefiles import SideFiles
-from veracity.io.columns import PER_SECOND
 from veracity.io.layouts import Tables
-from veracity.io.recording import Recording
+from veracity.io.recording import EYES, Recording
 from veracity.io.settings import Recordings
-from veracity.study.study import EYES, NAMES
+from veracity.io.units import PER_SECOND
 
 TELLING = 10  # samples, from which a trial's own sampling rate can be told
+REFITTED = "eye model refitted"
 
 
 def cut(
-    recording: Recording, in_path: dict[str, str], side_files: SideFiles, *, labelled: bool, signed: bool | None
+    recording: Recording,
+    layout: Recordings,
+    found: Found,
+    own: TrialRows,
+    is_read: np.ndarray,
+    given: Given,
+    told: Reading | None,
 ) -> Part:
-    """If `signed` is None, this recording's own values decide it."""
-    layout = side_files.layout
-    recording = side_files.added_to(recording, in_path, layout.values)
-    matcher = Matcher(layout)
-    found, names = Namer(recording, layout, in_path, matcher, labelled).trials(side_files)
-    kept = found.reason == ""
-    rows, trial = found.rows, found.trial
-    if not kept.all():
-        rows, trial = rows[kept[trial]], (np.cumsum(kept, dtype=np.int32) - 1)[trial[kept[trial]]]
-    dropped = {role: names[role][~kept] for role in NAMES} | {"reason": found.reason[~kept]}
-    trials, count = {name: values[kept] for name, values in names.items()}, int(kept.sum())
-    onset = found.onset[kept]
-    if layout.epochs.window_ms and not layout.by_messages and count:
-        rows, trial, onset = widened(recording, rows, trial, layout.epochs) or (rows, trial, onset)
-    channels = {name: each[rows] for name, each in recording.channels.items()}
-    every = timing.Stream(rows, trial, recording.time[rows], channels)
-    eyes = [eye for eye in EYES if eye in every.channels]
-    signs = sum((Signs.of(every.channels[eye]) for eye in eyes), Signs())
-    signed = signs.signed if signed is None else signed
-    every.channels.update({eye: without_marks(every.channels[eye], signed=signed) for eye in eyes})
-    seen = np.logical_or.reduce([~np.isnan(every.channels[eye]) for eye in eyes])
-    for axis in set(every.channels) - set(eyes):
-        every.channels[axis][~seen] = np.nan  # trackers write 0 or -1 for the gaze of a closed eye
+    """The samples of the trials that `is_read` flags. Unless it is `told` how to read them, their values decide."""
+    own = own.of_trials(is_read)
+    count = int(is_read.sum())
+    marked = found.onset[is_read]
+    if count and not layout.by_messages:
+        own, marked = widened(recording, own, layout) or (own, marked)
+    channels = {name: values[own.rows] for name, values in recording.channels.items()}
+    pupils = {eye: channels[eye] for eye in EYES if eye in channels}
+    pupils, evidence, reading = pupil_values(pupils, recording.facts, given, told)
+    channels |= pupils
+    seen = np.logical_or.reduce([~np.isnan(values) for values in pupils.values()])
+    for axis in set(channels) - set(pupils):
+        channels[axis][~seen] = np.nan  # trackers write 0 or -1 for the gaze of a closed eye
 
-    if isinstance(layout, Tables):
-        every = _with_times(every, seen, recording, layout)
-    streams, clock = _timed(every, recording, trials, layout)
-    samples = {name: Samples(s.trial, s.time, values) for s in streams for name, values in s.channels.items()}
+    timer = _Timer(recording, layout, found, np.flatnonzero(is_read))
+    every = timer.with_times(timing.Stream(own.rows, own.trial, recording.time[own.rows], channels), seen)
+    streams = timer.streams(every)
+    clock = timer.clock(every, streams)
+    clock["marked"] = marked
+    clock["stopped"] = clock["stop"] if own.stopped is None else own.stopped
+    first_rows = np.searchsorted(every.trial, np.arange(count, dtype=np.int32))
+    clock["first"] = np.nan_to_num(np.append(every.channels[next(iter(pupils))], 0)[first_rows])
+
+    samples: dict[str, Samples] = {}
+    for stream in streams:
+        stream = timing.with_slow_stretches_filled(stream, clock["period"])
+        samples |= {name: Samples(stream.trial, stream.time, values) for name, values in stream.channels.items()}
     for eye in EYES:
-        trials[f"has_{eye}"] = np.full(count, eye in eyes)
-        clock[eye] = samples[eye].any_valid(count) if eye in eyes else np.zeros(count, bool)
-    first = np.append(every.channels[eyes[0]], 0)[np.searchsorted(every.trial, np.arange(count, dtype=np.int32))]
-    clock |= {"onset": onset, "file": np.full(count, recording.path), "first": np.nan_to_num(first)}
-    notes = [*recording.notes, *found.notes]
-    return Part(trials, clock, samples, dropped, matcher, signs, signed, notes)
+        clock[f"saw_{eye}"] = samples[eye].any_valid(count) if eye in pupils else np.zeros(count, bool)
+        clock[f"has_{eye}"] = _is_tracked(recording, eye, own, count)
+
+    refits = np.sort(recording.refits)
+    is_refitted = np.searchsorted(refits, clock["start"], "right") < np.searchsorted(refits, clock["stop"], "right")
+    reason = found.reason.copy()
+    reason[np.flatnonzero(is_read)[is_refitted]] = REFITTED
+    times = found.onset.copy()
+    times[is_read] = np.where(np.isnan(marked), clock["start"], marked)
+    return Part(replace(found, reason=reason, times=times), is_read, clock, evidence, reading, samples)
 
 
-def _with_times(every: timing.Stream, seen: np.ndarray, recording: Recording, layout: Tables) -> timing.Stream:
-    """Refuses a sample with no time or no observer."""
-    untimed = np.isnan(every.time)
-    if (untimed & seen).any():
-        row = every.row[(untimed & seen).argmax()]
-        raise VeracityError(f"{recording.cell(row, layout.columns.time)}: the time is missing")
-    for name in layout.columns.observer or ():
-        column = recording.columns[name]
-        if "" in column.names and (nameless := seen & ~column[every.row].where(bool)).any():
-            raise VeracityError(f"{recording.cell(every.row[nameless.argmax()], name)}: the sample has no observer")
-    return every.take(~untimed) if untimed.any() else every
+def _is_tracked(recording: Recording, eye: str, own: TrialRows, count: int) -> np.ndarray:
+    """For each trial, whether the eye was being recorded in any of its rows."""
+    if eye not in recording.channels or eye not in recording.untracked:
+        return np.full(count, eye in recording.channels)
+    return np.bincount(own.trial, ~recording.untracked[eye][own.rows], count) > 0
 
 
-def _timed(
-    every: timing.Stream, recording: Recording, trials: dict[str, np.ndarray], layout: Recordings
-) -> tuple[list[timing.Stream], dict[str, np.ndarray]]:
-    """A stream for the channels that share their rows; and each trial's `start`, `stop` and `period`."""
-    count = len(trials["trial"])
-    column = layout.columns.time if isinstance(layout, Tables) else ""
+@dataclass(frozen=True)
+class _Timer:
+    """Checks the timestamps of a recording's trials, and names the place of a fault."""
 
-    def fault(row: int, trial: int, problem: str) -> VeracityError:
-        return VeracityError(f"{recording.cell(row, column)}: the clock of {title(trials, trial)} {problem}")
+    recording: Recording
+    layout: Recordings
+    found: Found
+    trials: np.ndarray  # the positions, among those that were found, of the ones that are read
 
-    groups: dict[int, list[str]] = {}
-    for name in every.channels:
-        groups.setdefault(id(recording.sampled.get(name)), []).append(name)
-    streams = []
-    for names in groups.values():
-        stream = timing.Stream(every.row, every.trial, every.time, {name: every.channels[name] for name in names})
-        if (own := recording.sampled.get(names[0])) is not None and not own.all():
-            stream = stream.take(own[every.row])
-        streams.append(timing.put_in_order(stream, PER_SECOND[layout.time_unit or "s"], fault))
+    @property
+    def column(self) -> str:
+        return (self.layout.columns.time or "") if isinstance(self.layout, Tables) else ""
 
-    firsts, lasts, counts = zip(*(timing.extents(stream, count) for stream in streams), strict=True)
-    first, last, most = np.fmin.reduce(firsts), np.fmax.reduce(lasts), np.maximum.reduce(counts)
-    earliest, latest, rows = timing.extents(every, count)
-    period = np.fmin.reduce([timing.sampling_periods(stream, count) for stream in streams])
-    row_step = (latest - earliest) / np.where(rows > 1, rows - 1, np.nan)
-    if most.max(initial=0) < 2:
-        period, most = np.where(row_step > 0, row_step, np.nan), rows
-    if (telling := (most >= min(TELLING, most.max(initial=0))) & ~np.isnan(period)).any():
-        place = f"{recording.path}, column {column!r}" if column else str(recording.path)
-        for extreme in (period[telling].min(), period[telling].max()):
-            timing.require_plausible(float(extreme), layout.time_unit, place)
-        period = np.where(telling, period, np.median(period[telling]))
-    if not layout.by_messages:
-        is_sorted = (np.diff(every.time)[every.within] >= 0).all()
-        in_order = every if is_sorted else every.take(np.lexsort((every.time, every.trial)))
-        timing.refuse_jumps(in_order, count, layout.longest_gap, fault)
-    # Empty rows at a trial's ends are lost samples if they fall on the beat, and events if they do not.
-    slack = 0.25 * np.fmin(1, row_step / period)
-    start = first - np.nan_to_num(np.floor((first - earliest) / period + slack) * period)
-    stop = last + np.nan_to_num(np.floor((latest - last) / period + slack) * period)
-    start, stop = np.where(np.isnan(start), earliest, start), np.where(np.isnan(stop), latest, stop)
-    return streams, {"start": start, "stop": stop, "period": period}
+    def fault(self, row: int, trial: int, problem: str) -> VeracityError:
+        whose = title(self.found, self.layout, self.trials[trial])
+        return VeracityError(f"{self.recording.cell(row, self.column)}: the clock of {whose} {problem}")
+
+    def with_times(self, every: timing.Stream, seen: np.ndarray) -> timing.Stream:
+        """Without the empty rows that have no time. Refuses a sample with no time or no observer."""
+        recording = self.recording
+        is_untimed = np.isnan(every.time)
+        if (is_untimed & seen).any():
+            row = every.row[(is_untimed & seen).argmax()]
+            raise VeracityError(f"{recording.cell(row, self.column)}: the time is missing")
+        for name in filter(recording.columns.__contains__, self.layout.columns.observer or ()):
+            column = recording.columns[name]
+            if "" in column.names and (nameless := seen & ~column[every.row].where(bool)).any():
+                row = every.row[nameless.argmax()]
+                raise VeracityError(f"{recording.cell(row, name)}: the sample has no observer")
+        return every.take(~is_untimed) if is_untimed.any() else every
+
+    def streams(self, every: timing.Stream) -> list[timing.Stream]:
+        """One for the channels that share their rows, in order of time."""
+        sampled = self.recording.sampled
+        groups: dict[int, list[str]] = {}
+        for name in every.channels:
+            groups.setdefault(id(sampled.get(name)), []).append(name)
+        streams = []
+        for names in groups.values():
+            stream = replace(every, channels={name: every.channels[name] for name in names})
+            is_own = sampled.get(names[0])
+            if is_own is not None and not is_own.all():
+                stream = stream.take(is_own[every.row])
+            streams.append(timing.put_in_order(stream, PER_SECOND[self.layout.time_unit or "s"], self.fault))
+        return streams
+
+    def clock(self, every: timing.Stream, streams: list[timing.Stream]) -> Columns:
+        """Each trial's `start`, `stop` and `period`."""
+        count = len(self.trials)
+        firsts, lasts, counts = zip(*(timing.extents(stream, count) for stream in streams), strict=True)
+        first_sample = np.fmin.reduce(firsts)
+        last_sample = np.fmax.reduce(lasts)
+        samples = np.maximum.reduce(counts)
+        first_row, last_row, rows = timing.extents(every, count)
+        row_step = (last_row - first_row) / np.where(rows > 1, rows - 1, np.nan)
+        if samples.max(initial=0) < 2:
+            period = self._checked(np.where(row_step > 0, row_step, np.nan), rows)
+        else:
+            periods = [timing.sampling_periods(stream, count) for stream in streams]
+            period = self._checked(np.fmin.reduce(periods), samples)
+        if not self.layout.by_messages:
+            timing.refuse_jumps(every.by_time(), count, self.layout.longest_gap, self.fault)
+
+        # Empty rows at a trial's ends are lost samples if they fall on the beat, and events if they do not.
+        slack = np.fmin(1, row_step / period) / 4
+        lost_before = np.floor((first_sample - first_row) / period + slack)
+        lost_after = np.floor((last_row - last_sample) / period + slack)
+        start = first_sample - np.nan_to_num(lost_before * period)
+        stop = last_sample + np.nan_to_num(lost_after * period)
+        start = np.where(np.isnan(start), first_row, start)
+        stop = np.where(np.isnan(stop), last_row, stop)
+        return {"start": start, "stop": stop, "period": period}
+
+    def _checked(self, period: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """A trial with too few `samples` to tell has the others' period."""
+        is_telling = (samples >= min(TELLING, samples.max(initial=0))) & ~np.isnan(period)
+        if not is_telling.any():
+            return period
+        place = f"{self.recording.path}, column {self.column!r}" if self.column else str(self.recording.path)
+        for extreme in (period[is_telling].min(), period[is_telling].max()):
+            timing.require_plausible(float(extreme), self.layout.time_unit, place)
+        return np.where(is_telling, period, np.median(period[is_telling]))

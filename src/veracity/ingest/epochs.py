@@ -1,208 +1,187 @@
-"""Trials that messages mark in a recording: their onsets, their rows and their variables."""
-
-from dataclasses import dataclass
+"""Trials that messages mark in a recording, and windows that reach beyond the trials which a table's columns name."""
 
 import numpy as np
 import pandas as pd
 
-from veracity.errors import VeracityError
+from veracity.describe.clocks import starts_again
+from veracity.ingest.found import Found, TrialRows
 from veracity.ingest.messages import Marks, captures, logged_values, mark_trials
-from veracity.ingest.rows import RUN, Found, first_names
-from veracity.io.columns import Coded
-from veracity.io.layouts import Bids, EyeLink
+from veracity.ingest.rows import RUN, Runs
+from veracity.ingest.timeline import INSTANT, Timeline, between_restarts, span_extents
+from veracity.io.coded import Coded
+from veracity.io.layouts import Bids, Tables
 from veracity.io.messages import TRIAL_STARTS, Fits, find
 from veracity.io.recording import Recording
 from veracity.io.settings import Epochs, Recordings
-from veracity.io.table import RESTART
 from veracity.sequences import ranges
 from veracity.text import listed
 
-INSTANT = 1e-6  # seconds; closer times are the same
 _SETTLED = 0.05  # seconds after an onset, when a table's columns have caught up with it
 
 
-@dataclass(frozen=True)
-class _Timeline:
-    """A recording on a clock that only runs forwards."""
-
-    time: np.ndarray  # of each row
-    rows: np.ndarray  # in order of time
-    samples: np.ndarray  # those of them that are no events
-    messages: pd.DataFrame  # in order of time
-    spans: np.ndarray | None  # each row's trial by the table's columns, numbered in order of time
-
-    def at(self, positions: np.ndarray) -> np.ndarray:
-        """The times of these messages; NaN for the position -1."""
-        return np.append(self.messages["time"].to_numpy(float), np.nan)[positions]
-
-    def next_sample(self, times: np.ndarray) -> np.ndarray:
-        stamps = self.time[self.samples]
-        return np.append(stamps, np.nan)[np.searchsorted(stamps, times - INSTANT)]
-
-    @property
-    def step(self) -> float:
-        """Roughly the time between samples, even if they come in pairs."""
-        stamps = self.time[self.samples[:10_000]]
-        return float(np.median(stamps[2:] - stamps[:-2])) / 2 if len(stamps) > 2 else 0
-
-
-def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | None) -> Found:
-    """`spans` has each row's trial, where a table's columns name trials."""
-    line = _on_one_clock(recording, spans)
-    texts, (span_starts, span_ends) = line.messages["text"], _extents(line.time, line.spans)
+def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | None) -> tuple[Found, TrialRows]:
+    """The trials that messages mark. `spans` has each row's trial, where a table's columns name trials."""
+    line = Timeline.of(recording, spans)
+    texts = line.messages["text"]
+    span_starts, span_ends = span_extents(line.time, line.spans)
     epochs, fits = _fitting(layout, line)
-    marks = mark_trials(texts, fits, np.searchsorted(line.at(np.arange(len(texts))), span_ends[:-1] + INSTANT))
-    span_start, span_end = span_starts[marks.span], span_ends[marks.span] + 2 * INSTANT
+    span_limits = np.searchsorted(line.messages["time"].to_numpy(float), span_ends[:-1] + INSTANT)
+    marks = mark_trials(texts, fits, span_limits)
 
-    onset, start = line.at(marks.onset), line.at(marks.start)
-    begin = start if epochs.start else onset if epochs.onset else span_start
-    if not epochs.onset:
-        begin = line.next_sample(begin)
-        onset = begin + (epochs.onset_ms or 0) / 1000
-    lacks = [np.isnan(onset) & bool(epochs.onset), np.isnan(start) & bool(epochs.start)]
-    reason = np.select(lacks, ["no onset", "no start"], "").astype(object)
-    finish = np.where(marks.end >= 0, line.at(marks.end), _unmarked_ends(line, marks, onset, begin, layout))
-    finish = np.fmin(finish, span_end)
-    since = np.where(np.isnan(onset), np.fmin(start, span_start), onset) if epochs.onset else np.fmin(start, begin)
-    values = {
+    start = line.at(marks.start)
+    if epochs.onset:
+        marked = line.at(marks.onset)
+        begin = start if epochs.start else marked
+        since = np.where(np.isnan(marked), np.fmin(start, span_starts[marks.span]), marked)
+    else:
+        begin = line.next_sample(start if epochs.start else span_starts[marks.span])
+        marked = begin + (epochs.onset_ms or 0) / 1000
+        since = np.fmin(start, begin)
+    finish = np.where(marks.end >= 0, line.at(marks.end), _unmarked_ends(line, marks, marked, begin, layout))
+    finish = np.fmin(finish, span_ends[marks.span] + 2 * INSTANT)
+    columns = {
         name: _at_onset(recording.columns[name], line, since, finish, marks.span)
         for name in layout.values
         if name in recording.columns
     }
-    values |= logged_values([name for name in layout.values if name not in values], line.messages, marks)
 
-    if not (epochs.window_ms[0] if epochs.window_ms else epochs.start and epochs.onset):
-        # The trial begins at its onset, so let the first sample be its first frame.
-        onset = np.where(line.next_sample(onset) - onset < line.step, line.next_sample(onset), onset)
+    onset = marked
+    begins_at_onset = epochs.window_ms[0] == 0 if epochs.window_ms else not (epochs.start and epochs.onset)
+    if begins_at_onset:  # so let its first sample be its first frame
+        first_sample = line.next_sample(marked)
+        onset = np.where(first_sample - marked < line.step, first_sample, marked)
         begin = onset if epochs.onset else begin
     if epochs.window_ms:
-        begin = onset + epochs.window_ms[0] / 1000 - line.step * bool(epochs.window_ms[0])
+        begin = _window_start(onset, epochs.window_ms, line)
         finish = onset + epochs.window_ms[1] / 1000 + line.step / 2
-    firsts, lasts = (np.searchsorted(line.time[line.rows], edge - INSTANT) for edge in (begin, finish))
-    reason[(reason == "") & (lasts - firsts < 2)] = "no samples"
-    counts = np.where(reason == "", lasts - firsts, 0)
-    rows = line.rows[ranges(firsts, counts)]
-    added = np.append((line.time - recording.time)[line.rows], 0)[firsts]
-    trial = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-    notes = _notes(recording, fits, marks)
-    return Found(rows, trial, reason, onset - added, values, captures(texts, fits, marks), notes)
+    firsts = np.searchsorted(line.row_times, begin - INSTANT)
+    counts = np.searchsorted(line.row_times, finish - INSTANT) - firsts
+
+    reason = np.where(counts < 2, "no samples", "").astype(object)
+    if epochs.start:
+        reason[np.isnan(start)] = "no start"
+    if epochs.onset:
+        reason[np.isnan(onset)] = "no onset"
+    counts[reason != ""] = 0
+    laid_apart = np.append(line.row_times - recording.time[line.rows], 0)[firsts]
+    found = Found(reason, onset - laid_apart, columns=columns)
+    found.variables = logged_values(line.messages, marks)
+    found.captured = captures(texts, fits, marks)
+    found.notes = _notes(recording, fits, marks)
+    for name, patterns in epochs.events.items():
+        positions, owners = marks.owning(find(texts, patterns)[0])
+        found.events[name] = (owners, found.onset[owners] + (line.at(positions) - marked[owners]))
+    stopped = line.stopped(onset, span_ends, layout.longest_gap) - laid_apart if epochs.window_ms else None
+    return found, _rows(line, firsts, counts, stopped)
 
 
-def widened(
-    recording: Recording, rows: np.ndarray, trial: np.ndarray, epochs: Epochs
-) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The rows, their trials and the onsets of windows that reach beyond the trials which a table's columns name.
+def widened(recording: Recording, own: TrialRows, layout: Recordings) -> tuple[TrialRows, np.ndarray] | None:
+    """The rows and the onsets of windows that reach beyond the trials which a table's columns name.
 
     None, unless each trial has a stretch of one running clock to itself.
     """
-    if _between_restarts(recording) is not None:
+    epochs = layout.epochs
+    has_other_rows = own.trial[-1] > 0 or len(own.rows) < len(recording.time)
+    if not (epochs.window_ms and has_other_rows) or epochs.origin_ms is not None:
         return None
-    line = _on_one_clock(recording, None)
-    clock, (starts, ends) = line.time[line.rows], (each[:-1] for each in _extents(line.time[rows], trial))
-    held = np.searchsorted(line.time[line.samples], ends) - np.searchsorted(line.time[line.samples], starts, "right")
-    is_shared = held > np.bincount(trial, recording.is_sample[rows], len(starts))
-    if is_shared.any() or not ((starts >= 0) | (ends < 0)).all():
+    if between_restarts(recording) is not None:
         return None
-    onset, (since, until) = starts + (epochs.onset_ms or 0) / 1000, epochs.window_ms or (0, 0)
-    firsts = np.searchsorted(clock, np.minimum(starts, onset + since / 1000 - line.step * bool(since)))
-    counts = np.searchsorted(clock, np.maximum(ends, onset + until / 1000), "right") - firsts
-    return line.rows[ranges(firsts, counts)], np.repeat(np.arange(len(counts), dtype=np.int32), counts), onset
+    line = Timeline.of(recording, None)
+    starts, ends = (each[:-1] for each in span_extents(line.time[own.rows], own.trial))
+    sample_times = line.time[line.samples]
+    held = np.searchsorted(sample_times, ends) - np.searchsorted(sample_times, starts, "right")
+    is_shared = held > np.bincount(own.trial, recording.is_sample[own.rows], len(starts))
+    if is_shared.any() or (layout.clock != "session" and starts_again(starts, ends)):
+        return None
+    onset = starts + (epochs.onset_ms or 0) / 1000
+    since = np.minimum(starts, _window_start(onset, epochs.window_ms, line))
+    until = np.maximum(ends, onset + epochs.window_ms[1] / 1000)
+    firsts = np.searchsorted(line.row_times, since)
+    counts = np.searchsorted(line.row_times, until, "right") - firsts
+    return _rows(line, firsts, counts, line.stopped(onset, ends, layout.longest_gap)), onset
 
 
-def _fitting(layout: Recordings, line: _Timeline) -> tuple[Epochs, dict[str, Fits]]:
+def _window_start(onset: np.ndarray, window_ms: tuple[float, float], line: Timeline) -> np.ndarray:
+    """With the sample before it, from which its first frame may be interpolated."""
+    return onset + window_ms[0] / 1000 - (line.step if window_ms[0] else 0)
+
+
+def _rows(line: Timeline, firsts: np.ndarray, counts: np.ndarray, stopped: np.ndarray | None) -> TrialRows:
+    trial = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    return TrialRows(line.rows[ranges(firsts, counts)], trial, stopped)
+
+
+def _fitting(layout: Recordings, line: Timeline) -> tuple[Epochs, dict[str, Fits]]:
     """The messages that mark trials. With no pattern to go by, they are those that the format has for it."""
-    epochs, texts = layout.epochs, line.messages["text"]
-    is_unsaid = not (epochs.onset or epochs.start)
-    if is_unsaid and isinstance(layout, EyeLink):
-        start = next((each for each in TRIAL_STARTS if len(find(texts, each)[0])), TRIAL_STARTS[-1])
-        unnamed = [pattern.replace("{trial}", "*") for pattern in start]
-        epochs = epochs.model_copy(update={"start": unnamed if layout.columns.trial else start})
-    fits = {kind: find(texts, patterns) for kind in ("start", "end", "onset") if (patterns := getattr(epochs, kind))}
-    if is_unsaid and isinstance(layout, Bids):
+    epochs = layout.epochs
+    texts = line.messages["text"]
+    fits: dict[str, Fits] = {}
+    if not (epochs.onset or epochs.start or isinstance(layout, Tables)):
         events = np.flatnonzero(line.messages.reindex(columns=["duration"])["duration"].notna())
-        epochs, fits["onset"] = epochs.model_copy(update={"onset": ["*"]}), (events, [{}] * len(events))
+        if isinstance(layout, Bids) and len(events):
+            fits["onset"] = (events, [{}] * len(events))
+            epochs = epochs.model_copy(update={"onset": ["*"]})
+        else:
+            start = next((each for each in TRIAL_STARTS if len(find(texts, each)[0])), TRIAL_STARTS[-1])
+            unnamed = [pattern.replace("{trial}", "*") for pattern in start]
+            epochs = epochs.model_copy(update={"start": unnamed if layout.columns.trial else start})
+    for kind in ("start", "end", "onset"):
+        if kind not in fits and (patterns := getattr(epochs, kind)):
+            fits[kind] = find(texts, patterns)
     return epochs, fits
 
 
 def _notes(recording: Recording, fits: dict[str, Fits], marks: Marks) -> list[str]:
-    if several := np.count_nonzero(np.bincount(marks.span[(marks.span >= 0) & (marks.onset >= 0)]) > 1):
-        return [f"{recording.path.name}: {several:,} trials have more than one onset, and each onset starts a trial"]
-    if not (unfitted := [kind for kind, (positions, _) in fits.items() if not len(positions)]):
+    file = recording.path.name
+    onsets_in_spans = np.bincount(marks.span[(marks.span >= 0) & (marks.onset >= 0)])
+    if several := np.count_nonzero(onsets_in_spans > 1):
+        return [f"{file}: {several:,} trials have more than one onset, and each onset starts a trial"]
+    unfitted = [kind for kind, (positions, _) in fits.items() if not len(positions)]
+    if not unfitted:
         return []
     common = listed(map(repr, recording.messages["text"].value_counts().index), 6) or "none"
-    return [f"{recording.path.name}: no message fits epochs.{unfitted[-1]}. Its commonest messages are {common}"]
-
-
-def _on_one_clock(recording: Recording, spans: np.ndarray | None) -> _Timeline:
-    """Where a table's clock starts again, its stretches are laid far apart."""
-    time, messages = recording.time, recording.messages
-    stretches = _between_restarts(recording) if spans is None else spans
-    starts, ends = (each[:-1] for each in _extents(np.where(recording.is_sample, time, np.nan), stretches))
-    order = np.argsort(starts)
-    if stretches is not None and (starts[order][1:] < ends[order][:-1]).any():
-        if (messages.index < 0).any():
-            raise VeracityError(f"{recording.path}: its clock starts again, so times in `events` fit no one trial")
-        owner = pd.Series(np.where(stretches >= 0, stretches, np.nan)).bfill().ffill().to_numpy()
-        added = owner * np.ceil(np.nanmax(time) - np.nanmin(time) + 1000)
-        time, messages = time + added, messages.assign(time=messages["time"] + added[messages.index])
-    if spans is not None:
-        spans = np.append(np.argsort(np.argsort(_extents(time, spans)[1][:-1])), -1)[spans]
-    rows = np.argsort(time, kind="stable")[: np.count_nonzero(~np.isnan(time))]
-    messages = messages.sort_values("time", kind="stable", ignore_index=True)
-    return _Timeline(time, rows, rows[recording.is_sample[rows]], messages, spans)
-
-
-def _between_restarts(recording: Recording) -> np.ndarray | None:
-    """Each row's stretch, if the samples' clock now and then goes back. A message may open a stretch."""
-    samples = np.flatnonzero(recording.is_sample)
-    lasts = np.flatnonzero(np.diff(recording.time[samples]) < -RESTART)
-    if not 0 < 10 * len(lasts) < len(samples):
-        return None
-    stretches = np.zeros(len(recording.time), np.int32)
-    for last, following in zip(samples[lasts], samples[lasts + 1], strict=True):
-        stretches[last + np.argmax(recording.time[last : following + 1] < recording.time[last] - RESTART) :] += 1
-    return stretches
-
-
-def _extents(time: np.ndarray, spans: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each span's first and last time, and then NaN, for the span -1."""
-    if spans is None:
-        return np.full(1, np.nan), np.full(1, np.nan)
-    extents = pd.Series(time).groupby(spans).agg(["min", "max"]).reindex(range(spans.max(initial=-1) + 2))
-    return extents["min"].to_numpy(), extents["max"].to_numpy()
+    return [f"{file}: no message fits epochs.{unfitted[-1]}. Its commonest messages are {common}"]
 
 
 def _unmarked_ends(
-    line: _Timeline, marks: Marks, onset: np.ndarray, begin: np.ndarray, layout: Recordings
+    line: Timeline, marks: Marks, onset: np.ndarray, begin: np.ndarray, layout: Recordings
 ) -> np.ndarray:
     """With no message to end it, a trial lasts until the next onset, a pause in the recording, or its event's end."""
-    since, clock = onset if layout.epochs.onset else begin, line.time[line.rows]
-    stopped = line.at(np.flatnonzero(line.messages["text"] == "recording.end"))
-    pauses = np.append(stopped, clock[:-1][np.diff(clock) > layout.longest_gap])
-    stops = np.sort([*since[~np.isnan(since)], *pauses + 2 * INSTANT, np.inf])
+    since = onset if layout.epochs.onset else begin
+    pauses = line.pauses(layout.longest_gap) + 2 * INSTANT
+    stops = np.sort([*since[~np.isnan(since)], *pauses, np.inf])
     ends = stops[np.searchsorted(stops[:-1], since + INSTANT)]
     if layout.epochs.end and layout.epochs.start:
-        ends = np.fmin(ends, line.at(np.where(marks.limit < len(line.messages), marks.limit, -1)))
+        next_start = np.where(marks.limit < len(line.messages), marks.limit, -1)
+        ends = np.fmin(ends, line.at(next_start))
     if isinstance(layout, Bids) and "duration" in line.messages:
-        lasts = pd.to_numeric(line.messages["duration"], errors="coerce").reindex(marks.onset).to_numpy(float)
+        durations = pd.to_numeric(line.messages["duration"], errors="coerce")
+        lasts = durations.reindex(marks.onset).to_numpy(float)
         ends = np.where(lasts > 0, onset + lasts, ends)
     return ends
 
 
-def _at_onset(column: Coded, line: _Timeline, since: np.ndarray, until: np.ndarray, span: np.ndarray) -> np.ndarray:
+def _at_onset(column: Coded, line: Timeline, since: np.ndarray, until: np.ndarray, span: np.ndarray) -> np.ndarray:
     """What the samples say just after each onset; or else any row from the onset on, or any row of its span."""
-    named, values = column.where(bool), np.full(len(since), "", object)
-    times = line.time[rows := line.rows[named[line.rows]]]
+    is_named = column.where(bool)
+    rows = line.rows[is_named[line.rows]]
+    times = line.time[rows]
+    values = np.full(len(since), "", object)
     if not (len(rows) and len(since)):
         return values
-    if line.spans is None and len(rows) <= RUN * len(since) and times[0] < since[0] and times[-1] < since[-1]:
-        return column[rows[np.searchsorted(times, since) - 1]].texts()  # it is written once, ahead of its trial
-    for among, earliest in ((line.samples[named[line.samples]], since + _SETTLED), (rows, since - INSTANT)):
-        found = np.searchsorted(line.time[among], earliest)
-        fits = (values == "") & (np.append(line.time[among], np.nan)[found] < until - INSTANT)
-        values[fits] = column[among[found[fits]]].texts()
+    is_written_once = line.spans is None and len(rows) <= RUN * len(since)
+    if is_written_once and times[0] < since[0] and times[-1] < since[-1]:  # ahead of its trial
+        return column[rows[np.searchsorted(times, since) - 1]].texts()
+
+    samples = line.samples[is_named[line.samples]]
+    for among, earliest in ((samples, since + _SETTLED), (rows, since - INSTANT)):
+        following = np.searchsorted(line.time[among], earliest)
+        is_in_trial = np.append(line.time[among], np.nan)[following] < until - INSTANT
+        fills = (values == "") & is_in_trial
+        values[fills] = column[among[following[fills]]].texts()
     if line.spans is not None and (values == "").any():
         rows = rows[line.spans[rows] >= 0]
         rows = rows[np.argsort(line.spans[rows], kind="stable")]
-        values = np.where(values == "", first_names(column[rows], line.spans[rows], line.spans.max() + 2)[span], values)
+        of_spans = Runs.of(column[rows], line.spans[rows]).first_names(line.spans.max() + 2)
+        values = np.where(values == "", of_spans[span], values)
     return values

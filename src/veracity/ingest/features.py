@@ -40,8 +40,9 @@ def read_features(folder: Path, layout: Workbooks, trials: pd.DataFrame, *, labe
     table["stimulus"] = [stimuli.get(key(name), name) for name in table["stimulus"]]
     table["observer"] = table["observer"].map(unify(table["observer"]))
     table["label"] = [_label(sheet, int(row), roles, layout, labelled=False) for row in rows]
-    kept = left_out(table.assign(trial=table["stimulus"]), Matcher(layout)) == ""
-    table, rows = table[kept], rows[kept]
+    kept = left_out({name: table[name].to_numpy(object) for name in table}, Matcher(layout)) == ""
+    table = table[kept]
+    rows = rows[kept]
     table["label"] = [_label(sheet, int(row), roles, layout, labelled) for row in rows]
     table = table[list(HEADERS)]
     for column, values in zip(measures, sheet.numbers(header + 1, measures, layout.decimal).T, strict=True):

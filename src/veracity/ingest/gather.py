@@ -1,95 +1,113 @@
 """Parts into one study: what can be settled only when every trial is known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from veracity.describe.clocks import deleted_frames
+from veracity.describe.fact import Fact
+from veracity.describe.order import work_out_order
 from veracity.errors import VeracityError
-from veracity.ingest.labels import Matcher
-from veracity.ingest.part import Columns, Part, counts_from_zero
+from veracity.ingest.found import Chosen, Columns
+from veracity.ingest.naming import ROLES
+from veracity.ingest.part import Part
+from veracity.ingest.resample import count_frames
 from veracity.ingest.spool import SpooledChannel
+from veracity.ingest.variables import event_times, join_variables, stray_word, typed
 from veracity.io import limits
 from veracity.io.files import stem
-from veracity.io.names import as_number, key, natural, unify, value_key, variable_name
-from veracity.io.settings import Layout, Recordings
-from veracity.io.table import BLANK
+from veracity.io.names import natural, unify, value_key, variable_name
+from veracity.io.settings import Epochs, Layout, Recordings
 from veracity.study.study import EYES, NAMES, Study
 from veracity.text import listed
 
+_LOW_RATE = 15  # Hz; no tracker is slower
+_SAME_START = 0.002  # seconds
+_SAME_VALUE = 1e-3
 
-def gather(parts: list[Part], layout: Layout, folder: Path, rate: float) -> tuple[Study, dict[str, SpooledChannel]]:
+
+def require_trials(chosen: Sequence[Chosen], folder: Path, notes: Sequence[str]) -> None:
+    reasons = pd.Series(np.concatenate([each.reason for each in chosen]))
+    if (reasons == "").any():
+        return
+    counts = [f"{count:,} {reason}" for reason, count in reasons.value_counts().items()]
+    problem = f"every trial is left out ({listed(counts)})" if counts else "no trial was found"
+    raise VeracityError(". ".join([f"{folder}: {problem}", *notes[:3]]))
+
+
+def usual_rate(parts: Sequence[Part], chosen: Sequence[Chosen], notes: list[str]) -> float:
+    """The kept trials' median sampling rate."""
+    kept = [part.clock["period"][each.reason[part.is_read] == ""] for part, each in zip(parts, chosen, strict=True)]
+    periods = pd.Series(np.concatenate(kept)).dropna()
+    if periods.empty:
+        file = next(part.found.path for part, own in zip(parts, kept, strict=True) if len(own))
+        raise VeracityError(f"{file}: no trial has two samples. Every row needs its trial's name")
+    slowest = _as_stated(1 / periods.max())
+    usual = _as_stated(1 / periods.quantile(0.5, interpolation="lower"))
+    fastest = _as_stated(1 / periods.min())
+    if fastest > 1.1 * slowest:
+        notes.append(f"the sampling rate varies between trials, from {slowest:g} to {fastest:g} Hz")
+    if usual < _LOW_RATE:
+        notes.append(f"the sampling rate is only {usual:g} Hz. If the tracker's was higher, `time_unit` is wrong")
+    return usual
+
+
+def gather(
+    parts: Sequence[Part],
+    chosen: Sequence[Chosen],
+    layout: Layout,
+    folder: Path,
+    rate: float,
+    facts: dict[str, Fact],
+    notes: list[str],
+) -> tuple[Study, dict[str, SpooledChannel]]:
     """The study without its channels, and those."""
-    matcher = Matcher(layout)
-    for part in parts:
-        matcher.absorb(part.matcher)
-    notes = [*matcher.unmatched(), *dict.fromkeys(note for part in parts for note in part.notes)]
-    dropped = _joined(part.dropped for part in parts).astype(str)
-    if not (filled := [part for part in parts if len(part)]):
-        reasons = [f"{count:,} {reason}" for reason, count in dropped["reason"].value_counts().items()]
-        found = f"every trial is left out ({listed(reasons)})" if reasons else "no trial was found"
-        raise VeracityError(". ".join([f"{folder}: {found}", *notes[:3]]))
-    trials = _joined(part.trials for part in filled)
-    clock = _joined(part.clock for part in filled)
-    limits.refuse_above(limits.TRIALS, len(trials), "trials", folder)
-    for role in {*NAMES, "block", "source"} & set(trials):
-        spellings = unify(trials[role].tolist())
-        trials[role] = trials[role].map(spellings)
-        if role in dropped:
-            usual = {value_key(name): name for name in spellings.values()}
-            dropped[role] = dropped[role].map(lambda name, usual=usual: usual.get(value_key(name), name)).astype(str)
-    recorded_rate = usual_rate(parts, notes)
-    clock["period"] = clock["period"].fillna(1 / recorded_rate)
-    covariates = tuple(layout.columns.covariates or ()) if isinstance(layout, Recordings) else ()
-    named = layout.columns.variables or () if isinstance(layout, Recordings) else ()
-    variables = tuple(dict.fromkeys([*covariates, *map(variable_name, named)]))
-    runs_on = _runs_on(clock, trials["observer"])
+    recorded_rate = usual_rate(parts, chosen, notes)
+    reason = np.concatenate([each.reason for each in chosen])
+    is_kept = reason == ""
+    limits.refuse_above(limits.TRIALS, is_kept.sum(), "trials", folder)
+    names = _in_one_spelling(_joined(each.names for each in chosen), is_kept)
+    variables = _variables(parts, chosen, layout, is_kept, notes)
+    dropped = names.drop(columns="order", errors="ignore").assign(reason=reason).astype(str)
+    dropped = dropped[[*NAMES, "reason", *dropped.columns.drop([*NAMES, "reason"])]]
+    dropped = pd.concat([dropped, variables], axis=1)[~is_kept].reset_index(drop=True)
+
+    trials = names[is_kept].reset_index(drop=True)
+    clock = _kept_clock(parts, chosen)
+    for eye in EYES:
+        trials[f"has_{eye}"] = clock[f"has_{eye}"]
     if isinstance(layout, Recordings):
         _tell_apart(trials, clock, layout, notes)
         _mark_recorded_eyes(trials, clock)
-        _put_order(trials, clock, runs_on, notes)
-        trials = trials.assign(**{name: _covariate(trials[name], notes) for name in variables})
-    sessions = trials["observer"] + "\n" + clock["file"].astype(str) + "\n" + trials.get("block", "")
-    before = np.where(np.isnan(clock["onset"]), 0, clock["before"])
-    if not (runs_on or _runs_on(clock, sessions)):
-        before = _before_onset(clock, rate, notes)
-    gaps = _leading_gaps(clock, before, rate)
-    trials["frames"] = np.maximum(gaps + clock["frames"], gaps + before + 1)
-    trials["onset"] = gaps + before
+        facts = facts | {"order": _put_order(trials, clock, layout, notes)}
+    clock["period"] = clock["period"].fillna(1 / recorded_rate)
+    clock["gap"] = _leading_gaps(clock, trials["observer"], layout.epochs, rate)
+    trials["frames"] = clock["gap"] + np.maximum(clock["frames"], clock["before"] + 1)
+    trials["onset"] = clock["gap"] + clock["before"]
+    limits.refuse_above(limits.FRAMES, trials["frames"].sum(), f"frames at {rate:g} Hz", folder)
+    if layout.epochs.window_ms:
+        recorded = count_frames(clock["stopped"] - clock["onset"], clock["period"], rate)
+        trials["recorded"] = np.clip(recorded, 0, clock["frames"] - clock["before"])
+    trials = pd.concat([trials, variables[is_kept].reset_index(drop=True)], axis=1)
 
-    order, frames = np.lexsort((_ranks(trials["trial"]), _ranks(trials["observer"]))), trials["frames"].to_numpy()
-    limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", folder)
+    order = np.lexsort((_ranks(trials["trial"]), _ranks(trials["observer"])))
     study = Study(
         folder.resolve().name,
         rate,
         trials.iloc[order].reset_index(drop=True),
         channels={},
         dropped=dropped,
-        covariates=covariates,
-        variables=variables,
+        covariates=tuple(layout.columns.covariates or ()) if isinstance(layout, Recordings) else (),
+        variables=tuple(variables.columns),
+        facts=facts,
         recorded_rate=recorded_rate,
-        signed=any(part.signed for part in filled),
+        signed=facts["pupil.signed"].value,
         notes=tuple(notes),
     )
-    return study, _channels(filled, order, frames, gaps)
-
-
-def usual_rate(parts: list[Part], notes: list[str]) -> float:
-    """The trials' median sampling rate."""
-    periods = pd.Series(np.concatenate([part.clock["period"] for part in parts])).dropna()
-    if periods.empty:
-        files = [file for part in parts for file in part.clock["file"][:1]]
-        if files:
-            raise VeracityError(f"{files[0]}: no trial has two samples. Every row needs its trial's name")
-        return 1.0
-    slowest, usual, fastest = (_as_stated(1 / periods.quantile(share, interpolation="lower")) for share in (1, 0.5, 0))
-    if fastest > 1.1 * slowest:
-        notes.append(f"the sampling rate varies between trials, from {slowest:g} to {fastest:g} Hz")
-    if usual < 15:
-        notes.append(f"the sampling rate is only {usual:g} Hz. If the tracker's was higher, `time_unit` is wrong")
-    return usual
+    return study, _channels(parts, clock.iloc[order], study.trials["frames"].to_numpy())
 
 
 def _joined(tables: Iterable[Columns]) -> pd.DataFrame:
@@ -99,6 +117,57 @@ def _joined(tables: Iterable[Columns]) -> pd.DataFrame:
     return pd.concat(map(pd.DataFrame, joined), ignore_index=True)
 
 
+def _in_one_spelling(names: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:
+    """The one that is commonest among the kept trials."""
+    names = names.fillna("")
+    for role in filter(names.__contains__, ROLES):
+        usual = {value_key(name): name for name in unify(names[role][is_kept].tolist()).values()}
+        spellings = {name: usual.get(value_key(name), name) for name in names[role].unique()}
+        names[role] = names[role].map(spellings).astype(str)
+    return names
+
+
+def _variables(
+    parts: Sequence[Part], chosen: Sequence[Chosen], layout: Layout, is_kept: np.ndarray, notes: list[str]
+) -> pd.DataFrame:
+    """A row for each trial that was found."""
+    covariates = (layout.columns.covariates or []) if isinstance(layout, Recordings) else []
+    named = [*covariates, *(layout.columns.variables or [])] if isinstance(layout, Recordings) else []
+    columns = {}
+    for name, texts in join_variables(chosen).items():
+        if name in named or (texts != "").any():
+            columns[name] = typed(texts, is_kept)
+        if name in named and (word := stray_word(texts[is_kept])):
+            kind = "covariate" if name in covariates else "variable"
+            notes.append(f"the {kind} {name} is read as categories, since {word!r} is not a number")
+    for name in layout.epochs.events:
+        if name in columns:  # a logged variable gives way to the event that study.yaml names
+            columns[f"{name}_var"] = columns[name]
+        columns[name] = pd.Series(np.concatenate([event_times(part.found.events[name], part.onsets) for part in parts]))
+        if columns[name][is_kept].isna().all():
+            notes.append(f"study.yaml: no trial has a message that fits epochs.events.{name}")
+    renamed = {name: variable_name(name, columns) for name in columns}
+    for name in (*named, *layout.epochs.events):
+        if renamed.get(name, name) != name:
+            notes.append(f"the trials have a column {name} of their own, so the variable is called {renamed[name]}")
+    return pd.DataFrame({renamed[name]: column for name, column in columns.items()}, index=range(len(is_kept)))
+
+
+def _kept_clock(parts: Sequence[Part], chosen: Sequence[Chosen]) -> pd.DataFrame:
+    """The parts' `clock` for the kept trials, with each one's `file`, its `part` and its `start_in_part`."""
+    tables = []
+    for number, (part, each) in enumerate(zip(parts, chosen, strict=True)):
+        is_kept = each.reason[part.is_read] == ""
+        if not is_kept.any():
+            continue
+        frames = part.clock["frames"]
+        table = part.clock | {"start_in_part": np.cumsum(frames) - frames}
+        table["part"] = np.full(len(frames), number)
+        table["file"] = np.full(len(frames), part.found.path)
+        tables.append(table if is_kept.all() else {name: column[is_kept] for name, column in table.items()})
+    return _joined(tables)
+
+
 def _ranks(names: pd.Series) -> pd.Series:
     """From 1, with P2 before P10."""
     return names.map({name: rank for rank, name in enumerate(sorted(set(names), key=natural), 1)})
@@ -106,7 +175,8 @@ def _ranks(names: pd.Series) -> pd.Series:
 
 def _as_stated(rate: float) -> float:
     """The rate as a tracker's manual would give it: 60, not 59.97."""
-    return float(round(rate) if abs(rate - round(rate)) < 0.005 * rate else round(rate, 2))
+    is_nearly_whole = abs(rate - round(rate)) < 0.005 * rate
+    return float(round(rate) if is_nearly_whole else round(rate, 2))
 
 
 def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, notes: list[str]) -> None:
@@ -120,138 +190,78 @@ def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, n
         return
     named = named.sort_values([*names, "start"])
     earlier = named.shift()
-    same = (named[names] == earlier[names]).all(axis=1)
-    # Trials that messages mark are numbered in each file, so only a copy of the same samples is a mistake there.
-    copies = (np.abs(named["start"] - earlier["start"]) < 0.002) & (np.abs(named["first"] - earlier["first"]) < 1e-3)
-    if (twice := same & (copies if layout.by_messages else named["start"] <= earlier["stop"])).any():
-        first, second = earlier[twice].iloc[0], named[twice].iloc[0]
+    has_same_name = (named[names] == earlier[names]).all(axis=1)
+    if layout.by_messages:  # trials are numbered in each file, so only a copy of the same samples is a mistake
+        is_copy = (named["start"] - earlier["start"]).abs() < _SAME_START
+        is_copy &= (named["first"] - earlier["first"]).abs() < _SAME_VALUE
+    else:
+        is_copy = named["start"] <= earlier["stop"]
+    if (twice := has_same_name & is_copy).any():
+        first = earlier[twice].iloc[0]
+        second = named[twice].iloc[0]
         raise VeracityError(
             f"{first.file} and {second.file} both hold trial {first.trial!r} of observer {first.observer!r}. "
             "If one is a copy, remove it or narrow `files` in study.yaml. If they are blocks, put {block} in `files`"
         )
-    files = clock["file"].map({path: stem(path) for path in set(clock["file"])})
-    if trials.assign(file=files).duplicated(["observer", "trial", "file"]).any():
-        files = clock["file"].map(lambda path: f"{path.parent.name}/{stem(path)}")
-    if trials.assign(file=files).duplicated(["observer", "trial", "file"]).any():
-        raise VeracityError(
-            f"{named['file'][same].iloc[0]}: other files name the same trials. Put {{block}} in `files`"
-        )
+    for prefix in (stem, lambda path: f"{path.parent.name}/{stem(path)}"):
+        files = clock["file"].map({path: prefix(path) for path in set(clock["file"])})
+        if not trials[["observer", "trial"]].assign(file=files).duplicated().any():
+            break
+    else:
+        file = named["file"][has_same_name].iloc[0]
+        raise VeracityError(f"{file}: other files name the same trials. Put {{block}} in `files`")
     trials["trial"] = (files + "/" + trials["trial"]).astype(str)
     if not layout.by_messages:
         notes.append("an observer's files use the same names for trials, so each has its file's name before it")
 
 
 def _mark_recorded_eyes(trials: pd.DataFrame, clock: pd.DataFrame) -> None:
-    """An eye with no valid sample in any trial of an observer, while the other has some, was not recorded."""
-    seen = clock[list(EYES)].groupby(trials["observer"]).transform("any")
+    """An observer who never has both eyes in one trial was tracked in one at a time, and the other is not missing."""
+    observers = trials["observer"]
+    saw = clock[[f"saw_{eye}" for eye in EYES]].set_axis(list(EYES), axis=1)
+    is_monocular = ~saw.all(axis=1).groupby(observers).transform("any")
+    # A trial in which nothing was seen lost the eye that was tracked before it, or else after it.
+    latest = saw.astype(float).where(saw.any(axis=1)).groupby(observers).ffill().groupby(observers).bfill()
     for eye in EYES:
-        trials[f"has_{eye}"] &= seen[eye] | ~seen.any(axis=1)
+        trials[f"has_{eye}"] &= ~(is_monocular & (latest[eye] == 0))
+    for eye in EYES:  # unless the file says which it was
+        lacks_both = ~(trials["has_left"] | trials["has_right"])
+        trials[f"has_{eye}"] |= lacks_both & clock[f"has_{eye}"]
 
 
-def _runs_on(clock: pd.DataFrame, groups: pd.Series) -> bool:
-    """Whether each group's trials follow one another on the clock. Their windows may overlap, but not their onsets."""
-    start, stop = (clock["onset"].fillna(clock[edge]).to_numpy() for edge in ("start", "stop"))
-    codes = pd.factorize(groups)[0]
-    order = np.lexsort((start, codes))
-    pairs = np.diff(codes[order]) == 0
-    apart = (start[order][1:] > start[order][:-1]) & (start[order][1:] >= stop[order][:-1])
-    # Onsets on a clock that starts again are distinct too, but come within a trial's length of each other.
-    length = np.median(clock["stop"] - clock["start"])
-    return bool(pairs.any() and apart[pairs].all() and np.median(np.diff(start[order])[pairs]) > 0.25 * length)
-
-
-def _put_order(trials: pd.DataFrame, clock: pd.DataFrame, runs_on: bool, notes: list[str]) -> None:
-    """From its column; else from a clock that runs on; else from trials' names that are numbers."""
+def _put_order(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, notes: list[str]) -> Fact:
     if "order" in trials:
-        stated = _numbers_or_text(trials.pop("order"))
+        stated = typed(trials.pop("order").to_numpy(object), np.ones(len(trials), bool))
         if stated.notna().all() and (stated != "").all():
             trials["order"] = stated if stated.dtype.kind == "f" else _ranks(stated).astype(float)
-            return
+            return Fact("columns.order", "stated")
         notes.append("columns.order is blank for some trials, and is not used")
-    files = pd.Series(pd.factorize(clock["file"])[0])
-    sessions = trials["observer"] + "\n" + files.astype(str)
-    parts = trials["trial"].str.split("/", expand=True)
-    numbers = parts.apply(_numbers_or_text)
-    # Files that each hold several classes are sessions. Files of one class say nothing of which came first.
-    are_sessions = _runs_on(clock, sessions) and (trials["label"].groupby(sessions).nunique() > 1).mean() > 0.5
-    if runs_on and not (are_sessions and _interleaved(clock, sessions, trials["observer"])):
-        keys = [clock["start"]]
-    elif all(kind.kind == "f" for kind in numbers.dtypes) and numbers.notna().all(axis=None):
-        if len(numbers.columns) == 1:
-            trials["order"] = numbers[0]
-            return
-        keys = [numbers[part] for part in reversed(numbers.columns)]
-    elif are_sessions:
-        keys = [clock["start"], files]
-    else:
-        return
-    trials["order"] = pd.Series(np.argsort(np.lexsort(keys))).groupby(trials["observer"]).rank()
+    fact, order = work_out_order(trials, clock, restarts=layout.clock == "trial")
+    if order is not None:
+        trials["order"] = order
+    return fact
 
 
-def _interleaved(clock: pd.DataFrame, sessions: pd.Series, observers: pd.Series) -> bool:
-    """Whether an observer's files cover the same time, though no two of their trials do."""
-    extents = (
-        clock.assign(observer=observers).groupby(sessions).agg({"start": "min", "stop": "max", "observer": "first"})
-    )
-    extents = extents.sort_values(["observer", "start"])
-    return bool((extents["start"] < extents.groupby("observer")["stop"].shift()).any())
+def _leading_gaps(clock: pd.DataFrame, observers: pd.Series, epochs: Epochs, rate: float) -> np.ndarray:
+    """The missing frames before a trial that starts after its onset, or whose first rows were deleted."""
+    until_onset = np.maximum(-clock["before"].to_numpy(), 0)
+    if epochs.patterns or epochs.window_ms or epochs.onset_ms is not None:
+        return until_onset
+    return np.maximum(until_onset, deleted_frames(clock["before"], clock["period"] * rate, observers))
 
 
-def _covariate(texts: pd.Series, notes: list[str]) -> pd.Series:
-    """One mistyped number makes names of them all, so say which it is."""
-    names = sorted(name for name in set(texts.dropna()) if key(name) not in BLANK)
-    words = [name for name in names if as_number(name) is None]
-    if 0 < 2 * len(words) < len(names):
-        notes.append(f"the covariate {texts.name} is read as categories, since {words[0]!r} is not a number")
-    return _numbers_or_text(texts)
-
-
-def _numbers_or_text(texts: pd.Series) -> pd.Series:
-    numbers = {name: np.nan if key(name) in BLANK else as_number(name) for name in set(texts.fillna(""))}
-    return texts if None in numbers.values() else texts.fillna("").map(numbers).astype(float)
-
-
-def _before_onset(clock: pd.DataFrame, rate: float, notes: list[str]) -> np.ndarray:
-    """How many of each trial's frames precede its onset: fewer than none if it starts late.
-
-    Where no message gives the onset, it is the zero of a clock that starts again with each trial.
-    """
-    start, stop, period = (clock[name].to_numpy() for name in ("start", "stop", "period"))
-    zero, usual = 0.0, counts_from_zero(start, stop, period)
-    if usual.mean() < 0.5:
-        zero = np.quantile(start, 0.5, method="lower")
-        usual = np.abs(start - zero) < period
-    known = ~np.isnan(clock["onset"].to_numpy())
-    if usual.mean() < 0.5 or known.all():
-        return np.where(known, clock["before"], 0)
-    if 2 * period.max() < zero < np.median(stop - start) and len(start) > 1:
-        notes.append(f"the trials' clocks start at {zero * 1000:g} ms, which is taken as their onset")
-    late = (start - zero >= 0.98 * period) & (start < stop[usual].max())
-    early = (start < 0) & (stop > start[usual].min()) & (zero == 0)
-    return np.where(known, clock["before"], np.where(late | early, np.round((zero - start) * rate), 0)).astype(np.int64)
-
-
-def _leading_gaps(clock: pd.DataFrame, before: np.ndarray, rate: float) -> np.ndarray:
-    """Missing frames before a trial that starts after its onset, or later than most others do."""
-    usual, period = np.quantile(before, 0.5, method="higher"), np.maximum(clock["period"].to_numpy() * rate, 1)
-    is_late = (
-        (usual - before >= 0.98 * period)
-        & np.isnan(clock["onset"].to_numpy())
-        & ((abs(before - usual) <= period).mean() >= 0.5)
-    )
-    return np.maximum(np.where(is_late, max(usual, 0), 0) - before, 0).astype(np.int64)
-
-
-def _channels(parts: list[Part], order: np.ndarray, frames: np.ndarray, gaps: np.ndarray) -> dict[str, SpooledChannel]:
-    """`frames` and `gaps` are of the parts' trials, and `order` is theirs in the study."""
-    read = [part.clock["frames"] for part in parts]
-    places = {
-        "part": np.repeat(np.arange(len(parts)), [len(each) for each in read])[order],
-        "start_in_part": np.concatenate([np.cumsum(each) - each for each in read])[order],
-        "start_in_study": np.cumsum(frames[order]) - (frames - gaps)[order],
-        "frames": np.concatenate(read)[order],
-    }
-    names = [name for name in (*EYES, "x", "y") if name in EYES or any(name in part.channels for part in parts)]
+def _channels(parts: Sequence[Part], clock: pd.DataFrame, lengths: np.ndarray) -> dict[str, SpooledChannel]:
+    """`clock` has the trials in the study's order, and their `lengths` include their gaps."""
+    used = [parts[number] for number in clock["part"].unique()]
+    gaze = [axis for axis in ("x", "y") if any(axis in part.channels for part in used)]
     return {
-        name: SpooledChannel([part.channels.get(name) for part in parts], size=frames.sum(), **places) for name in names
+        name: SpooledChannel(
+            parts=[part.channels.get(name) for part in parts],
+            part=clock["part"].to_numpy(),
+            start_in_part=clock["start_in_part"].to_numpy(),
+            start_in_study=np.cumsum(lengths) - lengths + clock["gap"].to_numpy(),
+            frames=clock["frames"].to_numpy(),
+            size=int(lengths.sum()),
+        )
+        for name in (*EYES, *gaze)
     }

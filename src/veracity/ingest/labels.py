@@ -6,17 +6,25 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from veracity.errors import VeracityError
-from veracity.io.columns import Coded
-from veracity.io.names import as_number, matches, natural
+from veracity.io.coded import Coded
+from veracity.io.names import matches, natural
 from veracity.io.settings import Layout
 from veracity.text import listed
 
 Patterns = Mapping[str, list[str]]
 REASONS = {"keep": "not kept", "exclude": "excluded"}
+_EXAMPLES = 50  # of one recording's values, for the note on a pattern that matches none
 
 
 class LabelError(VeracityError):
     """The recordings can be read, and predicted, but not trained on."""
+
+
+def rules_of(layout: Layout) -> Iterator[tuple[str, str, list[str]]]:
+    """Each rule's section, which is `keep` or `exclude`, its key and its patterns."""
+    for section in REASONS:
+        for name, patterns in getattr(layout, section).items():
+            yield section, name, patterns
 
 
 @dataclass
@@ -27,40 +35,38 @@ class Matcher:
     fitted: set[tuple[str, str, str]] = field(default_factory=set)
     tried: dict[tuple[str, str], set[str]] = field(default_factory=dict)
 
-    def rules(self) -> Iterator[tuple[str, str]]:
-        return ((section, name) for section in REASONS for name in getattr(self.layout, section))
-
-    def leaves_out(self, section: str, name: str, *spellings: Coded) -> np.ndarray:
-        """For each row or trial, whether this rule leaves it out. A pattern may fit any of its `spellings`."""
-        fits = np.logical_or.reduce([self._fits(section, name, each) for each in spellings])
+    def leaves_out(self, section: str, name: str, *spellings: Iterable[str]) -> np.ndarray:
+        """For each trial, whether this rule leaves it out. A pattern may fit any of its `spellings`."""
+        fits = np.logical_or.reduce([self._fits(section, name, Coded.of(each)) for each in spellings])
         return fits if section == "exclude" else ~fits
 
-    def classify(self, names: Coded, place: object) -> np.ndarray:
+    def classify(self, names: Iterable[str], place: object) -> np.ndarray:
         """Each name's class, or "" if it has none."""
+        coded = Coded.of(names)
         for label in self.layout.labels:
-            self._fits("labels", label, names)
-        return names.rename(lambda name: name and label_of(name, self.layout.labels, place, required=False)).texts()
-
-    def absorb(self, other: "Matcher") -> None:
-        self.fitted |= other.fitted
-        for rule, names in other.tried.items():
-            self.tried.setdefault(rule, set()).update(names)
+            self._fits("labels", label, coded)
+        return coded.rename(lambda name: name and label_of(name, self.layout.labels, place, required=False)).texts()
 
     def unmatched(self) -> list[str]:
-        return [
-            f"study.yaml: among {listed(sorted(self.tried.get((section, name), ()), key=natural), 6) or 'no values'}, "
-            f"the pattern {pattern!r} of {section}.{name} matches nothing"
-            for section in (*REASONS, "labels")
-            for name, patterns in getattr(self.layout, section).items()
-            for pattern in patterns
-            if (section, name, pattern) not in self.fitted
-        ]
+        """A note for each pattern that has matched nothing."""
+        notes = []
+        for section in (*REASONS, "labels"):
+            for name, patterns in getattr(self.layout, section).items():
+                tried = listed(sorted(self.tried.get((section, name), ()), key=natural), 6) or "no values"
+                notes += [
+                    f"study.yaml: among {tried}, the pattern {pattern!r} of {section}.{name} matches nothing"
+                    for pattern in patterns
+                    if (section, name, pattern) not in self.fitted
+                ]
+        return notes
 
     def _fits(self, section: str, name: str, values: Coded) -> np.ndarray:
         patterns = getattr(self.layout, section)[name]
-        seen = [values.names[code] for code in np.flatnonzero(np.bincount(values.codes))]
-        self.tried.setdefault((section, name), set()).update(filter(None, seen[:50]))
-        self.fitted |= {(section, name, each) for each in patterns if any(matches(value, [each]) for value in seen)}
+        self.tried.setdefault((section, name), set()).update(filter(None, values.names[:_EXAMPLES]))
+        for pattern in patterns:
+            rule = (section, name, pattern)
+            if rule not in self.fitted and any(matches(value, [pattern]) for value in values.names):
+                self.fitted.add(rule)
         return values.where(lambda value: matches(value, patterns))
 
 
@@ -77,19 +83,7 @@ def label_of(name: str, patterns: Patterns, place: object, *, required: bool) ->
     return classes[0] if classes else ""
 
 
-def require_classes(labels: Iterable[str], place: object, *, named: bool) -> None:
-    """Two or more, and no measurement, unless the user `named` them one by one."""
+def require_two_classes(labels: Iterable[str], place: object) -> None:
     classes = set(labels)
     if len(classes) < 2:
         raise LabelError(f"{place}: every trial is {classes.pop()!r}, but training needs two classes or more")
-    numbers = sorted(number for name in classes if (number := as_number(name)) is not None)
-    if named or len(numbers) < 0.8 * len(classes):
-        return
-    are_codes = numbers[-1] - numbers[0] == len(numbers) - 1 and all(number.is_integer() for number in numbers)
-    if len(numbers) > (12 if are_codes else 6):
-        middle = f"{numbers[len(numbers) // 2]:g}"
-        raise LabelError(
-            f"{place}: the label takes {len(numbers):,} values from {numbers[0]:g} to {numbers[-1]:g}, so it is a "
-            "continuous number and no class. Group it in study.yaml, at a bound that you choose beforehand, as in "
-            f'`labels: {{low: "<{middle}", high: ">={middle}"}}`; or make it one of `columns.covariates`'
-        )

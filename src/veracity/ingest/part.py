@@ -1,86 +1,106 @@
-"""Some of a study's trials, as a reader hands them on, and how their samples become frames."""
+"""One recording as it was parsed, and how its samples become frames."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from veracity.describe.signs import Signs
-from veracity.ingest.labels import Matcher
+from veracity.describe.clocks import Extents
+from veracity.describe.facts import Evidence, Given, Reading
+from veracity.describe.signs import holds_only_codes
+from veracity.ingest.found import Columns, Found
 from veracity.ingest.resample import Grid, Samples, count_frames, resample
 from veracity.ingest.spool import Spooled, spool
 from veracity.io import limits
+from veracity.io.eyelink import area_of_diameter, diameter_of_area
+from veracity.io.settings import Epochs
 
 LOWER_RATE = "Choose a lower rate, or a shorter `epochs.window_ms`"
-LATE_START = 0.5  # seconds; if every trial starts later than this, the clock's zero is not their onset
-
-Columns = dict[str, np.ndarray]  # with a file for each trial, making data frames would take longer than the reading
+_CONVERSIONS = {"diameter": diameter_of_area, "area": area_of_diameter}
+_FOR_A_MEDIAN = 2000  # samples
 
 
 @dataclass(frozen=True)
 class Part:
-    """`trials` has their names and `has_` columns.
+    """`clock` has an entry for each trial that `is_read`. Its times are in seconds:
 
-    `clock` has each one's `file`, its `first` value, whether `left` and `right` saw anything, and in seconds:
+    start, stop          the first and last sample
+    period               NaN if there are too few samples to tell
+    marked               the onset, or NaN if only the clock can give it
+    stopped              the last sample before the recording stopped
+    first                the first value, by which a copy is told
+    has_left, saw_left   whether the eye was recorded, and whether it has a valid sample; the same for the right
 
-    start, stop   its first and last sample
-    period        NaN if it has too few samples to tell
-    onset         NaN if nothing but the clock's zero can give it
+    With frames in place of samples, it gains:
+
+    onset                time zero
+    frames, before       how many it has, and how many precede the onset: fewer than none if it starts after that
     """
 
-    trials: Columns
+    found: Found
+    is_read: np.ndarray  # for each trial that was found
     clock: Columns
-    samples: dict[str, Samples]
-    dropped: Columns
-    matcher: Matcher
-    signs: Signs
-    signed: bool
-    notes: list[str]
+    evidence: Evidence
+    reading: Reading
+    samples: dict[str, Samples] = field(default_factory=dict)
     channels: dict[str, Spooled] = field(default_factory=dict)
+    uses: dict[str, Any] = field(default_factory=dict)  # the labels and filters that were applied to its rows
+    is_filtered: bool = False  # whether unwanted trials could not be read, so that only the wanted ones are
 
-    def __len__(self) -> int:
-        return len(self.trials["trial"])
+    @property
+    def extents(self) -> Extents:
+        return Extents(self.clock["start"], self.clock["stop"], self.clock["period"], self.clock["marked"])
 
-    def as_frames(self, rate: float, place: object, scratch: Path) -> "Part":
-        """With `channels` in place of `samples`. `clock` gains `frames`, and `before`: how many precede the onset."""
-        epochs = self.matcher.layout.epochs
-        start, stop, onset = (self.clock[name] for name in ("start", "stop", "onset"))
+    @property
+    def onsets(self) -> np.ndarray:
+        """For each trial that was found; NaN if it is not known."""
+        onsets = self.found.onset.copy()
+        if "onset" in self.clock:
+            onsets[self.is_read] = self.clock["onset"]
+        return onsets
+
+    def as_frames(self, onset: np.ndarray, epochs: Epochs, rate: float, scratch: Path) -> "Part":
+        """With `channels` at `rate` in place of `samples`, and a frame on each `onset`."""
+        start = self.clock["start"]
+        stop = self.clock["stop"]
         period = np.nan_to_num(self.clock["period"], nan=1 / rate)
-        restarts = counts_from_zero(start, stop, period)
-        if epochs.onset_ms is not None:
-            usual = np.quantile(start[restarts], 0.5, method="lower") if restarts.any() else np.nan
-            most_start_alike = 2 * np.count_nonzero(abs(start - usual) < period) >= len(start)
-            lost_rows = restarts & (start - usual >= 0.98 * period) & most_start_alike
-            anchor = np.where(lost_rows, usual, start) + epochs.onset_ms / 1000
-        else:  # a first sample may come up to a period after the event that started its clock
-            anchor = np.where(restarts & ((start < 0) | (start >= 0.98 * period)), 0, start)
-        anchor = np.where(np.isnan(onset), anchor, onset)
-        if epochs.onset_ms is not None or epochs.window_ms:
-            onset = anchor
-        first, last = np.round((start - anchor) * rate), count_frames(stop - anchor, period, rate) - 1
         samples = self.samples
         if epochs.window_ms:
-            first, last = (np.full(len(start), round(edge * rate / 1000)) for edge in epochs.window_ms)
-            last = last - 1
-            since, until = anchor + first / rate - 1.5 * period, anchor + (last + 1) / rate + period
-            samples = {
-                name: s[(s.seconds > since[s.trial]) & (s.seconds < until[s.trial])] for name, s in samples.items()
-            }
-        first = np.where(np.isnan(onset), first, np.minimum(first, 0))
-        frames = np.maximum(last - first + 1, 1)
-        limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", place, LOWER_RATE)
-        grid = Grid(frames.astype(np.int64), anchor + first / rate, start, stop, period)
+            first = np.full(len(start), round(epochs.window_ms[0] * rate / 1000))
+            end = np.full(len(start), round(epochs.window_ms[1] * rate / 1000))
+            since = onset + first / rate - 1.5 * period
+            until = onset + end / rate + period
+            samples = {name: each.between(since, until) for name, each in samples.items()}
+        else:
+            first = np.round((start - onset) * rate)
+            end = count_frames(stop - onset, period, rate)
+        has_given_onset = ~np.isnan(self.clock["marked"]) | bool(epochs.window_ms) | (epochs.onset_ms is not None)
+        before = -np.where(has_given_onset, np.minimum(first, 0), first).astype(np.int64)
+        frames = np.maximum(before + end, 1)
+        limits.refuse_above(limits.FRAMES, frames.sum(), f"frames at {rate:g} Hz", self.found.path, LOWER_RATE)
+
+        grid = Grid(frames, onset - before / rate, start, stop, period)
         channels = {name: spool(resample(each, grid, rate), scratch) for name, each in samples.items() if len(frames)}
-        clock = self.clock | {"onset": onset, "frames": grid.frames, "before": -first.astype(np.int64)}
+        clock = self.clock | {"onset": onset, "frames": frames, "before": before}
         return replace(self, clock=clock, samples={}, channels=channels)
 
 
-def counts_from_zero(start: np.ndarray, stop: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """The trials on a clock that starts again with each: they reach its zero, or overlap others that nearly do."""
-    spanning = (start < 0.98 * period) & (stop >= 0)
-    near = spanning | ((start < np.minimum(LATE_START, (stop - start) / 4)) & (stop >= 0))
-    counts_from_one = not spanning.any() and (start < 1.5 * period).any()
-    if counts_from_one or not near.any():
-        return spanning
-    overlapping = (start < stop[near].max()) & (stop > start[near].min())
-    return overlapping if overlapping.sum() >= max(2, len(start) / 2) else spanning
+def pupil_values(
+    pupils: Columns, said: dict[str, Any], given: Given, told: Reading | None
+) -> tuple[Columns, Evidence, Reading]:
+    """Each eye's numbers with NaN for a lost sample, in the study's measure and unit; and what that rests on."""
+    evidence, reading, codes_by_eye = given.read_alone(list(pupils.values()), said, told)
+    values = {}
+    for (eye, pupil), codes in zip(pupils.items(), codes_by_eye, strict=True):
+        is_valid = np.full(len(pupil), not holds_only_codes(pupil)) if reading.signed else pupil > 0
+        if codes:
+            in_single_precision = np.array(codes, np.float32)
+            is_valid &= ~np.isin(pupil, [*codes, *in_single_precision])
+        pupil = np.where(is_valid, pupil, np.nan)
+        if reading.measure:
+            pupil = _CONVERSIONS[reading.measure](pupil)
+        values[eye] = pupil if reading.factor == 1 else pupil * reading.factor
+    some = np.concatenate([pupil[:: len(pupil) // _FOR_A_MEDIAN + 1] for pupil in values.values()])
+    some = np.sort(some[~np.isnan(some)])
+    return values, replace(evidence, size=float(some[len(some) // 2]) if len(some) else np.nan), reading

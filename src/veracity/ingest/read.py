@@ -7,15 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from veracity.describe.fact import Fact
+from veracity.describe.facts import Given
 from veracity.errors import VeracityError
 from veracity.ingest.features import read_features
-from veracity.ingest.gather import gather, usual_rate
-from veracity.ingest.labels import require_classes
+from veracity.ingest.gather import gather, require_trials, usual_rate
+from veracity.ingest.labels import LabelError, require_two_classes
+from veracity.ingest.parsing import Source
 from veracity.ingest.spool import SpooledChannel
-from veracity.ingest.workbooks import read_workbooks
 from veracity.io import limits
+from veracity.io.files import SETTINGS
 from veracity.io.layouts import Workbooks
-from veracity.io.settings import Recordings
 from veracity.io.settings_file import Settings, read_layout
 from veracity.params import Params
 from veracity.study.study import SIMULATED_MARKER, Study
@@ -33,11 +34,31 @@ def read_study(
     cache: Path | None = None,
     fallbacks: Mapping[str, Fact] | None = None,
 ) -> Study:
-    """Read the study that the folder's `study.yaml` describes, at `rate` frames a second or, if None, at its own.
+    """Read the study that a `study.yaml` describes. Nothing is cleaned.
 
-    Nothing is cleaned. Trials have the labels that `study.yaml` gives, if any. `labelled=True` insists on what training
-    needs, which is a label for each trial and two classes; with `labelled=False`, any trial may lack its label.
+    Parameters
+    ----------
+    folder
+        Where the recordings are.
+    rate
+        Frames a second; None for the tracker's own.
+    labelled
+        True insists on two classes, as training does. With False, a trial that lacks its label is kept.
+        By default the trials have the labels that `study.yaml` gives, if any.
+    settings
+        The path of the `study.yaml`, or its contents as a mapping. By default it is the one in `folder`.
+    cache
+        A folder that keeps what was parsed at a `rate`, so that another label or filter needs no parsing.
+    fallbacks
+        A saved model's facts. They stand in for those that would be worked out from the folder's other files.
 
+    Returns
+    -------
+    Study
+        Its `facts` say how the files were read, and its `dropped` which trials were left out and why.
+
+    Examples
+    --------
     >>> _ = Path("ann.csv").write_text("Trial,Time,Pupil\\n1,0,3.1\\n1,20,3.2\\n")
     >>> _ = Path("study.yaml").write_text(
     ...     "{layout: table, files: '{observer}.csv', time_unit: ms, columns: {trial: Trial, time: Time, left: Pupil}}"
@@ -60,43 +81,63 @@ def open_study(
     cache: Path | None = None,
     fallbacks: Mapping[str, Fact] | None = None,
 ) -> Iterator[tuple[Study, dict[str, SpooledChannel]]]:
-    """The study without its channels, and those, which wait under `scratch` or in the system's temporary folder."""
+    """As `read_study`, but the channels come apart, and wait under `scratch` or in the system's temporary folder."""
     if rate is not None and not 0 < rate <= limits.FASTEST_HZ:
         raise VeracityError(f"the rate is {rate:g} Hz, but must be above 0 and at most {limits.FASTEST_HZ:g}")
+    folder = Path(folder).expanduser()
     with TemporaryDirectory(dir=scratch) as spool:
         try:
-            opened = _read(Path(folder).expanduser(), rate, labelled, Path(spool).absolute(), settings)
+            if not folder.is_dir():
+                problem = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
+                raise VeracityError(f"{folder}: {problem}")
+            layout = read_layout(folder, settings)
+            if labelled and not layout.can_label:
+                needed = (
+                    "`labels`, the sheets of each class"
+                    if isinstance(layout, Workbooks)
+                    else "a `label` under `columns`, or `labels`"
+                )
+                raise LabelError(
+                    f"{settings if isinstance(settings, str | Path) else folder / SETTINGS}: training needs {needed}"
+                )
+            given = Given(layout.stated_facts, dict(fallbacks or {}))
+            has_labels = layout.has_labels if labelled is None else labelled
+            study, channels = _read(Source(folder, layout, given, rate, Path(spool).absolute(), has_labels), cache)
+            if labelled:
+                require_two_classes(study.trials["label"].unique(), folder)
         except OSError as error:
             raise VeracityError(printable(f"{error.filename or folder}: {error.strerror or error}")) from None
         except VeracityError as error:
             # Messages quote the user's files, and go to a terminal.
             raise type(error)(printable(str(error))) from None
-        yield opened
+        yield study, channels
 
 
-def _read(
-    folder: Path, rate: float | None, needs_classes: bool | None, scratch: Path, settings: Settings | None
-) -> tuple[Study, dict[str, SpooledChannel]]:
-    if not folder.is_dir():
-        problem = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
-        raise VeracityError(f"{folder}: {problem}")
-    layout = read_layout(folder, settings)
-    labelled = layout.has_labels if needs_classes is None else needs_classes
-    if isinstance(layout, Recordings):
-        from veracity.ingest.recordings import read_recordings  # a study of workbooks starts sooner without it
+def _read(source: Source, cache: Path | None) -> tuple[Study, dict[str, SpooledChannel]]:
+    folder = source.folder
+    layout = source.layout
+    parsed = source.parsed(cache)
+    require_trials(parsed.chosen, folder, parsed.notes)
+    rate = float(source.rate or usual_rate(parsed.parts, parsed.chosen, []))
+    parts = parsed.parts
+    notes = parsed.notes
+    for at, told in enumerate(parsed.told):
+        if parts[at].samples and len(told.onset):
+            parts[at] = parts[at].as_frames(told.onset, layout.epochs, rate, source.scratch)
+    for key in ("pupil.measure", "pupil.unit"):
+        said = {
+            part.evidence.said[key]
+            for part, told in zip(parts, parsed.told, strict=True)
+            if len(told.onset) and key in part.evidence.said
+        }
+        fact = parsed.facts.get(key)
+        if fact and len(said) > 1:
+            notes.append(f"{key}: {fact.evidence}. All are now in {fact.value}")
+        elif fact and said - {fact.value}:
+            notes.append(f"study.yaml: {key} is {fact.value}, though the files say {said.pop()}")
 
-        parts = read_recordings(folder, layout, rate, scratch, labelled=labelled)
-    else:
-        parts = [read_workbooks(folder, layout, labelled=labelled)]
-    rate = float(rate or usual_rate(parts, []))
-    for at, part in enumerate(parts):
-        parts[at] = part.as_frames(rate, folder, scratch) if part.samples else part
-    study, channels = gather(parts, layout, folder, rate)
-    classes = study.trials["label"].unique()
-    if needs_classes or (labelled and len(classes) > 1):
-        require_classes(classes, folder, named=bool(layout.labels))
+    study, channels = gather(parts, parsed.chosen, layout, folder, rate, parsed.facts, notes)
     if isinstance(layout, Workbooks):
-        features = read_features(folder, layout, study.trials, labelled=labelled) if layout.features else None
+        features = read_features(folder, layout, study.trials, labelled=source.labelled) if layout.features else None
         study = replace(study, features=features, recorded_rate=layout.rate)
-    study = replace(study, facts={key: Fact(value, "stated") for key, value in layout.stated_facts.items()})
     return replace(study, simulated=(folder / SIMULATED_MARKER).is_file()), channels

@@ -1,89 +1,114 @@
-"""A study's files of samples, read one observer at a time on several threads."""
+"""A study's files of samples, parsed one observer at a time on several threads."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from veracity.describe.jitter import with_steady_clock
-from veracity.describe.signs import Signs
+import numpy as np
+
+from veracity.describe.clocks import place_onsets
+from veracity.describe.facts import Given
+from veracity.errors import VeracityError
+from veracity.ingest.choosing import Chooser
 from veracity.ingest.cut import cut
-from veracity.ingest.labels import LabelError
+from veracity.ingest.finding import find_trials, uses_of_rows
 from veracity.ingest.part import LOWER_RATE, Part
+from veracity.ingest.settling import Told
 from veracity.ingest.sidefiles import SideFiles
+from veracity.ingest.steady import with_steady_clock
 from veracity.io import limits
-from veracity.io.files import SETTINGS
 from veracity.io.layouts import Tables
 from veracity.io.recording import Recording
 from veracity.io.settings import Recordings
-from veracity.io.sources import files_of, read_file
+from veracity.io.sources import read_file
 from veracity.io.threads import in_order
 
-SMALL_BYTES, SMALL_FILE_BYTES = 20_000_000, 500_000  # below either, threads cost more than they save
+SMALL_BYTES = 20_000_000  # below this, threads cost more than they save
+SMALL_FILE_BYTES = 500_000  # as they do below this for each file
 MOST_THREADS = 8  # each holds an observer's samples, and more only wait for the interpreter
 
+Job = tuple[Path, dict[str, str], dict[str, Told]]
 
-def read_recordings(
-    folder: Path, layout: Recordings, rate: float | None, scratch: Path, *, labelled: bool
-) -> list[Part]:
-    """The parts have frames at `rate`, spooled in `scratch`, or their samples if that is None."""
-    if labelled and not layout.can_label:
-        raise LabelError(f"{folder / SETTINGS}: training needs a `label` under `columns`, or `labels`")
-    files = files_of(folder, layout)
-    size = sum(path.stat().st_size for path in files)
-    cores = _cores() if size > SMALL_BYTES and size > SMALL_FILE_BYTES * len(files) else 1
-    reader = partial(_Reader, SideFiles(folder, layout), rate, scratch, labelled, max(cores // len(files), 1))
-    parts = reader(None).all(files, cores)
-    signed = sum((part.signs for part in parts), Signs()).signed
-    # One observer's values may all lie above a baseline, or hold enough garbage to pass for signed.
-    if any(part.signed != signed and len(part) for part in parts):
-        parts.clear()
-        parts = reader(signed).all(files, cores)
-    return parts
+
+@dataclass(frozen=True)
+class Parser:
+    """Its parts have frames at `rate`, spooled in `scratch`, or their samples if that is None."""
+
+    chooser: Chooser
+    given: Given
+    rate: float | None
+    scratch: Path
+    threads: int = 1  # for each file
+
+    @property
+    def layout(self) -> Recordings:
+        return self.chooser.layout
+
+    def parse(self, files: Mapping[Path, dict[str, str]], told: Mapping[Path, dict[str, Told]]) -> list[Part]:
+        """A part for each recording of these files, which come with the names in their paths."""
+        size = sum(path.stat().st_size for path in files)
+        is_large = size > SMALL_BYTES and size > SMALL_FILE_BYTES * len(files)
+        cores = _cores() if is_large else 1
+        parser = replace(self, threads=max(cores // len(files), 1))
+        jobs = [(path, in_path, told.get(path, {})) for path, in_path in files.items()]
+        parts: list[Part] = []
+        frames = 0
+        for more in parser._each(jobs, cores):
+            parts += more
+            frames += sum(int(part.clock["frames"].sum()) for part in more if self.rate)
+            limits.refuse_above(limits.FRAMES, frames, "frames or more", self.chooser.folder, LOWER_RATE)
+        return parts
+
+    def _each(self, jobs: list[Job], cores: int) -> Iterable[list[Part]]:
+        if cores > 1 and any(path.suffix.lower() == ".edf" for path, _, _ in jobs):
+            from veracity.parallel import RunParams, run_all  # SR Research's library reads one file in a process
+
+            return run_all(self._file, jobs, RunParams(device="cpu", workers=cores, scheduler=None), "")
+        return in_order(self._file, jobs, min(cores, len(jobs)))
+
+    def _file(self, job: Job) -> list[Part]:
+        path, in_path, told = job
+        notes: list[str] = []
+        parts = read_file(path, self.layout, lambda each: self._part(each, in_path, told), self.threads, notes)
+        if not any(len(part.found) for part in parts):
+            notes.append(f"{path.relative_to(self.chooser.folder).as_posix()} holds no trial")
+        parts[0].found.notes.extend(notes)
+        return parts
+
+    def _part(self, recording: Recording, in_path: dict[str, str], told_by_observer: dict[str, Told]) -> Part:
+        layout = self.layout
+        known = self.given.known("timestamps", [recording.facts])
+        timestamps = known.value if known else None
+        if isinstance(layout, Tables) or timestamps == "arrival":
+            row_an_eye = isinstance(layout, Tables) and bool(layout.columns.eye)
+            recording, timestamps = with_steady_clock(recording, timestamps, row_an_eye=row_an_eye)
+        recording = SideFiles(self.chooser.folder, layout).added_to(recording, in_path)
+        found, own = find_trials(recording, layout, in_path)
+        told = told_by_observer.get(found.identity)
+        reading = told.reading if told else None
+        is_readable = found.reason == ""
+        try:
+            part = cut(recording, layout, found, own, is_readable, self.given, reading)
+        except VeracityError:
+            # The fault may lie in a trial that is not wanted.
+            is_wanted = self.chooser.choose([found], is_whole=False)[0][0].reason == ""
+            if np.array_equal(is_wanted, is_readable):
+                raise
+            part = replace(cut(recording, layout, found, own, is_wanted, self.given, reading), is_filtered=True)
+        evidence = replace(
+            part.evidence, timestamps=timestamps if isinstance(layout, Tables) else timestamps or "exact"
+        )
+        part = replace(part, evidence=evidence, uses=uses_of_rows(found, layout))
+        if not self.rate:
+            return part
+        if told and np.array_equal(told.is_read, part.is_read):
+            return part.as_frames(told.onset, layout.epochs, self.rate, self.scratch)
+        clock = self.given.known("clock", [recording.facts])
+        onset = place_onsets(part.extents, layout.epochs, clock.value if clock else None)
+        return part.as_frames(onset, layout.epochs, self.rate, self.scratch)
 
 
 def _cores() -> int:
     from joblib import cpu_count
 
     return min(cpu_count(), MOST_THREADS)
-
-
-@dataclass(frozen=True)
-class _Reader:
-    side_files: SideFiles
-    rate: float | None
-    scratch: Path
-    labelled: bool
-    threads: int  # for each file
-    signed: bool | None
-
-    def all(self, files: dict[Path, dict[str, str]], cores: int) -> list[Part]:
-        parts, frames = list[Part](), 0
-        for more in self._each(files, cores):
-            parts += more
-            frames += sum(int(part.clock["frames"].sum()) for part in more if self.rate)
-            limits.refuse_above(limits.FRAMES, frames, "frames or more", self.side_files.folder, LOWER_RATE)
-        return parts
-
-    def _each(self, files: dict[Path, dict[str, str]], cores: int) -> Iterable[list[Part]]:
-        if cores > 1 and any(path.suffix.lower() == ".edf" for path in files):
-            from veracity.parallel import RunParams, run_all  # SR Research's library reads one file in a process
-
-            return run_all(self._file, list(files.items()), RunParams(device="cpu", workers=cores, scheduler=None), "")
-        return in_order(self._file, files.items(), min(cores, len(files)))
-
-    def _file(self, file: tuple[Path, dict[str, str]]) -> list[Part]:
-        (path, in_path), layout = file, self.side_files.layout
-        notes: list[str] = []
-        parts = read_file(path, layout, lambda recording: self._part(recording, in_path), self.threads, notes)
-        parts[0].notes.extend(notes)
-        if not any(len(part) or len(part.dropped["reason"]) for part in parts):
-            parts[0].notes.append(f"{path.relative_to(self.side_files.folder)} holds no trial")
-        return parts
-
-    def _part(self, recording: Recording, in_path: dict[str, str]) -> Part:
-        layout = self.side_files.layout
-        if isinstance(layout, Tables):
-            recording = with_steady_clock(recording, row_an_eye=bool(layout.columns.eye))
-        part = cut(recording, in_path, self.side_files, labelled=self.labelled, signed=self.signed)
-        return part.as_frames(self.rate, recording.path, self.scratch) if self.rate else part

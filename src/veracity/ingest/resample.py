@@ -25,6 +25,10 @@ class Samples:
     def __getitem__(self, rows: np.ndarray | slice) -> "Samples":
         return Samples(self.trial[rows], self.seconds[rows], self.values[rows])
 
+    def between(self, since: np.ndarray, until: np.ndarray) -> "Samples":
+        """Those that lie between their trial's two times."""
+        return self[(self.seconds > since[self.trial]) & (self.seconds < until[self.trial])]
+
     def bounds(self, trials: int) -> np.ndarray:
         """(trials + 1,) where each trial starts."""
         return np.searchsorted(self.trial, np.arange(trials + 1, dtype=self.trial.dtype))
@@ -46,7 +50,10 @@ class Grid:
 
 
 def count_frames(duration: np.ndarray, period: np.ndarray, rate: float) -> np.ndarray:
-    return np.floor(duration * rate + np.minimum(period * rate, 1) / 2 + 1e-4).astype(np.int64) + 1
+    """From a frame at 0 to the one nearest the last sample, which comes `duration` seconds later."""
+    half_a_step = np.minimum(period * rate, 1) / 2
+    last = np.floor(duration * rate + half_a_step + 1e-4)
+    return last.astype(np.int64) + 1
 
 
 def resample(samples: Samples, grid: Grid, rate: float) -> np.ndarray:
@@ -54,12 +61,18 @@ def resample(samples: Samples, grid: Grid, rate: float) -> np.ndarray:
     bounds = samples.bounds(len(grid.frames))
     work = np.cumsum(np.diff(bounds) + grid.frames)
     batches = np.split(np.arange(len(work)), np.flatnonzero(np.diff(work // BATCH_SAMPLES)) + 1)
-    return np.concatenate([_resample_batch(samples[bounds[b[0]] : bounds[b[-1] + 1]], grid, b, rate) for b in batches])
+    frames = []
+    for batch in batches:
+        own = samples[bounds[batch[0]] : bounds[batch[-1] + 1]]
+        frames.append(_resample_batch(own, grid, batch, rate))
+    return np.concatenate(frames)
 
 
 def _resample_batch(samples: Samples, grid: Grid, batch: np.ndarray, rate: float) -> np.ndarray:
     """From here on, time is in frames along one axis that holds all the trials."""
-    lengths, steps, origin = grid.frames[batch], grid.period[batch] * rate, grid.origin[batch]
+    lengths = grid.frames[batch]
+    steps = grid.period[batch] * rate
+    origin = grid.origin[batch]
     samples = samples[~np.isnan(samples.values)]
     if not len(samples.values):
         return np.full(lengths.sum(), np.nan)
@@ -70,13 +83,16 @@ def _resample_batch(samples: Samples, grid: Grid, batch: np.ndarray, rate: float
     at = np.repeat(starts, counts) + (samples.seconds - np.repeat(origin, counts)) * rate
     step = np.repeat(steps, counts)
     joined = np.append(np.diff(at) < GAP * step[1:], False)
-    frames, faster = np.full(len(owner), np.nan), steps < 1 - SAME_RATE
+    frames = np.full(len(owner), np.nan)
+    faster = steps < 1 - SAME_RATE
     if not faster.all():
         frames = _pick(at, samples.values, joined, interpolate=steps[owner] > 1 + SAME_RATE)
     if faster.any():
-        first, last = (starts + (edge[batch] - origin) * rate for edge in (grid.start, grid.stop))
+        first = starts + (grid.start[batch] - origin) * rate
+        last = starts + (grid.stop[batch] - origin) * rate
         seen = _mostly_seen(at, joined, step, first[owner], (last + steps)[owner])
-        frames = np.where(faster[owner], np.where(seen, _low_pass(at, samples.values, len(owner)), np.nan), frames)
+        filtered = np.where(seen, _low_pass(at, samples.values, len(owner)), np.nan)
+        frames = np.where(faster[owner], filtered, frames)
     return frames[ranges(starts, lengths)]
 
 
@@ -84,7 +100,8 @@ def _pick(at: np.ndarray, pupil: np.ndarray, joined: np.ndarray, interpolate: np
     """Each frame's nearest sample, or the line between its two. `joined`: no gap follows the sample."""
     frame = np.arange(len(interpolate))
     following = np.searchsorted(at, frame, side="right")
-    before, after = np.maximum(following - 1, 0), np.minimum(following, len(at) - 1)
+    before = np.maximum(following - 1, 0)
+    after = np.minimum(following, len(at) - 1)
     nearest = np.where(frame - at[before] <= at[after] - frame, before, after)
     distance = np.abs(at[nearest] - frame)
     between = joined[before] & (following > 0)
@@ -102,10 +119,12 @@ def _low_pass(at: np.ndarray, pupil: np.ndarray, length: int) -> np.ndarray:
     past = at - whole
     firsts = np.flatnonzero(np.diff(whole, prepend=-1))
     # The weights are cubics in `past`, so a frame's samples count only through four sums.
-    powers = (past, square := past * past, square * past)
+    square = past * past
+    powers = (past, square, square * past)
     of_values = [np.add.reduceat(each, firsts) for each in (pupil, *(pupil * power for power in powers))]
     of_ones = [np.diff(firsts, append=len(at)), *(np.add.reduceat(power, firsts) for power in powers)]
-    total, weight = np.zeros(length), np.zeros(length)
+    total = np.zeros(length)
+    weight = np.zeros(length)
     for sums, (s0, s1, s2, s3) in ((total, of_values), (weight, of_ones)):
         splines = (s0 - 3 * s1 + 3 * s2 - s3, 4 * s0 - 6 * s2 + 3 * s3, s0 + 3 * s1 + 3 * s2 - 3 * s3, s3)
         for shift, spline in enumerate(splines, -1):
@@ -118,11 +137,14 @@ def _mostly_seen(
 ) -> np.ndarray:
     """Whether stretches of valid samples fill half of the frame's time between its trial's `first` and `last`."""
     ends = np.flatnonzero(~joined)
-    since, until = at[np.append(0, ends[:-1] + 1)], at[ends] + np.minimum(step[ends], 1)
+    since = at[np.append(0, ends[:-1] + 1)]
+    until = at[ends] + np.minimum(step[ends], 1)
     lasted = np.cumsum(until - since)
     edges = np.column_stack([since, until]).ravel()
     seen = np.column_stack([lasted - (until - since), lasted]).ravel()
     # A hair late, so that a gap which starts or ends exactly on a frame falls one way at any sampling rate.
     centre = np.arange(len(first)) + 0.01
-    start, end = np.maximum(centre - 0.5, first), np.minimum(centre + 0.5, last)
-    return (end > start) & (np.interp(end, edges, seen) - np.interp(start, edges, seen) >= 0.499 * (end - start))
+    start = np.maximum(centre - 0.5, first)
+    end = np.minimum(centre + 0.5, last)
+    filled = np.interp(end, edges, seen) - np.interp(start, edges, seen)
+    return (end > start) & (filled >= 0.499 * (end - start))

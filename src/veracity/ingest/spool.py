@@ -25,6 +25,10 @@ def spool(frames: np.ndarray, folder: Path) -> Spooled:
     return path
 
 
+def unspool(frames: Spooled) -> np.ndarray:
+    return np.fromfile(frames) if isinstance(frames, Path) else frames
+
+
 @dataclass(frozen=True)
 class SpooledChannel:
     """One channel of a study, still in the parts that it was read in. The arrays have an entry for each trial."""
@@ -39,11 +43,12 @@ class SpooledChannel:
     def __getitem__(self, stretch: slice) -> np.ndarray:
         """The frames of some whole trials."""
         start, stop, _ = stretch.indices(self.size)
-        values, trials = np.full(stop - start, np.nan), np.arange(*np.searchsorted(self.start_in_study, [start, stop]))
+        values = np.full(stop - start, np.nan)
+        trials = np.arange(*np.searchsorted(self.start_in_study, [start, stop]))
         trials = trials[np.argsort(self.part[trials], kind="stable")]
         for own in np.split(trials, np.flatnonzero(np.diff(self.part[trials])) + 1):
             if (source := self.parts[self.part[own[0]]]) is not None:
-                held, frames = np.fromfile(source) if isinstance(source, Path) else source, self.frames[own]
+                frames = self.frames[own]
                 places = ranges(self.start_in_study[own] - start, frames)
-                values[places] = held[ranges(self.start_in_part[own], frames)]
+                values[places] = unspool(source)[ranges(self.start_in_part[own], frames)]
         return values

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from veracity.describe.jitter import slow_steps
 from veracity.errors import VeracityError
 from veracity.ingest.resample import GAP
 from veracity.io import limits
-from veracity.io.columns import PER_SECOND
-from veracity.study.study import EYES
+from veracity.io.recording import EYES
+from veracity.io.units import PER_SECOND
+from veracity.sequences import ranges
 
 REUSED = "If the name is used for two trials, list the columns that tell them apart in `columns.trial`"
 _TRACKERS_HZ = np.array([20, 25, 30, 40, 50, 60, 72, 90, 100, 120, 133, 150, 200, 240, 300, 500, 600, 1000, 1200, 2000])
+_LONG_RUN = 20  # rows
+_NOW_AND_THEN = 0.02  # of the timestamps
+_NEIGHBOURS = 4  # rows
 
 Fault = Callable[[int, int, str], VeracityError]  # from a row, its trial, and what the clock does there
 
@@ -36,12 +41,16 @@ class Stream:
         """For each sample but the last, whether the next is in the same trial."""
         return self.trial[1:] == self.trial[:-1]
 
+    def by_time(self) -> "Stream":
+        is_sorted = (np.diff(self.time)[self.within] >= 0).all()
+        return self if is_sorted else self.take(np.lexsort((self.time, self.trial)))
+
 
 def put_in_order(stream: Stream, per_second: float, fault: Fault) -> Stream:
     """Sorted by time within each trial, with one sample for each timestamp."""
     if (stream.within & (stream.time[1:] < stream.time[:-1])).any():
         _refuse_restarts(stream, fault)
-        stream = stream.take(np.lexsort((stream.time, stream.trial)))
+        stream = stream.by_time()
     repeated = stream.within & (stream.time[1:] == stream.time[:-1])
     return _merge_repeats(stream, repeated, per_second, fault) if repeated.any() else stream
 
@@ -49,9 +58,12 @@ def put_in_order(stream: Stream, per_second: float, fault: Fault) -> Stream:
 def extents(stream: Stream, trials: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each trial's first and last time, which are NaN if it has no row, and its number of rows."""
     bounds = np.searchsorted(stream.trial, np.arange(trials + 1, dtype=stream.trial.dtype))
-    counts, first, last = np.diff(bounds), np.full(trials, np.nan), np.full(trials, np.nan)
+    counts = np.diff(bounds)
+    first = np.full(trials, np.nan)
+    last = np.full(trials, np.nan)
     if (filled := counts > 0).any():
-        first[filled], last[filled] = (end.reduceat(stream.time, bounds[:-1][filled]) for end in (np.fmin, np.fmax))
+        first[filled] = np.fmin.reduceat(stream.time, bounds[:-1][filled])
+        last[filled] = np.fmax.reduceat(stream.time, bounds[:-1][filled])
     return first, last, counts
 
 
@@ -62,13 +74,39 @@ def sampling_periods(stream: Stream, trials: int) -> np.ndarray:
     if not len(steps) or steps.max() < GAP * steps.min():
         first, last, counts = extents(stream, trials)
         return (last - first) / np.where(counts > 1, counts - 1, np.nan)
-    trial, adjacent = stream.trial[1:][within], np.abs(np.diff(stream.row))[within] == 1
+    trial = stream.trial[1:][within]
+    adjacent = np.abs(np.diff(stream.row))[within] == 1
     # Where most samples are empty cells, the usual step skips some. The step to the next row does not.
-    telling = adjacent | (np.bincount(trial, adjacent, trials) < 0.1 * np.bincount(trial, minlength=trials))[trial]
+    has_few_adjacent = 10 * np.bincount(trial, adjacent, trials) < np.bincount(trial, minlength=trials)
+    telling = adjacent | has_few_adjacent[trial]
     median = pd.Series(steps[telling]).groupby(trial[telling]).median().reindex(range(trials)).to_numpy()
     single = steps < GAP * median[trial]
     with np.errstate(invalid="ignore"):
         return np.bincount(trial, steps * single, trials) / np.bincount(trial, single, trials)
+
+
+def with_slow_stretches_filled(stream: Stream, period: np.ndarray) -> Stream:
+    """Where samples were logged more slowly than at their trial's `period`, with more on the lines between them."""
+    steps = np.diff(stream.time)
+    is_long = steps >= GAP * np.fmin.reduce(period, initial=np.inf)
+    is_long &= stream.within
+    if not is_long.any():
+        return stream
+    is_long[is_long] = steps[is_long] >= GAP * period[stream.trial[1:][is_long]]
+    slow = slow_steps(steps, is_long)
+    if not len(slow):
+        return stream
+    pieces = np.round(steps[slow] / period[stream.trial[slow]]).astype(np.int64)
+    before = np.repeat(slow, pieces - 1)
+    share = ranges(np.ones_like(pieces), pieces - 1) / np.repeat(pieces, pieces - 1)
+
+    def filled(values: np.ndarray) -> np.ndarray:
+        between = values[before] + share * (values[before + 1] - values[before])
+        return np.insert(values, before + 1, between)
+
+    row = np.insert(stream.row, before + 1, stream.row[before])
+    trial = np.insert(stream.trial, before + 1, stream.trial[before])
+    return Stream(row, trial, filled(stream.time), {name: filled(values) for name, values in stream.channels.items()})
 
 
 def require_plausible(period: float, unit: str | None, place: str) -> None:
@@ -93,12 +131,15 @@ def refuse_jumps(stream: Stream, trials: int, longest_gap: float, fault: Fault) 
     advice = f"{REUSED}; if samples were lost, raise `longest_gap`"
     jumps = [(int(at), advice) for at in np.flatnonzero(pause > longest_gap)[:1]]
     first, last, counts = extents(stream, trials)
-    order, starts = np.argsort(first), np.cumsum(counts) - counts
-    outer, inner = order[:-1], order[1:]
-    nested = (first[outer] < first[inner]) & (last[inner] < last[outer])
-    for a, b in zip(outer[nested], inner[nested], strict=True):
-        at = starts[a] + np.searchsorted(stream.time[starts[a] : starts[a] + counts[a]], first[b])
-        if stream.time[at] > last[b] > first[b]:
+    starts = np.cumsum(counts) - counts
+    order = np.argsort(first)
+    earlier = order[:-1]
+    later = order[1:]
+    is_nested = (first[earlier] < first[later]) & (last[later] < last[earlier])
+    for outer, inner in zip(earlier[is_nested], later[is_nested], strict=True):
+        times = stream.time[starts[outer] : starts[outer] + counts[outer]]
+        at = starts[outer] + np.searchsorted(times, first[inner])
+        if stream.time[at] > last[inner] > first[inner]:
             jumps.append((int(at) - 1, REUSED))
     if jumps:
         at, advice = jumps[-1]
@@ -109,8 +150,9 @@ def _refuse_restarts(stream: Stream, fault: Fault) -> None:
     """A few long runs of rows that cover the same time are a restart. Shuffled rows make many short runs."""
     back = stream.within & (np.diff(stream.time) < 0)
     woven = stream.within & (np.diff(np.lexsort((stream.time, stream.trial))) != 1)
-    backs, weaves = (np.bincount(stream.trial[1:], mask) for mask in (back, woven))
-    restarted = (weaves > 20 * backs) & (backs > 0)
+    backs = np.bincount(stream.trial[1:], back)
+    weaves = np.bincount(stream.trial[1:], woven)
+    restarted = (weaves > _LONG_RUN * backs) & (backs > 0)
     if restarted.any():
         at = int((back & restarted[stream.trial[1:]]).argmax()) + 1
         raise fault(stream.row[at], stream.trial[at], f"starts again. {REUSED}")
@@ -125,8 +167,10 @@ def _merge_repeats(stream: Stream, repeated: np.ndarray, per_second: float, faul
     merged = Stream(stream.row[firsts], stream.trial[firsts], stream.time[firsts], means)
     clash = np.logical_or.reduce([lows[eye] < highs[eye] for eye in EYES if eye in lows])
     steps = np.diff(merged.time)[merged.within]
-    if clash.mean() < 0.02 or (len(steps) and np.median(steps) <= 1.001e-3):
-        clash &= np.maximum.reduceat(stream.row, firsts) - np.minimum.reduceat(stream.row, firsts) > 4
+    is_coarse = len(steps) > 0 and np.median(steps) <= 1.001e-3
+    if is_coarse or clash.mean() < _NOW_AND_THEN:
+        rows_apart = np.maximum.reduceat(stream.row, firsts) - np.minimum.reduceat(stream.row, firsts)
+        clash &= rows_apart > _NEIGHBOURS
     if clash.any():
         at = firsts[clash.argmax()] + 1
         problem = f"gives {stream.time[at] * per_second:.15g} for two samples"

@@ -1,32 +1,37 @@
 """A workbook for each eye, a sheet for each stimulus and a column for each observer."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from veracity.describe.signs import Signs, without_marks
+from veracity.describe.clocks import place_onsets
+from veracity.describe.facts import Given
 from veracity.errors import VeracityError
-from veracity.ingest.labels import REASONS, LabelError, Matcher, label_of
-from veracity.ingest.part import Part
-from veracity.ingest.resample import Samples, ranges
+from veracity.ingest.found import Chosen, Columns, Found
+from veracity.ingest.labels import REASONS, Matcher, label_of, rules_of
+from veracity.ingest.part import Part, pupil_values
+from veracity.ingest.resample import Samples
+from veracity.ingest.settling import Told
 from veracity.io import limits
-from veracity.io.columns import Coded
 from veracity.io.files import SETTINGS, find_file
 from veracity.io.layouts import Workbooks
 from veracity.io.names import key, natural, unify
+from veracity.io.recording import EYES
 from veracity.io.spreadsheet import read_sheets
 from veracity.io.workbook import read_observers
-from veracity.study.study import EYES
+from veracity.sequences import ranges
 from veracity.text import listed
 
 # Keyed by observer and sheet.
 Traces = dict[tuple[str, str], np.ndarray]
 
 
-def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
-    if labelled and not layout.labels:
-        raise LabelError(f"{folder / SETTINGS}: training needs `labels`, the sheets of each class")
+def parse_workbooks(
+    folder: Path, layout: Workbooks, given: Given, told: Told | None, rate: float | None, scratch: Path
+) -> Part:
+    """Every trial, with frames at `rate`, spooled in `scratch`, or with its samples if that is None."""
     notes: list[str] = []
     paths = {eye: find_file(folder, name) for eye in EYES if (name := getattr(layout, eye))}
     if len(set(paths.values())) < len(paths):
@@ -35,39 +40,53 @@ def read_workbooks(folder: Path, layout: Workbooks, *, labelled: bool) -> Part:
     if len(eyes) == 2 and not eyes["left"].keys() & eyes["right"].keys():
         raise VeracityError(f"{listed(paths.values())}: no sheet and observer's name is in both workbooks")
     names = sorted(set().union(*eyes.values()), key=lambda name: (natural(name[0]), natural(name[1])))
-    limits.refuse_above(limits.TRIALS, len(names), "trials", folder)
+    count = len(names)
+    limits.refuse_above(limits.TRIALS, count, "trials", folder)
 
-    trials, matcher = pd.DataFrame(names, columns=["observer", "stimulus"]), Matcher(layout)
-    trials["trial"], trials["label"] = trials["stimulus"], matcher.classify(Coded.of(trials["stimulus"]), folder)
-    trials["label"] = trials["label"].astype(str)
-    reason = left_out(trials, matcher)
-    trials, dropped = trials[reason == ""].reset_index(drop=True), trials.assign(reason=reason)[reason != ""]
-    names = list(zip(trials["observer"], trials["stimulus"], strict=True))
-    if labelled and (unlabelled := trials["label"] == "").any():
-        name = names[unlabelled.argmax()]
-        path = next(paths[eye] for eye in eyes if name in eyes[eye])
-        label_of(name[1], layout.labels, f"{path}, sheet {name[1]!r}", required=True)
-
+    found = Found(np.full(count, "", object), np.full(count, np.nan), path=next(iter(paths.values())), notes=notes)
+    found.captured["observer"] = np.array([observer for observer, _ in names], object)
+    found.captured["stimulus"] = np.array([sheet for _, sheet in names], object)
     traces = {eye: [eyes.get(eye, {}).get(name, np.empty(0)) for name in names] for eye in EYES}
-    lengths = np.array([[len(trace) for trace in traces[eye]] for eye in EYES], int)
-    trials["has_left"], trials["has_right"] = lengths > 0
-    stop = (lengths.max(axis=0) - 1) / layout.rate
-    clock = pd.DataFrame({"stop": stop}).assign(start=0.0, period=1 / layout.rate, onset=np.nan, file=folder)
-    pupils = [np.concatenate([np.empty(0), *traces[eye]]) for eye in EYES]
-    signs, samples = sum(map(Signs.of, pupils), Signs()), {}
-    for eye, pupil, counts in zip(EYES, pupils, lengths, strict=True):
-        trial, pupil = np.repeat(np.arange(len(counts)), counts), without_marks(pupil, signed=signs.signed)
-        samples[eye] = Samples(trial, ranges(np.zeros_like(counts), counts) / layout.rate, pupil)
-    kept, times, gone = ({name: table[name].to_numpy() for name in table} for table in (trials, clock, dropped))
-    return Part(kept, times, samples, gone, matcher, signs, signs.signed, notes)
+    lengths = {eye: np.array([len(trace) for trace in traces[eye]]) for eye in EYES}
+    pupils, evidence, reading = pupil_values(
+        {eye: np.concatenate(traces[eye]) for eye in EYES}, {}, given, told.reading if told else None
+    )
+
+    stop = (np.maximum(*lengths.values()) - 1) / layout.rate
+    clock = {"start": np.zeros(count), "stop": stop, "stopped": stop, "marked": found.onset}
+    clock["period"] = np.full(count, 1 / layout.rate)
+    samples = {}
+    for eye, counts in lengths.items():
+        seconds = ranges(np.zeros_like(counts), counts) / layout.rate
+        samples[eye] = Samples(np.repeat(np.arange(count), counts), seconds, pupils[eye])
+        clock[f"has_{eye}"] = counts > 0
+    part = Part(found, np.ones(count, bool), clock, replace(evidence, timestamps="exact"), reading, samples)
+    if not rate:
+        return part
+    onset = told.onset if told else place_onsets(part.extents, layout.epochs, "trial")
+    return part.as_frames(onset, layout.epochs, rate, scratch)
 
 
-def left_out(trials: pd.DataFrame, matcher: Matcher) -> np.ndarray:
+def choose_sheets(recordings: Sequence[Found], layout: Workbooks, *, labelled: bool) -> tuple[list[Chosen], list[str]]:
+    """What becomes of the workbooks' trials, and notes."""
+    (found,) = recordings
+    matcher = Matcher(layout)
+    sheets = found.captured["stimulus"]
+    names = found.captured | {"trial": sheets, "label": matcher.classify(sheets, found.path)}
+    reason = left_out(names, matcher)
+    is_unlabelled = (names["label"] == "") & (reason == "")
+    if labelled and is_unlabelled.any():
+        sheet = sheets[is_unlabelled.argmax()]
+        label_of(sheet, layout.labels, f"{found.path}, sheet {sheet!r}", required=True)
+    return [Chosen(names, reason)], matcher.unmatched()
+
+
+def left_out(names: Columns, matcher: Matcher) -> np.ndarray:
     """For each trial, the reason that `keep` or `exclude` gives to leave it out, or ""."""
-    named = trials.assign(**{"observer/trial": trials["observer"] + "/" + trials["trial"]})
-    reason = np.full(len(trials), "", object)
-    for section, name in matcher.rules():
-        reason[matcher.leaves_out(section, name, Coded.of(named[name])) & (reason == "")] = REASONS[section]
+    names = names | {"trial": names["stimulus"], "observer/trial": names["observer"] + "/" + names["stimulus"]}
+    reason = np.full(len(names["trial"]), "", object)
+    for section, name, _ in rules_of(matcher.layout):
+        reason[matcher.leaves_out(section, name, names[name]) & (reason == "")] = REASONS[section]
     return reason
 
 

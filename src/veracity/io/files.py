@@ -1,7 +1,10 @@
 """Find a study's files, whichever system its `study.yaml` was written on."""
 
 import glob
+import os
 import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from veracity.errors import VeracityError
@@ -16,9 +19,12 @@ NOT = "!"  # before a pattern of `files`: what it fits is taken out again
 
 
 def look_up(folder: Path, name: str) -> Path | None:
+    """The file of this name, in whatever case. A link that leads nowhere is refused."""
     path = folder / name.replace("\\", "/")
     if path.is_file():
         return path
+    if _dangles(path):
+        raise _out_of_reach(path)
     siblings = path.parent.iterdir() if path.parent.is_dir() else []
     others = [other for other in siblings if other.name.casefold() == path.name.casefold()]
     return others[0] if len(others) == 1 and others[0].is_file() else None
@@ -35,6 +41,7 @@ def find_file(folder: Path, name: str) -> Path:
 def find_files(folder: Path, patterns: list[str]) -> dict[Path, dict[str, str]]:
     """Each file, with the names that placeholders such as `{observer}` pick out of its path."""
     paths: dict[Path, str] = {}
+    left_out = [pattern.removeprefix(NOT) for pattern in patterns if pattern.startswith(NOT)]
     for pattern in patterns:
         _require_inside(folder, pattern.removeprefix(NOT))
         if pattern.startswith(NOT):
@@ -42,7 +49,11 @@ def find_files(folder: Path, patterns: list[str]) -> dict[Path, dict[str, str]]:
                 paths.pop(path, None)
             continue
         named = look_up(folder, pattern)
-        found = [named] if named else _glob(folder, re.sub(PLACEHOLDER, "?*", pattern))
+        wildcards = re.sub(PLACEHOLDER, "?*", pattern)
+        found = [named] if named else _glob(folder, wildcards)
+        for obstacle in () if named else _obstacles(folder, wildcards):
+            if not any(_covers(other, obstacle.relative_to(folder)) for other in left_out):
+                raise _out_of_reach(obstacle, f", or leave it out with a pattern after {NOT} in `files`")
         if not found:
             raise VeracityError(f"{folder}: no file matches {pattern!r}, which study.yaml names in `files`")
         paths |= dict.fromkeys(found, pattern)
@@ -59,12 +70,24 @@ def find_beside(folder: Path, path: Path, pattern: str, names: dict[str, str]) -
     _require_inside(folder, pattern)
     filled = re.sub(PLACEHOLDER, lambda role: glob.escape(names.get(role[1], role[0])), pattern)
     for parent in path.parents[: len(path.relative_to(folder).parts)]:
-        found = [named] if (named := look_up(parent, filled)) else sorted(_glob(parent, filled))
+        named = look_up(parent, filled)
+        found = [named] if named else sorted(_glob(parent, filled))
+        if not found and (obstacle := next(_obstacles(parent, filled), None)):
+            raise _out_of_reach(obstacle)
         if len(found) > 1:
             raise VeracityError(f"{path}: {pattern!r} must pick one file for it, but picks {listed(found, 3)}")
         if found:
             return found[0]
     raise VeracityError(f"{path}: no file {filled!r}, which study.yaml names, lies beside it or in a folder above")
+
+
+def walk(folder: Path, without: Path) -> Iterator[Path]:
+    """Every file under `folder`, through links too, but for those in hidden folders and in the one left `without`."""
+    seen = {without.resolve()}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name).resolve() not in seen]
+        yield from (Path(parent, name) for name in names)
 
 
 def stem(path: Path) -> str:
@@ -101,10 +124,63 @@ def _glob(folder: Path, pattern: str) -> list[Path]:
     return [
         path
         for path in matches
-        if path.is_file()
-        and path.name != SETTINGS
-        and not any(part.startswith(("~$", ".")) for part in path.relative_to(folder).parts)
+        if path.is_file() and path.name != SETTINGS and not _is_hidden(path.relative_to(folder))
     ]
+
+
+def _is_hidden(relative: Path) -> bool:
+    return any(part.startswith(("~$", ".")) for part in relative.parts)
+
+
+def _obstacles(folder: Path, pattern: str) -> Iterator[Path]:
+    """What a glob passes over in silence: folders on its way that cannot be read, and links that lead nowhere."""
+    parts = _parts(pattern)
+    for depth, part in enumerate(parts):
+        is_last = depth == len(parts) - 1
+        for parent in sorted(folder.glob("/".join(parts[:depth]))) if depth else [folder]:
+            if _is_hidden(parent.relative_to(folder)) or not parent.is_dir():
+                continue
+            if not os.access(parent, os.R_OK | os.X_OK):
+                yield parent
+                continue
+            with os.scandir(parent) as entries:
+                fitting = [each for each in entries if fnmatchcase(each.name.lower(), part.lower())]
+            for entry in sorted(fitting, key=lambda each: each.name):
+                if _is_hidden(Path(entry.name)) or not (entry.is_symlink() or entry.is_dir()):
+                    continue
+                path = Path(entry.path)
+                could_be_meant = is_last or not path.suffix  # on the way, only a folder is
+                is_closed = not is_last and entry.is_dir() and not os.access(path, os.R_OK | os.X_OK)
+                if is_closed or (could_be_meant and _dangles(path)):
+                    yield path
+
+
+def _covers(pattern: str, relative: Path) -> bool:
+    """Whether the pattern fits this path, or what lies under it."""
+    parts = _parts(pattern)
+    leading = "/".join(parts[: len(relative.parts)])
+    anywhere = "/".join(parts).replace("**/", "*")
+    is_whole = all(part in ("*", "**") for part in parts[len(relative.parts) :])
+    return fnmatchcase(relative.as_posix(), anywhere) or (is_whole and fnmatchcase(relative.as_posix(), leading))
+
+
+def _parts(pattern: str) -> tuple[str, ...]:
+    return Path(pattern.replace("\\", "/")).parts
+
+
+def _dangles(path: Path) -> bool:
+    return path.is_symlink() and not path.exists()
+
+
+def _out_of_reach(path: Path, or_else: str = "") -> VeracityError:
+    if not _dangles(path):
+        return VeracityError(f"{path}: this folder cannot be read, and may hold recordings. Allow reading it{or_else}")
+    target = path.readlink()
+    if "annex" in target.parts:
+        return VeracityError(
+            f"{path}: its content has not been fetched. Run `datalad get` or `git annex get` on it{or_else}"
+        )
+    return VeracityError(f"{path}: this is a link to {target}, which does not exist. Mend it{or_else}")
 
 
 def _in_any_case(suffix: re.Match[str]) -> str:

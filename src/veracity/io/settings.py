@@ -126,6 +126,10 @@ class Layout(Section):
     def has_labels(self) -> bool:
         return bool(self.labels)
 
+    @property
+    def can_label(self) -> bool:
+        return self.has_labels
+
     def is_role(self, name: str) -> bool:
         """Whether this key of `keep` or `exclude` is one of the trials' own names, and not just a column's."""
         return name in ("observer", "trial", "observer/trial", "stimulus", "label")
@@ -155,10 +159,6 @@ class Recordings(Layout):
     @property
     def has_labels(self) -> bool:
         return bool(self.labels) or self.states("label")
-
-    @property
-    def can_label(self) -> bool:
-        return self.has_labels
 
     @property
     def values(self) -> list[str]:

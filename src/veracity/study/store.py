@@ -14,10 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from veracity.describe.fact import Fact
+from veracity.sequences import ranges
 from veracity.study.study import EYES, FRAMES_AT_ONCE, NAMES, Study
 
 _KEY = b"veracity"
 _TABLES = ("dropped", "features")
+_USUAL_COLUMNS = 16  # a table with more is written in shorter batches
 _ROW = "row"  # the table's index: a trial's row in the study as it was read
 
 
@@ -28,7 +30,8 @@ def save_study(study: Study, path: Path, channels: Mapping[str, Any] | None = No
     columns |= {name: pa.array(column) for name, column in study.trials.items()}
     about = {each.name: getattr(study, each.name) for each in fields(study) if each.name != "trials"}
     about |= {name: None if about[name] is None else about[name].to_dict("tight") for name in _TABLES}
-    metadata, offsets = {_KEY: json.dumps(about | {"channels": list(channels)})}, study.offsets
+    metadata = {_KEY: json.dumps(about | {"channels": list(channels)})}
+    offsets = study.offsets
 
     def table(rows: slice, frames: slice) -> pa.Table:
         starts = offsets[rows.start : rows.stop + 1] - frames.start
@@ -55,7 +58,9 @@ def load_study(path: Path, channels: Collection[str] | None = None, dtype: type 
 
 def hash_trials(study: Study) -> str:
     """Equal for two studies when their trials and feature tables are."""
-    digest, offsets = hashlib.sha256(json.dumps(study.trials[list(NAMES)].to_numpy().tolist()).encode()), study.offsets
+    names = study.trials[list(NAMES)].to_numpy().tolist()
+    digest = hashlib.sha256(json.dumps(names).encode())
+    offsets = study.offsets
     for eye in EYES:
         for rows, frames in _batches(offsets):
             # Single precision hides the last digit, in which processors may differ. A bar ends each trial.
@@ -69,26 +74,39 @@ def hash_trials(study: Study) -> str:
 
 
 def save_samples(study: Study, path: Path) -> None:
-    """One tidy table, for R and the like: a row a frame, with all that is known of its trial."""
-    described = [name for name in (*NAMES, "source", "block", "order", "baseline") if name in study.trials]
-    trials = pa.Table.from_pandas(study.trials[[*described, *study.covariates]], preserve_index=False)
+    """One tidy table, for R and the like: a row a frame, with all that is known of its trial.
 
-    def table(rows: slice, _: slice) -> pa.Table:
-        part = study[rows]
-        # As codes, a name is not copied for each of its frames.
-        columns = {
-            name: (column.dictionary_encode() if name in NAMES else column).take(part.owners)
-            for name, column in zip(trials.column_names, trials[rows].columns, strict=True)
-        }
-        frames = {"time_ms": part.from_onset * 1000 / study.rate, **part.channels}
-        return pa.table(columns | {name: pa.array(values, from_pandas=True) for name, values in frames.items()})
+    An eye that was not recorded is empty, whatever cleaning put in its place, and has no column if it never was.
+    """
+    own = [name for name in (*NAMES, "source", "block", "order", "baseline") if name in study.trials]
+    described = list(dict.fromkeys([*own, *study.covariates, *study.variables]))
+    trials = pa.Table.from_pandas(study.trials[described], preserve_index=False)
+    channels = [name for name in study.channels if name not in EYES or study.trials[f"has_{name}"].any()]
 
-    _write((table(*batch) for batch in _batches(study.offsets)), path, [*trials.column_names, "time_ms"])
+    def table(rows: slice, frames: slice) -> pa.Table:
+        part = study.trials.iloc[rows]
+        lengths = part["frames"].to_numpy(np.int64)
+        owners = np.repeat(np.arange(len(part), dtype=np.int32), lengths)
+        columns = {}
+        for name, column in zip(described, trials[rows].columns, strict=True):
+            is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+            # As codes, a name is not copied for each of its frames.
+            columns[name] = (column.dictionary_encode() if is_text else column).take(owners)
+        columns["time_ms"] = pa.array(ranges(-part["onset"].to_numpy(), lengths) * 1000 / study.rate)
+        for name in channels:
+            values = study.channels[name][frames]
+            if name in EYES:
+                values = np.where(part[f"has_{name}"].to_numpy(bool)[owners], values, np.nan)
+            columns[name] = pa.array(values, from_pandas=True)
+        return pa.table(columns)
+
+    at_once = max(FRAMES_AT_ONCE * _USUAL_COLUMNS // max(len(described), _USUAL_COLUMNS), 1)
+    _write((table(*batch) for batch in _batches(study.offsets, at_once)), path, [*described, "time_ms"])
 
 
-def _batches(offsets: np.ndarray) -> Iterator[tuple[slice, slice]]:
+def _batches(offsets: np.ndarray, at_once: int | None = None) -> Iterator[tuple[slice, slice]]:
     """A few whole trials at a time: their rows, and their frames."""
-    cuts = np.flatnonzero(np.diff(offsets[:-1] // FRAMES_AT_ONCE)) + 1
+    cuts = np.flatnonzero(np.diff(offsets[:-1] // (at_once or FRAMES_AT_ONCE))) + 1
     for first, stop in pairwise([0, *cuts.tolist(), len(offsets) - 1]):
         yield slice(first, stop), slice(offsets[first], offsets[stop])
 
@@ -102,7 +120,9 @@ def _write(tables: Iterator[pa.Table], path: Path, repeating: list[str]) -> None
 
 def _read_channel(file: pq.ParquetFile, name: str, frames: int, dtype: type | None) -> np.ndarray:
     """A row group at a time: Arrow would hold the whole column twice."""
-    values, start = np.empty(frames, dtype or file.schema_arrow.field(name).type.value_type.to_pandas_dtype()), 0
+    stored = file.schema_arrow.field(name).type.value_type.to_pandas_dtype()
+    values = np.empty(frames, dtype or stored)
+    start = 0
     for group in range(file.num_row_groups):
         part = file.read_row_group(group, [name])[name].combine_chunks().flatten()
         values[start : start + len(part)] = part.to_numpy()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from veracity.describe.fact import Fact
 from veracity.errors import VeracityError
 from veracity.sequences import ranges
+from veracity.study import traced
 from veracity.study.design import Design
 
 EYES = ("left", "right")
@@ -23,13 +25,16 @@ FRAMES_AT_ONCE = 500_000
 class Study:
     """Trials on an even clock: a table with a row a trial, and their frames end to end in named channels.
 
-    `trials` always has these columns, and any others that the study names (`order`, `block`, `source`, covariates):
+    `trials` always has these columns, and any others that the study names (`order`, `block`, `source`, variables):
 
     observer, trial       text; together they name the trial
     stimulus, label       text; empty where the study has none
     first_frame, frames   where the trial lies in each channel
     onset                 how many of its frames come before time zero
     has_left, has_right   whether the eye was recorded
+
+    Trials that were read with `epochs.window_ms` also have `recorded`: the frames from the onset until the recording
+    stopped.
 
     Each channel is one flat array with NaN for missing: `left` and `right`, gaze as `x` and `y`, and whatever a later
     step adds. Select trials as in pandas; each keeps its place in the index:
@@ -68,15 +73,37 @@ class Study:
     def of_traces(
         cls, name: str, rate: float, trials: pd.DataFrame, traces: Mapping[str, Iterable[np.ndarray]], **rest: Any
     ) -> "Study":
-        """From an array a trial for each channel. Columns that `trials` lacks get their plainest values."""
-        arrays = {channel: list(each) for channel, each in traces.items()}
-        frames = np.array([len(trace) for trace in next(iter(arrays.values()))], np.int64)
-        usual = dict.fromkeys(NAMES, "") | {"onset": 0} | {f"has_{eye}": eye in arrays for eye in EYES}
-        table = trials.drop(columns="first_frame", errors="ignore").assign(
-            frames=frames, **{key: value for key, value in usual.items() if key not in trials}
-        )
-        channels = {channel: np.concatenate(each, dtype=float) for channel, each in arrays.items()}
-        return cls(name, rate, table, {eye: np.full(frames.sum(), np.nan) for eye in EYES} | channels, **rest)
+        """A study from arrays that are in memory.
+
+        Parameters
+        ----------
+        name
+            What to call it.
+        rate
+            Frames a second.
+        trials
+            A row a trial, with `observer` and any of `trial`, `stimulus`, `label`, `block`, `source`, `order` and
+            `onset`. Its other columns become variables.
+        traces
+            For each channel, such as `left`, an array for each trial, with NaN for missing. A trial's arrays start
+            together, and one that ends early is missing from there.
+        **rest
+            Other fields. `signed` is worked out from the values unless it is given.
+
+        Returns
+        -------
+        Study
+        """
+        if not (isinstance(rate, Real) and 0 < rate < np.inf):
+            raise VeracityError(f"{name}: the rate is {rate!r}, but must be a number of frames a second")
+        if not isinstance(trials, pd.DataFrame) or not trials.columns.is_unique:
+            raise VeracityError(f"{name}: `trials` must be a data frame with a row a trial, and no column twice")
+        frames, channels = traced.end_to_end(name, traces, len(trials))
+        table, variables = traced.as_trials(name, trials, frames, eyes=list(channels), known=rest.get("covariates", ()))
+        channels = {eye: np.full(frames.sum(), np.nan) for eye in EYES} | channels
+        if "signed" not in rest:
+            rest["signed"] = traced.find_sign(channels)
+        return cls(name, rate, table, channels, **{"variables": variables} | rest)
 
     def fact(self, key: str) -> Any:
         """The value of one of `facts`, or None if it is not known."""

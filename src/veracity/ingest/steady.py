@@ -1,0 +1,69 @@
+"""Samples whose timestamps are times of arrival, spaced evenly, as the tracker took them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from veracity.describe import jitter
+from veracity.io.recording import EYES, Recording
+
+SMOOTHING = 120  # samples over which delays are averaged
+
+
+def with_steady_clock(
+    recording: Recording, timestamps: str | None, *, row_an_eye: bool
+) -> tuple[Recording, str | None]:
+    """The recording, and its kind of `timestamps`. If that is None, they show it, unless there are too few."""
+    if timestamps == "exact":
+        return recording, timestamps
+    masks: dict[int, tuple[str, np.ndarray]] = {}
+    for eye in filter(recording.channels.__contains__, EYES):
+        mask = recording.sampled.get(eye)
+        masks.setdefault(id(mask), (eye, np.ones(len(recording.time), bool) if mask is None else mask))
+
+    time = recording.time
+    found = timestamps
+    for eye, mask in masks.values():
+        rows = np.flatnonzero(mask & ~np.isnan(time))
+        if not jitter.can_tell(np.diff(time[rows])):
+            continue
+        if not (timestamps or jitter.are_arrivals(recording, eye, rows, row_an_eye=row_an_eye)):
+            found = found or "exact"
+            continue
+        found = "arrival"
+        moved = _steadied(time, rows)
+        time = moved if len(masks) == 1 else np.where(mask, moved, time)
+    if time is recording.time:
+        return recording, found
+    messages = recording.messages
+    if recording.sampled:  # a table's messages are rows of it
+        messages = messages.assign(time=time[messages.index])
+    return replace(recording, time=time, messages=messages), found
+
+
+def _steadied(time: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`time`, with these rows evenly spaced between their gaps. Any other row moves with the sample before it."""
+    stamps = time[rows]
+    steps = np.diff(stamps)
+    period = jitter.usual_steps(steps)[0]
+    breaks = np.flatnonzero(~jitter.unbroken(steps)) + 1
+    runs = [run - run[0] for run in np.split(stamps, breaks)]
+    shifts = np.concatenate([_even(run, period) - run for run in runs])
+    sample_before = np.searchsorted(rows, np.arange(len(time)), side="right") - 1
+    return time + shifts[np.maximum(sample_before, 0)]
+
+
+def _even(stamps: np.ndarray, period: float) -> np.ndarray:
+    """From 0. A moving mean of the delays is kept, so that samples stay beside their messages if the rate drifts."""
+    index = np.arange(len(stamps))
+    if len(stamps) <= 2 * jitter.CATCH_UP:
+        mean_step = stamps[-1] / max(index[-1], 1)
+        return index * min(period, mean_step or period)
+    centred = index - index.mean()
+    slope = (centred * stamps).sum() / (centred * centred).sum()
+    line = index * slope
+    summed_delays = np.append(0, np.cumsum(stamps - line))
+    width = min(SMOOTHING, len(stamps))
+    first = np.clip(index - width // 2, 0, len(stamps) - width)
+    even = line + (summed_delays[first + width] - summed_delays[first]) / width
+    return even - even[0]
