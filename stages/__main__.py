@@ -3,23 +3,32 @@
 import gc
 import runpy
 import signal
+import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from stages.paths import PLAN, output_folder, read_json
-from veracity.errors import plain_errors
+from veracity.errors import VeracityError, plain_errors
 
 
 def main() -> None:
     stage = "@".join(sys.argv[1:])
     with plain_errors():
-        plan = {} if stage == "plan" else read_json(PLAN / f"{stage}.json")
+        plan = {} if stage == "plan" else _plan_of(stage)
         if "skipped" in plan:
             _skip(Path(plan["note"]), plan["skipped"])
         elif stage == "report":
             _report(plan["settings"]["data"]["dir"])
         else:
             _run_script()
+
+
+def _plan_of(stage: str) -> dict[str, Any]:
+    path = PLAN / f"{stage}.json"
+    if not path.is_file():
+        raise VeracityError(f"there is no plan for the stage {stage!r}. `dvc repro` makes one, and runs the stages")
+    return dict(read_json(path))
 
 
 def _skip(note: Path, reason: str) -> None:
@@ -34,7 +43,8 @@ def _report(study: str) -> None:
     from stages.own_files import list_written_files, refuse_users_files
 
     refuse_users_files()
-    _run_script()
+    with subprocess.Popen([sys.executable, "-m", "stages.run_cache"]):  # beside the report, which is the last stage
+        _run_script()
     list_written_files()
     define_plots(study)
 

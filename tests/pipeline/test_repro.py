@@ -125,7 +125,7 @@ def test_a_users_own_files_among_the_results_are_refused_and_kept(analysis):
     for name in own:
         analysis.write(name, "mine")
     before = analysis.contents("metrics", "plots")
-    for command in (["dvc", "repro"], ["dvc", "repro", "--single-item", "--force", "report"]):
+    for command in (["dvc", "repro", "--single-item", "--force", "report"], ["dvc", "repro"]):
         message = analysis.run(*command, fails=True).stderr
         assert all(name in message for name in own)
     assert analysis.contents("metrics", "plots") == before
@@ -159,7 +159,9 @@ def test_a_users_own_classifier_goes_through_the_folds_the_audit_and_the_report(
     assert project.run("git", "status", "--porcelain").stdout == "?? mine.py\n"
 
 
-def test_pushing_uploads_the_saved_model_and_nothing_else(project, tmp_path):
+def test_pushing_and_pulling_carry_the_saved_model_and_nothing_else(analysis, project_at, tmp_path):
+    project = analysis
+    project.run("dvc", "config", "core.autostage", "true")
     project.run("git", "init", "--quiet", "--bare", tmp_path / "origin")
     project.run("git", "remote", "add", "origin", tmp_path / "origin")
     project.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
@@ -173,6 +175,11 @@ def test_pushing_uploads_the_saved_model_and_nothing_else(project, tmp_path):
         path.read_bytes() for path in (tmp_path / "store/files").rglob("*") if path.is_file() and not path.suffix
     }
     assert uploaded == {content for model in models for content in model.values()}
+    assert not project.run("git", "log", "--all", "--name-only", "--format=", "--", "data").stdout
+    colleague = project_at(tmp_path / "clone")
+    project.run("git", "clone", "--quiet", ".", colleague.path)
+    assert not colleague.run("dvc", "pull").stderr
+    assert colleague.contents("data") == models[0]
 
 
 def test_a_study_that_git_would_see_is_refused(project):

@@ -88,6 +88,20 @@ def test_a_changed_study_yaml_makes_results_stale_and_is_shown_key_by_key(analys
     assert changes["strict.scored"]["verdict"] == "changed"
 
 
+def test_the_documented_steps_settle_a_conflict_in_the_lock(analysis):
+    analysis.run("git", "branch", "other")
+    for changes in ({"effect": {"baseline": "none"}}, {"linear": {"bins": 5}}):
+        analysis.run("git", "switch", "--quiet", "other" if "effect" in changes else "-")
+        analysis.set(**changes)
+        analysis.run("dvc", "repro")
+        analysis.commit()
+    assert "conflict in dvc.lock" in analysis.run("git", "merge", "other", fails=True).stdout
+    analysis.run("git", "rm", "-rqf", "dvc.lock", "metrics", "plots", ".plots")
+    assert analysis.stages_run_by("dvc", "repro") == {"report"}
+    analysis.commit()
+    assert verdicts(analysis) == ({"unchanged"}, "")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="the workflow runs on Linux")
 def test_the_workflow_passes_on_a_first_pull_request_and_fails_on_stale_results(analysed, project_at, tmp_path):
     runner = project_at(tmp_path / "runner")
