@@ -1,5 +1,6 @@
 """The commands that users wait for, each timed as a whole process in a scratch project."""
 
+import argparse
 import os
 import shlex
 import subprocess
@@ -14,17 +15,13 @@ from typing import Any
 import yaml
 
 from benchmarks.common import PARAMS, SIZES, print_table
+from veracity.params import Params
 
 _STAGES = [
-    "plan",
-    "ingest",
-    "clean",
-    "normalize",
-    "reshape",
-    "effect",
+    *("plan", "ingest", "effect", "robustness", "clean", "normalize", "reshape"),
     *(f"train_cv {model}" for model in PARAMS["models"]),
+    *("prune_sweep", "audit", "save_model", "report"),
 ]
-_STAGES += ["prune_sweep", "audit", "save_model", "report"]
 # A child's peak memory starts at its parent's, so a small process stands between.
 _WATCH = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1], shell=True, check=True, stdout=sys.stderr); "
@@ -44,6 +41,11 @@ class Project:
     def set(self, **changes: Any) -> None:
         """params.yaml becomes the defaults with `changes`."""
         (self.folder / "params.yaml").write_text(yaml.safe_dump(dict(PARAMS.changed(changes))))
+
+    def change(self, changes: dict[str, Any]) -> None:
+        """params.yaml keeps its other values."""
+        params = Params.read(self.folder / "params.yaml").changed(changes)
+        (self.folder / "params.yaml").write_text(yaml.safe_dump(dict(params), sort_keys=False))
 
     def run(self, command: str) -> tuple[float, float]:
         """Seconds, and the megabytes of the largest process."""
@@ -79,10 +81,26 @@ def time_commands(folder: Path | None, plain_fit: float) -> None:
             f"veracity predict data/model '{folder or 'data/demo'}'",
         ):
             times[f"`{command.split(chr(39))[0].strip()}`"] = project.run(command)
-        times |= {f"Stage `{stage.replace(' ', '@')}`": project.run(f"python -m stages.{stage}") for stage in _STAGES}
+        times |= {f"Stage `{stage.replace(' ', '@')}`": project.run(f"python -m stages {stage}") for stage in _STAGES}
         project.set(data=data, cv={"protocols": ["paper"]})
-        project.run("python -m stages.plan")
-        times["Stage `train_cv@lstm`, the 100 `paper` fits"] = project.run("python -m stages.train_cv lstm")
+        project.run("python -m stages plan")
+        times["Stage `train_cv@lstm`, the 100 `paper` fits"] = project.run("python -m stages train_cv lstm")
+    _print_times(times, plain_fit)
+
+
+def time_questions(folder: Path, plain_fit: float) -> None:
+    """In a project made by `veracity init --study`: what it costs to ask again."""
+    with scratch_project(folder) as project:
+        times = {"`dvc repro`, cold": project.run("dvc repro")}
+        project.run("git add -A && git commit -m run")
+        times["Stage `robustness`, the default variants"] = project.run("python -m stages robustness")
+        for change in ("effect.baseline=divide", "effect.window_ms=[500,900]", "+questions.raw.baseline=none"):
+            times[f"`dvc exp run -S {change}`"] = project.run(f"dvc exp run -S '{change}'")
+            project.run("git restore . && git clean -fd metrics plots")
+    _print_times(times, plain_fit)
+
+
+def _print_times(times: dict[str, tuple[float, float]], plain_fit: float) -> None:
     rows = ([name, f"{seconds / plain_fit:.1f}", f"{peak:.0f}"] for name, (seconds, peak) in times.items())
     print_table(["Command", "Time in P", "Peak MB"], rows)
 
@@ -93,10 +111,22 @@ def time_scaling() -> None:
     with scratch_project() as project:
         for size, demo in [("compile", {"observers": 3}), *SIZES.items()]:
             project.set(demo=demo, cv={"repeats": 1})
-            times[size] = [project.run(f"python -m stages.{stage}") for stage in stages]
+            times[size] = [project.run(f"python -m stages {stage}") for stage in stages]
     rows = [
         [f"`{stage.replace(' ', '@')}`"]
         + [f"{times[size][n][0] / times['Demo'][n][0]:.1f}, {times[size][n][1]:.0f} MB" for size in SIZES]
         for n, stage in enumerate(stages)
     ]
     print_table(["Stage: relative time, peak memory", *SIZES], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["defaults", "questions"], help="every default model, or a changed question")
+    parser.add_argument("study", type=Path, help="a study's folder")
+    parser.add_argument(
+        "--P", type=float, default=1, help="P in seconds, from benchmarks.speed (default: give seconds)"
+    )
+    options = parser.parse_args()
+    timer = time_commands if options.part == "defaults" else time_questions
+    timer(options.study.resolve(), options.P)

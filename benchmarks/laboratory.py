@@ -22,14 +22,16 @@ def time_laboratory(observers: list[int], plain_fit: float) -> None:
     for count in observers:
         with tempfile.TemporaryDirectory() as scratch:
             write_study(Path(scratch), "P*.csv", count)
-            with scratch_project(Path(scratch)) as project:
-                stages = [project.set_up, project.run("dvc repro ingest"), project.run("dvc repro")]
-            seconds, peaks = zip(*stages, strict=True)
             size = f"{count} observers, {count * TRIALS * SAMPLES / 1e6:.0f} million rows"
-            rows.append([size, f"{sum(seconds) / plain_fit:.1f}", f"{peaks[1]:.0f}", f"{max(peaks):.0f}"])
+            for models, changes in {"The default": {}, "`[]`": {"models": []}}.items():
+                with scratch_project(Path(scratch)) as project:
+                    project.change(changes)
+                    steps = [project.set_up, project.run("dvc repro ingest"), project.run("dvc repro")]
+                seconds, peaks = zip(*steps, strict=True)
+                rows.append([size, models, f"{sum(seconds) / plain_fit:.1f}", f"{peaks[1]:.0f}", f"{max(peaks):.0f}"])
             if count == observers[0]:
                 library[size] = _time_library(lambda: vr.read_study(scratch), Path(scratch, "model"))
-    print_table(["Simulated study", "Time in P", "Peak MB in `ingest`", "In any stage"], rows)
+    print_table(["Simulated study", "`models`", "Time in P", "Peak MB in `ingest`", "In any stage"], rows)
     calls = library["The demo"]
     cells = [[f"`{call}`", *(f"{times[call] / plain_fit:.3f}" for times in library.values())] for call in calls]
     print_table(["Time in P", *library], cells)

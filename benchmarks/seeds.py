@@ -8,6 +8,8 @@ from pathlib import Path
 from benchmarks.commands import scratch_project
 from benchmarks.common import PARAMS, print_table
 
+_SCORES = ("strict.", "paper.")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -22,12 +24,12 @@ def main() -> None:
 
         def verdicts(**changes: object) -> dict[str, str]:
             project.set(**base | changes)
-            project.run("dvc repro report && veracity compare --json > data/verdicts.json")
+            project.run("dvc repro && veracity compare --json > data/verdicts.json")
             found = json.loads((project.folder / "data/verdicts.json").read_text())
-            return {change["metric"]: change["verdict"] for change in found if change["interval"]}
+            return {change["metric"]: change["verdict"] for change in found if change["metric"].startswith(_SCORES)}
 
         project.set(**base)
-        project.run("dvc repro report && git add -A && git commit -m run")
+        project.run("dvc repro && git add -A && git commit -m run")
         counts = Counter(verdict for seed in range(1, options.seeds + 1) for verdict in verdicts(seed=seed).values())
         print_table(["Verdict on another seed", "Metrics"], counts.items())
         print_table(["Metric", "Verdict on `lstm.epochs=1`"], verdicts(lstm={"epochs": 1}).items())
