@@ -1,7 +1,9 @@
 """The ledger's rules, and the pages that quote it."""
 
 import csv
+import re
 
+import pandas as pd
 import pytest
 
 from replication import published
@@ -93,3 +95,22 @@ def test_the_slow_experiments_depend_on_their_kernel_and_on_no_reader_or_figure(
 def test_a_grid_that_the_ledger_could_not_use_is_refused_before_training(change):
     with pytest.raises(VeracityError, match=r"params\.yaml"):
         plans(change)
+
+
+def test_the_page_quotes_the_ledgers_controls_and_balance_point():
+    page = " ".join((ROOT / "docs/replication.md").read_text("utf-8").split())
+    controls = [row for claim, row in LEDGER.items() if claim.startswith("Control: the FCNN with")]
+    assert len(controls) == 4
+    for row in controls:
+        name = row["claim"].removeprefix("Control: the FCNN with ")
+        assert f"| {name[0].upper()}{name[1:]} | {float(row['measured']):.1%} |" in page
+    balance = LEDGER["Jiang Figure 8: the LSTM's balance point, in units"]
+    widths, interval = re.search(r"the (\d+) widths.*interval (\d+ to \d+)", balance["note"]).groups()
+    assert f"From {widths} widths, the balance point is {balance['measured']} units (95% interval {interval})" in page
+
+
+def test_figure_8s_table_is_the_ledgers():
+    table = pd.read_csv(ROOT / "replication/widths.csv").groupby("units")["accuracy"].mean()
+    assert f"the {len(table)} widths" in LEDGER["Jiang Figure 8: the LSTM's balance point, in units"]["note"]
+    lost = LEDGER["Jiang Figure 8: accuracy lost from 64 to 56 units"]["measured"]
+    assert float(lost) == pytest.approx(table[64] - table[56], abs=1e-4)
