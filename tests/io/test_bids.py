@@ -94,8 +94,9 @@ def test_task_events_carry_their_columns_and_the_subjects(write, read):
     write("task-look_events.tsv", [("onset", "duration"), (5, 5)])
     rows = [("onset", "duration", "trial_type", "stim_file"), (-1.98, 1, "n/a", "007"), (-1.99, 0, "go", "n/a")]
     write(f"{RUN}_events.tsv", rows)
-    messages = read().messages[["time", "text", "stim_file", "group"]]
-    assert messages.to_numpy().tolist() == [[-1.99, "go", "", "young"], [-1.98, "event", "007", "young"]]
+    messages = read().messages[["time", "text", "stim_file"]]
+    assert messages.to_numpy().tolist() == [[-1.99, "go", ""], [-1.98, "event", "007"]]
+    assert read().variables["group"] == "young"
 
 
 @pytest.mark.parametrize(
@@ -115,4 +116,66 @@ def test_task_events_carry_their_columns_and_the_subjects(write, read):
 def test_what_breaks_the_specification_is_named(write, read, name, content, complaint):
     write(name, content)
     with pytest.raises(VeracityError, match=complaint):
+        read()
+
+
+@pytest.mark.parametrize(
+    ("row", "about"),
+    [
+        ((7010, 20, "saccade", 1), {}),
+        ((7010, 0.02, "saccade", 1), {}),
+        ((7010, 0.02, "blink", "n/a"), {}),
+        ((7010, 20_000, "blink", 0), {"duration": {"Units": "us"}}),
+        ((1, 0.02, "blink", 0), {"OnsetSource": "n/a"}),
+    ],
+)
+def test_a_blink_is_a_type_or_a_column_and_lasts_for_seconds_or_steps_of_the_clock(write, read, row, about):
+    write("task-look_physioevents.json", {"Columns": ["onset", "duration", "trial_type", "blink"]} | about)
+    write(f"{EYE1}events.tsv.gz", [row, (7040, row[1], "saccade", 0)])
+    assert_array_equal(read().channels["right"], [500, np.nan, np.nan, 503, 504, 505])
+
+
+def test_samples_may_have_a_blink_column_of_their_own(write, read):
+    write(f"{EYE1}.json", {"RecordedEye": "right", "Columns": ["pupil_size", "blink"]})
+    write(f"{EYE1}.tsv.gz", [(5, 0), (2, 1), ("   .", 0), (5, 0)])
+    assert_array_equal(read().channels["right"], [5, np.nan, np.nan, 5])
+
+
+@pytest.mark.parametrize(("maker", "text", "time"), [("SR-Research", "show", -1.98), ("Tobii", "10 show", -1.97)])
+def test_only_an_eyelinks_messages_have_offsets(write, read, maker, text, time):
+    write(f"{EYE1}.json", {"RecordedEye": "right", "StartTime": -2, "Manufacturer": maker})
+    write("task-look_physioevents.json", {"Columns": ["onset", "message"]})
+    write(f"{EYE1}events.tsv.gz", [(7030, "10 show")])
+    assert read().messages.iloc[1].tolist() == [pytest.approx(time), text]
+
+
+def test_the_sidecar_states_the_measure_the_unit_and_the_tracker(write, read):
+    pupil = {"Description": "Pupil area of the recorded eye", "Units": "a.u."}
+    write(f"{EYE1}.json", {"pupil_size": pupil, "ManufacturersModelName": "EYELINK II CL v5.12 May 12 2017"})
+    assert read().facts == {"pupil.measure": "area", "pupil.unit": "arbitrary", "tracker": "EyeLink 1000 Plus"}
+
+
+def test_what_eye2bids_writes_for_two_edf_files_in_one_folder(folder):
+    about = {"Columns": ["timestamp", "pupil_size"], "SamplingFrequency": 100, "StartTime": 7000, "RecordedEye": "Left"}
+    events = {"Columns": ["onset", "message"], "ForeignIndexColumn": "timestamp"}
+    for size, name in enumerate(("ann", "bo"), 1):
+        stem = f"{name}_recording-eye1_physio"
+        folder.text(f"{stem}.json", json.dumps(about)).text(f"{stem}events.json", json.dumps(events))
+        rows = "".join(f"{stamp}\t{size}\n" for stamp in (*range(7000, 7500, 10), *range(9000, 9300, 10)))
+        (folder.path / f"{stem}.tsv.gz").write_bytes(gzip.compress(rows.encode()))
+        (folder.path / f"{stem}events.tsv.gz").write_bytes(gzip.compress(b"7000\tSTART\n7491\tEND\n9000\tSTART\n"))
+    trials = folder.settings(layout="bids", files="*_physio.tsv.gz").trials(100)
+    assert trials[["observer", "frames"]].to_numpy().tolist() == [["ann", 50], ["ann", 30], ["bo", 50], ["bo", 30]]
+    assert [trace[0] for trace in trials["left"]] == [1, 1, 2, 2]
+
+
+def test_a_start_time_that_is_the_first_timestamp_is_not_seconds(write, read):
+    write(f"{EYE1}.json", {"RecordedEye": "right", "StartTime": 7000})
+    assert read().time[0] == 0
+
+
+def test_a_link_to_content_that_was_not_fetched_is_called_that(tmp_path, read):
+    (tmp_path / f"{EYE1}.tsv.gz").unlink()
+    (tmp_path / f"{EYE1}.tsv.gz").symlink_to(tmp_path / ".git/annex/objects/absent")
+    with pytest.raises(VeracityError, match="datalad get"):
         read()

@@ -29,7 +29,7 @@ def rewritten(tmp_path):
     def read_with(case, columns=None, **settings):
         folder = shutil.copytree(CASES / case, tmp_path / case)
         old = yaml.safe_load((folder / "study.yaml").read_bytes())
-        new = old | settings | {"columns": old["columns"] | (columns or {})}
+        new = old | settings | {"columns": old.get("columns", {}) | (columns or {})}
         (folder / "study.yaml").write_text(yaml.safe_dump(new))
         return read_study(folder, None)
 
@@ -151,3 +151,99 @@ def test_a_name_may_stand_on_the_onsets_row_alone(rewritten):
 def test_validity_codes_are_never_taken_for_flags(rewritten):
     with pytest.raises(VeracityError, match=r"'ValidityLeftEye' holds 0, 3\. List the values that mean a good"):
         rewritten("eprime-validity-codes", valid=None)
+
+
+@pytest.mark.parametrize(
+    ("case", "observers", "rate", "frames", "lost"),
+    [
+        ("bids-binocular-dots", 1, 100, [100] * 4, 0.025),
+        ("bids-other-column-names", 1, 100, [100] * 4, 0),
+        ("eyetribe-unpadded-ms", 1, 60, [72] * 4, 0),
+        ("glasses3-json", 1, 100, [200], 0),
+        ("no-clock", 1, 60, [120] * 4, 0),
+        ("no-header", 1, 60, [120] * 2, 0),
+        ("row-a-trial", 2, 50, [60] * 8, 0),
+        ("varjo-status", 1, 100, [400], 0.1),
+    ],
+)
+def test_each_further_case_has_its_trials_rate_and_missing_share(case, observers, rate, frames, lost):
+    study = read(case)
+    assert (study.trials["observer"].nunique(), study.recorded_rate) == (observers, rate)
+    assert study.lengths.tolist() == frames
+    assert missing(study) == pytest.approx(lost)
+
+
+@pytest.mark.parametrize(
+    ("case", "labels"),
+    [
+        ("bids-group-by-message", ["patient"] * 4 + ["control"] * 4),
+        ("bids-label-in-sessions", ["active"] * 4 + ["placebo"] * 4),
+        ("eyelink-input-triggers", ["easy", "hard"] * 2),
+        ("eyelink-trial-var-data", ["a", "b"] * 2),
+    ],
+)
+def test_each_case_has_its_labels(case, labels):
+    assert read(case).trials["label"].tolist() == labels
+
+
+def test_a_saccade_with_a_blink_in_it_is_missing():
+    first, *others = read("bids-blink-column").traces("left")
+    assert np.flatnonzero(np.isnan(first)).tolist() == list(range(20, 50))
+    assert not np.isnan(others).any()
+
+
+def test_bids_messages_are_moved_by_their_offsets(rewritten):
+    samples = pd.read_csv(next((CASES / "bids-message-offset").rglob("*_physio.tsv.gz")), sep="\t", header=None)
+    sizes = samples.set_index(0)[3]
+    assert [trace[0] for trace in read("bids-message-offset").traces("left")] == list(sizes[501_100 + 2000 * np.arange(4)])
+    as_text = rewritten("bids-message-offset", message_offsets=False, epochs={"onset": "-100 show {label}"})
+    assert as_text.traces("left")[0][0] == sizes[501_000]
+
+
+def test_a_number_before_a_message_may_be_a_code():
+    study = read("eyelink-code-before-word", 500)
+    at_250_ms = [trace[100 + 125] for trace in study.traces("left")]
+    assert at_250_ms == pytest.approx(study.trials["label"].map({"easy": 1050, "hard": 1100}).tolist(), abs=2)
+
+
+def test_a_trigger_is_the_onset():
+    lines = (CASES / "eyelink-input-triggers/s1.asc").read_text().splitlines()
+    sizes = [float(line.split()[3]) for line in lines if line[:1].isdigit() and 100_100 <= int(line[:6]) < 100_900]
+    assert read("eyelink-input-triggers").traces("left")[0].tolist() == sizes
+
+
+@pytest.mark.parametrize("clock", ["time", "timestamp"])
+def test_eyetribes_messages_are_on_time_by_either_clock(rewritten, clock):
+    traces = np.array(rewritten("eyetribe-unpadded-ms", {"time": clock}).traces("left"))
+    assert traces[:, :13] == pytest.approx(20, abs=0.08)
+    assert traces[:, 12 + 30 :] == pytest.approx(22, abs=0.08)
+
+
+def test_varjos_status_is_heeded_unasked(rewritten):
+    study = rewritten("varjo-status", {"left_valid": None, "right_valid": None}, valid=None)
+    assert missing(study) == pytest.approx(0.1)
+
+
+def test_a_missing_header_is_called_that(rewritten):
+    with pytest.raises(VeracityError, match=r"line 1: .*The header seems to be missing.*`header: \["):
+        rewritten("no-header", header=None)
+
+
+def test_a_row_a_trial_keeps_its_baseline_and_its_values():
+    study = read("row-a-trial")
+    table = pd.read_csv(CASES / "row-a-trial/pupil.csv")
+    assert set(study.trials["onset"]) == {10}
+    assert study.trials["label"].tolist() == table["condition"].tolist()
+    assert_array_equal(study.traces("left"), table.iloc[:, 3:])
+
+
+def test_the_trial_in_which_the_eye_model_is_refitted_is_left_out():
+    study = read("core-model-refit")
+    assert study.dropped[["trial", "reason"]].to_numpy().tolist() == [["2", "eye model refitted"]]
+    assert [trace[-1] - trace[0] for trace in study.traces("right")] == pytest.approx([0.1] * 3, abs=0.01)
+
+
+def test_refits_may_be_kept(rewritten):
+    study = rewritten("core-model-refit", keep_refits=True)
+    assert len(study) == 4
+    assert any("eye model is refitted" in note for note in study.notes)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from veracity.errors import VeracityError
-from veracity.io.eyelink import read_eyelink
+from veracity.io.eyelink import area_of_diameter, read_eyelink
 
 REAL = [f"{eyes}{kind}" for eyes in ("mono", "bino") for kind in (250, 500, 1000, "Remote250", "Remote500")]
 REAL += ["mono2000", "memory"]
@@ -54,6 +54,20 @@ def test_the_eye_may_change_and_pauses_stay_on_the_clock(tmp_path):
     assert_array_equal(recording.channels["right"], [np.nan, 800, 801])
     assert_array_equal(recording.channels["x"], [1, 20, 30])
     assert recording.messages["text"].tolist() == ["recording.begin", "recording.end"] * 2
+    assert {eye: rows.tolist() for eye, rows in recording.untracked.items()} == {"right": [True, False, False]}
+
+
+def test_the_file_states_its_measure_and_its_model(tmp_path):
+    facts = read(tmp_path, ["** EYELINK II CL v4.594 Jul  6 2012", *block(1000, [(1, 2, 500)])]).facts
+    assert facts == {"pupil.measure": "area", "pupil.unit": "arbitrary", "tracker": "EyeLink 1000"}
+
+
+def test_a_file_with_both_measures_is_brought_to_diameters(tmp_path):
+    diameters = [line.replace("AREA", "DIAMETER") for line in block(2000, [(1, 2, 5120)])]
+    recording = read(tmp_path, [*block(1000, [(1, 2, 1256.6)]), *diameters, *block(3000, [(1, 2, 314.2)])])
+    assert_allclose(recording.channels["left"], [5120, 5120, 2560], rtol=1e-4)  # circles with radii of 20, 20 and 10
+    assert recording.facts["pupil.measure"] == "diameter"
+    assert area_of_diameter(np.array([5120])) == pytest.approx(400 * np.pi)
 
 
 def test_a_blink_is_missing_in_its_eye_only(tmp_path):
@@ -182,6 +196,16 @@ def test_edf_agrees_with_eyelinkio_but_keeps_the_pause_and_prints_nothing(bundle
     assert len(onsets) > 1
     assert_array_equal(np.searchsorted(ours.time, times), np.round(onsets / np.median(np.diff(ours.time))))
     assert (np.diff(ours.time) > 1).sum() == 1
+
+
+def test_an_edf_has_its_measure_and_the_values_of_its_input_port(bundled):
+    import eyelinkio
+
+    ours = read_eyelink(bundled / "test_raw.edf")
+    theirs = eyelinkio.read_edf(bundled / "test_raw.edf")
+    assert theirs["info"]["ps_units"] == f"PUPIL_{ours.facts['pupil.measure'].upper()}"
+    inputs = ours.messages["text"][ours.messages["text"].str.startswith("INPUT")]
+    assert set(inputs) == {f"INPUT {code:.0f}" for code in theirs["discrete"]["inputs"]["input"]} != set()
 
 
 def test_a_cut_edf_is_refused(bundled, tmp_path):

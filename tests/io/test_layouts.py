@@ -83,3 +83,17 @@ def test_bids_takes_epochs_and_the_columns_of_its_events_and_participants(bids):
         (9.5, 10, 150),
         (12.5, 13, 150),
     ] * 4
+
+
+@pytest.mark.parametrize("events", [None, "", "onset\tduration\n"])
+def test_a_bids_run_with_no_events_is_one_trial(bids, events):
+    for path in bids.path.rglob("*_events.tsv"):
+        path.unlink() if events is None else path.write_text(events)
+    study = bids.settings(layout="bids", columns={"label": "group"}).read(None)
+    assert study.trials[["label", "frames"]].to_numpy().tolist() == [["young", 600]] * 2 + [["old", 600]] * 2
+
+
+def test_the_columns_of_events_and_participants_are_kept_unasked(bids):
+    study = bids.settings(layout="bids", exclude={"trial_type": "press"}).read(None)
+    assert study.trials["stim"].tolist() == ["f1", "h1"] * 4
+    assert study.trials["group"].tolist() == ["young"] * 4 + ["old"] * 4

@@ -1,0 +1,2 @@
+layout: glasses
+files: gazedata.gz

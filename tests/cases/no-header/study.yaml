@@ -1,0 +1,5 @@
+layout: table
+files: "{observer}.csv"
+header: [time, left, right, trial]
+time_unit: ms
+columns: {trial: trial, time: time, left: left, right: right}
