@@ -195,7 +195,9 @@ def test_a_saccade_with_a_blink_in_it_is_missing():
 def test_bids_messages_are_moved_by_their_offsets(rewritten):
     samples = pd.read_csv(next((CASES / "bids-message-offset").rglob("*_physio.tsv.gz")), sep="\t", header=None)
     sizes = samples.set_index(0)[3]
-    assert [trace[0] for trace in read("bids-message-offset").traces("left")] == list(sizes[501_100 + 2000 * np.arange(4)])
+    assert [trace[0] for trace in read("bids-message-offset").traces("left")] == list(
+        sizes[501_100 + 2000 * np.arange(4)]
+    )
     as_text = rewritten("bids-message-offset", message_offsets=False, epochs={"onset": "-100 show {label}"})
     assert as_text.traces("left")[0][0] == sizes[501_000]
 

@@ -44,12 +44,12 @@ def test_a_wide_table_may_have_a_row_for_each_eye(folder, samples, assert_plante
 
 
 @given(
-    st.lists(st.lists(st.integers(1, 9) | st.none(), min_size=2, max_size=12), min_size=1, max_size=6),
+    st.lists(st.lists(st.integers(1, 9) | st.none(), min_size=2, max_size=10), min_size=1, max_size=6),
     st.booleans(),
     st.booleans(),
 )
 def test_a_wide_trial_ends_at_its_last_value(tmp_path_factory, starts, is_padded, has_last_break):
-    traces = [[5, *start, 5] for start in starts]
+    traces = [[5, 5, 5, *start, 5] for start in starts]
     lines = [["ID", *range(0, 280, 20)]]
     lines += [["a", *trace, *[None] * (14 - len(trace)) * is_padded] for trace in traces]
     text = "\n".join(",".join("" if cell is None else str(cell) for cell in line) for line in lines)
@@ -76,7 +76,9 @@ def test_wide_columns_may_only_number_the_samples(folder):
     ],
 )
 def test_a_wide_table_that_is_unclear_is_refused(folder, text, complaint):
-    assert complaint in wide(folder, {"observer": "ID", "samples": "t{time}"}).text("w.csv", text).refusal(labelled=False)
+    assert complaint in wide(folder, {"observer": "ID", "samples": "t{time}"}).text("w.csv", text).refusal(
+        labelled=False
+    )
 
 
 @pytest.mark.parametrize("between", ["", "\n", ",,,,\n"])
@@ -88,7 +90,9 @@ def test_rows_with_no_clock_are_counted_and_lost_samples_keep_their_place(folder
 
 
 def test_each_eyes_rows_are_counted_apart(folder, samples, assert_planted):
-    long = pd.concat([samples.assign(Eye="left"), samples.assign(Eye="right", L=samples["R"])]).sort_index(kind="stable")
+    long = pd.concat([samples.assign(Eye="left"), samples.assign(Eye="right", L=samples["R"])]).sort_index(
+        kind="stable"
+    )
     columns = {"time": None, "left": None, "right": None, "eye": "Eye", "pupil": "L"}
     assert_planted(folder.table(long, columns, time_unit=None, rate=60).trials(), samples)
 
@@ -139,12 +143,12 @@ def rdata():
 
 def test_r_saves_one_data_frame_with_factors(folder, samples, assert_planted, rdata):
     samples.loc[5, "L"] = np.nan
-    rdata.write_rds(folder.path / "a.rds", samples.astype({"Type": "category", "Trial": "int32", "ID": "string"}))
+    rdata.write_rds(folder.path / "a.rds", samples.astype({"Type": "category", "Trial": "int32", "ID": object}))
     assert_planted(folder.table(files="a.rds").trials(), samples)
 
 
 def test_of_several_data_frames_the_one_with_the_columns_is_read(folder, samples, assert_planted, rdata):
-    table = samples.astype(dict.fromkeys(NAMES, "string"))
+    table = samples.astype(dict.fromkeys(NAMES, object))
     rdata.write_rda(folder.path / "a.RData", {"people": table[["ID"]], "raw": table, "rate": 60.0})
     assert_planted(folder.table(files="a.RData").trials(), samples)
     rdata.write_rda(folder.path / "a.RData", {"clean": table.assign(L=1.0), "raw": table})

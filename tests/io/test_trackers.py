@@ -101,9 +101,44 @@ def test_the_tobii_sdk_flags_each_eye(example):
 
 
 def test_neon_has_its_events_and_blinks_beside_the_samples(example):
-    study = example("Neon", CASES / "neon-events-file").read(None)
+    study = example("Neon", CASES / "neon-events-file").text("s1/rec/info.json", '{"wearer_name": "Ann"}').read(None)
     assert study.trials["label"].tolist() == ["genuine", "posed"]
     assert [(len(trace), np.isnan(trace).sum()) for trace in study.traces("left")] == [(300, 0), (300, 32)]
+
+
+def test_each_wearer_in_a_download_from_pupil_cloud_is_an_observer(example):
+    study = example("Neon", CASES / "neon-cloud-download").read(None)
+    assert study.trials["observer"].nunique() == 6
+
+
+def test_varjo_holds_its_size_while_the_eye_is_lost(example):
+    assert lost(example("Varjo", CASES / "varjo-status").read(None)) == pytest.approx(0.1)
+
+
+def test_eyetribe_has_pygazes_messages(example):
+    study = example("EyeTribe", CASES / "eyetribe-unpadded-ms").read(None)
+    assert (study.trials["label"].tolist(), lost(study), study.notes) == (["easy", "hard"] * 2, 0, ())
+
+
+def test_the_glasses_have_their_events_beside_the_samples(example):
+    folder = example("Tobii Pro Glasses")
+    shutil.copytree(CASES / "glasses3-json", folder.path / "ann")
+    event = {"type": "event", "timestamp": 0.2, "data": {"tag": "show", "object": "easy"}}
+    (folder.path / "ann/eventdata.gz").write_bytes(gzip.compress(json.dumps(event).encode()))
+    trials = folder.trials(100)
+    assert trials[["observer", "label", "onset", "frames"]].to_numpy().tolist() == [["ann", "easy", 20, 120]]
+    assert trials["left"][0][:3].tolist() == [3.001, 3.004, 3.008]
+
+
+def test_iohub_has_its_messages_in_the_file(example):
+    pytest.importorskip("h5py")
+    from tests.io.test_iohub import samples, write
+
+    folder = example("PsychoPy ioHub")
+    write(folder.path / "ann.hdf5", [(1, 21, 0, b"show easy")], Monocular=samples("", eye=22))
+    trials = folder.trials(100)
+    assert trials[["observer", "label"]].to_numpy().tolist() == [["ann", "easy"]]
+    assert_allclose(trials["right"][0], 3 + np.arange(80, 200) / 100)
 
 
 def test_bids_joins_the_eyes_and_takes_each_trials_values_from_its_own_event(example):

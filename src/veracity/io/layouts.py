@@ -10,7 +10,9 @@ from veracity.io.recording import EYES
 from veracity.io.settings import Layout, Recordings, Text, Texts, TrialColumns
 
 TIME = "{time}"  # in a pattern of a wide table's columns
-ROW = "(row)"  # stands for a column that numbers a wide table's rows
+# The columns that a wide table gains as it is made long.
+CLOCK = "(time)"
+ROW = "(row)"
 
 
 class Columns(TrialColumns):
@@ -41,8 +43,7 @@ class Columns(TrialColumns):
         by_columns = bool(self.left or self.right)
         if by_rows == by_columns or bool(self.eye) != bool(self.pupil):
             raise ValueError("give `left`, `right` or both, or else `eye` and `pupil`")
-        clock = [self.time] if self.time not in ("", TIME) else []
-        numeric = [key(name) for name in (*clock, *self.numeric)]
+        numeric = [key(name) for name in (self.time, *self.numeric) if name]
         names = [*(self.observer or ()), *(self.trial or ()), *(self.stimulus or ()), self.eye]
         if len(set(numeric)) < len(numeric) or set(numeric) & set(map(key, names)):
             raise ValueError("the time and each eye need a column of their own")
@@ -52,7 +53,7 @@ class Columns(TrialColumns):
 class WideColumns(Columns):
     """Each column of numbers is a pattern, such as `t{time}`. `samples` is the pupil's, whichever eye it is of."""
 
-    time: Text = TIME
+    time: Text = CLOCK
     trial: Texts | None = Field(default=[ROW])
 
     @model_validator(mode="before")
@@ -71,7 +72,7 @@ class WideColumns(Columns):
         for pattern in self.numeric:
             if pattern.count(TIME) != 1:
                 raise ValueError(f'{pattern!r} must show where the headers have the time, as "t{TIME}" does')
-        if self.time != TIME or self.message:
+        if self.time != CLOCK or self.message:
             raise ValueError("a wide table has its times in its header, and takes no `time` or `message`")
         if self.eye and self.trial == [ROW]:
             raise ValueError("with a row for each eye, name the `trial` that two rows share")

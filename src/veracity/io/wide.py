@@ -9,7 +9,7 @@ import numpy as np
 from veracity.errors import VeracityError
 from veracity.io.coded import Coded
 from veracity.io.columns import Rows, Table, TableFile
-from veracity.io.layouts import ROW, TIME, Wide
+from veracity.io.layouts import CLOCK, ROW, TIME, Wide
 from veracity.io.names import as_number, key, tidy
 from veracity.io.units import PER_SECOND
 from veracity.io.wanted import Wanted
@@ -97,6 +97,6 @@ def _long(rows: Rows, values: dict[str, np.ndarray], seconds: np.ndarray, length
     within = np.arange(len(seconds)) < lengths[:, None]
     row, column = np.nonzero(within)
     numbers = {pattern: matrix[within] for pattern, matrix in values.items()}
-    numbers[TIME] = seconds[column]
+    numbers[CLOCK] = seconds[column]
     texts = {name: names[row] for name, names in rows.texts.items()}
     return Rows(rows.lines[row], numbers, texts)
