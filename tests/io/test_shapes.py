@@ -89,6 +89,13 @@ def test_rows_with_no_clock_are_counted_and_lost_samples_keep_their_place(folder
     assert_planted(folder.trials(), samples)
 
 
+def test_with_no_clock_a_word_among_the_samples_is_not_skipped(folder, samples):
+    samples = samples.astype(object)
+    samples.loc[7, "L"] = "blink"
+    folder.table(samples, {"time": None, "right": None}, time_unit=None, rate=60)
+    assert "line 9, column 'L': 'blink' is not a number" in folder.refusal()
+
+
 def test_each_eyes_rows_are_counted_apart(folder, samples, assert_planted):
     long = pd.concat([samples.assign(Eye="left"), samples.assign(Eye="right", L=samples["R"])]).sort_index(
         kind="stable"

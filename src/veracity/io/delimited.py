@@ -74,7 +74,7 @@ def _header(text: bytes, wanted: Wanted, path: Path) -> Header:
         raise VeracityError(f"{path}: the file is empty")
     _require_text(lines, wanted, path)
     if wanted.header:
-        return given_header(lines, wanted, path)
+        return given_header(lines, wanted.header, path)
     header = find_header(lines, wanted)
     needed = wanted.count_in(set(wanted.columns) - wanted.optional)
     if "\ufffd" in lines[header.line] and wanted.count_in(header.names) < needed:

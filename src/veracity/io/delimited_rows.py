@@ -215,6 +215,8 @@ class Parser:
         header = self.header[self.positions[self.wanted.measured[0]]]
         repeats = pc.fill_null(pc.equal(measured[0], header), False).to_numpy(zero_copy_only=False)
         worded = ~repeats & has_no_digit(measured[0])
+        if self.wanted.numbers and not self.wanted.clocks:
+            worded[1:] = False  # with no clock, to skip a row among the samples would move all that follow
         if worded.any():
             numbers = [are_numbers(column).to_numpy(zero_copy_only=False) for column in measured]
             worded &= ~np.logical_and.reduce(numbers)

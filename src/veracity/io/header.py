@@ -2,12 +2,11 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from veracity.errors import VeracityError
-from veracity.io.numbers import MISSING
 from veracity.io.wanted import Wanted
 
 DELIMITERS = ",\t;|"
@@ -48,7 +47,7 @@ def find_header(lines: Sequence[str], wanted: Wanted) -> Header:
     has_rows = False  # under the best so far
     everything = wanted.count_in(wanted.columns)
     for line, text in enumerate(lines):
-        has_rows = has_rows or not wanted.clocks or any(map(NUMBER.fullmatch, split(text, best_delimiter)))
+        has_rows = has_rows or not wanted.clocks or has_number(split(text, best_delimiter))
         if has_rows and most == everything:
             break
         for delimiter in [each for each in DELIMITERS if each in text] or [",", SPACE]:
@@ -65,32 +64,24 @@ def find_header(lines: Sequence[str], wanted: Wanted) -> Header:
     return Header.at(lines, best_line, best_delimiter)
 
 
-def given_header(lines: Sequence[str], wanted: Wanted, path: Path) -> Header:
+def given_header(lines: Sequence[str], names: Sequence[str], path: Path) -> Header:
     """For a file that has none. Its rows start at the first line of samples that has a cell for each name."""
-    names = tuple(wanted.header or ())
     for line, text in enumerate(lines):
         # A comma is tried late, since it may be decimal.
         for delimiter in (*reversed(DELIMITERS), SPACE):
             cells = [cell.strip() for cell in split(text, delimiter)]
             spare = cells[len(names) :]
-            if len(cells) >= len(names) and not any(spare) and starts_rows(cells, wanted):
+            if len(cells) >= len(names) and not any(spare) and has_number(cells):
                 return Header(line - 1, (*names, *spare), delimiter)
     raise VeracityError(
-        f"{path}: `header` names {len(names)} columns, but no line near the top has that many cells, with numbers for "
-        f"the time and the pupil. The first is {next(filter(str.strip, lines))[:60]!r}"
+        f"{path}: `header` names {len(names)} columns, but no line near the top has that many cells, with a number "
+        f"among them. The first is {next(filter(str.strip, lines))[:60]!r}"
     )
 
 
-def starts_rows(cells: Sequence[str], wanted: Wanted) -> bool:
-    """Whether a row under the given header is no title: a number, or a mark for none, is wherever one is wanted."""
-    positions, _ = wanted.locate(wanted.header or (), "`header` in study.yaml")
-    sizes = [cells[positions[name]] for name in wanted.numbers]
-    times = [cells[positions[name]] for name in wanted.clocks]
-    if not all(NUMBER.fullmatch(cell) or cell.lower() in MISSING for cell in sizes):
-        return False
-    if not all(NUMBER.match(cell) for cell in times):
-        return False
-    return any(sizes) or any(map(NUMBER.match, cells))
+def has_number(cells: Iterable[str]) -> bool:
+    """Whether a row may be one of samples, and is no title."""
+    return any(map(NUMBER.fullmatch, cells))
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -28,7 +28,7 @@ def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:
     """Float64, with NaN for missing. `place` describes where the text with a given index was found."""
     texts = _without_missing(texts)
     numbers = None
-    with suppress(pa.ArrowInvalid):
+    with suppress(pa.ArrowInvalid):  # most are plain numbers
         if decimal != ",":
             numbers = pc.cast(texts, pa.float64())
         elif _first(pc.match_substring(texts, ".")) < 0:
@@ -41,38 +41,48 @@ def to_numbers(texts: Texts, decimal: str | None, place: Place) -> np.ndarray:
 
 
 def holds_times(texts: Texts) -> bool:
-    """Whether the first of these is a time of day, with or without a date."""
-    return _first(pc.match_substring_regex(_punctuated(_without_missing(texts[:1000]).drop_null()[:1]), _TIME)) >= 0
+    """Whether the first of these that is filled is a time of day, with or without a date."""
+    first = _without_missing(texts[:1000]).drop_null()[:1]
+    return _first(pc.match_substring_regex(_punctuated(first), _TIME)) >= 0
 
 
 def has_no_digit(texts: Texts) -> np.ndarray:
-    return pc.fill_null(pc.invert(pc.match_substring_regex(texts, r"\d")), True).to_numpy(zero_copy_only=False)
+    """For each text, whether it is empty or has only words."""
+    has_digit = pc.fill_null(pc.match_substring_regex(texts, r"\p{Nd}"), False)
+    return ~has_digit.to_numpy(zero_copy_only=False)
 
 
 def to_seconds(texts: Texts, place: Place) -> np.ndarray:
-    """A date counts only if its year comes first: 01/02 could be either of two days."""
+    """Times of day as seconds. A date counts only if its year comes first: 01/02 could be either of two days."""
     texts = _without_missing(texts)
     parts = pc.extract_regex(_punctuated(texts), _TIME)
-    if (index := _first(pc.and_(pc.is_null(parts), pc.is_valid(texts)))) >= 0:
-        raise VeracityError(f"{place(index)}: {texts[index].as_py()[:60]!r} is not a time")
+    wrong = _first(pc.and_(pc.is_null(parts), pc.is_valid(texts)))
+    if wrong >= 0:
+        raise VeracityError(f"{place(wrong)}: {texts[wrong].as_py()[:60]!r} is not a time")
 
     def part(name: str) -> np.ndarray:
-        digits = pc.replace_substring(pc.utf8_lpad(pc.struct_field(parts, name), 1, "0"), ",", ".")
+        digits = pc.utf8_lpad(pc.struct_field(parts, name), 1, "0")
+        digits = pc.replace_substring(digits, ",", ".")
         return pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False)
 
     dates = pc.replace_substring_regex(pc.struct_field(parts, "date"), "[/.]", "-")
-    days = pc.fill_null(pc.strptime(dates, "%Y-%m-%d", "s", error_is_null=True).cast(pa.int64()), 0).to_numpy()
+    dates = pc.strptime(dates, "%Y-%m-%d", "s", error_is_null=True)
+    midnight = pc.fill_null(dates.cast(pa.int64()), 0).to_numpy()
     half = pc.ascii_lower(pc.struct_field(parts, "half")).to_numpy(zero_copy_only=False)
-    hours = np.select([half == "am", half == "pm"], [part("hours") % 12, part("hours") % 12 + 12], part("hours"))
-    return days + (hours * 3600 + part("minutes") * 60 + part("seconds") + part("ms") / 1e3 + part("us") / 1e6)
+    hours = part("hours")
+    hours = np.select([half == "am", half == "pm"], [hours % 12, hours % 12 + 12], hours)
+    seconds = hours * 3600 + part("minutes") * 60 + part("seconds")
+    return midnight + (seconds + part("ms") / 1e3 + part("us") / 1e6)
 
 
 def are_numbers(texts: Texts) -> Texts:
     """For each text, whether it is a number or stands for a missing one."""
-    return pc.fill_null(pc.match_substring_regex(_without_missing(texts), rf"^{_number('.,')}$"), True)
+    fits = pc.match_substring_regex(_without_missing(texts), rf"^{_number('.,')}$")
+    return pc.fill_null(fits, True)
 
 
 def require_finite(numbers: np.ndarray, place: Place) -> np.ndarray:
+    """The numbers, unless one is infinite."""
     if (infinite := np.isinf(numbers)).any():
         raise VeracityError(f"{place(int(infinite.argmax()))}: the value is infinite")
     return numbers

@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 from veracity.errors import VeracityError
 from veracity.io import limits
 from veracity.io.columns import Rows, Table, TableFile
-from veracity.io.header import starts_rows
+from veracity.io.header import has_number
 from veracity.io.names import key, tidy
 from veracity.io.numbers import require_finite, to_numbers
 from veracity.io.wanted import Wanted
@@ -141,7 +141,7 @@ def _first_row_of_samples(sheet: Sheet, wanted: Wanted) -> int:
     if sheet.cells.shape[1] != named:
         raise VeracityError(f"{sheet}: it has {sheet.cells.shape[1]} columns, but `header` names {named}")
     for row, cells in enumerate(sheet.cells[: limits.PREAMBLE_LINES]):
-        if starts_rows([tidy(cell) for cell in cells], wanted):
+        if has_number(map(tidy, cells)):
             return row
     return 0
 

@@ -16,6 +16,8 @@ MEAN = re.compile(rf"(mean|average|avg|median|total){DETAIL}")
 SPREAD = re.compile(rf"(std?(dev|ev)?|sd|sem?){DETAIL}")
 # Fewer values than this can rise evenly, or equal a mean, by chance.
 TELLING_LENGTH = 8
+_ROWS_COMPARED = 50
+_ALIKE = (0.7, 1.4)  # times the samples below it, a whole number may be the first of them
 
 
 def read_observers(sheet: Sheet, decimal: str | None, notes: list[str]) -> dict[str, np.ndarray]:
@@ -26,29 +28,38 @@ def read_observers(sheet: Sheet, decimal: str | None, notes: list[str]) -> dict[
     header, first = found
     names = [tidy(cell) for cell in sheet.cells[header]]
     filled = sheet.cells[first:] != ""
-    used = [int(column) for column in np.flatnonzero(filled.any(axis=0))]
+    used = np.flatnonzero(filled.any(axis=0)).tolist()
     columns = _may_be_observers(sheet.cells[first:], names, used)
-    values = dict(zip(columns, sheet.numbers(first, columns, decimal).T, strict=True))
-    values = {column: values[column] for column in columns if not _counts_up(values[column])}
+    numbers = sheet.numbers(first, columns, decimal).T
+    values = {column: trace for column, trace in zip(columns, numbers, strict=True) if not _counts_up(trace)}
     if _last_is_the_mean(list(values.values())):
         values.popitem()
     for column in sorted(set(used) - set(values)):
         _refuse_summary_row(sheet, first, column)
         called = repr(names[column]) if names[column] else column_letters(column)
         notes.append(f"{sheet.path.name}: column {called} is not an observer's samples, and is left out")
+    _require_own_names(sheet, header, {column: names[column] for column in values})
 
-    seen: dict[str, int] = {}
-    for column in values:
-        place = sheet.place(header, column)
-        if not names[column]:
-            raise VeracityError(f"{place}: the column holds data, but no observer's name")
-        if (other := seen.setdefault(key(names[column]), column)) != column:
-            raise VeracityError(f"{place}: {names[column]!r} already names column {column_letters(other)}")
     last = _length(filled.any(axis=1))
     if values and all(_ends_in_its_mean(trace[:last]) for trace in values.values()):
         raise VeracityError(f"{sheet}, row {first + last}: these are the columns' means. Remove the row")
     frames = _frames(sheet, filled[:last].any(axis=1), len(values), notes)
-    return {names[column]: values[column][frames[frames < _length(filled[:, column])]] for column in values}
+    traces = {}
+    for column, trace in values.items():
+        own_frames = frames[frames < _length(filled[:, column])]
+        traces[names[column]] = trace[own_frames]
+    return traces
+
+
+def _require_own_names(sheet: Sheet, header: int, names: dict[int, str]) -> None:
+    seen: dict[str, int] = {}
+    for column, name in names.items():
+        place = sheet.place(header, column)
+        if not name:
+            raise VeracityError(f"{place}: the column holds data, but no observer's name")
+        other = seen.setdefault(key(name), column)
+        if other != column:
+            raise VeracityError(f"{place}: {name!r} already names column {column_letters(other)}")
 
 
 def _find_header(sheet: Sheet) -> tuple[int, int] | None:
@@ -56,14 +67,20 @@ def _find_header(sheet: Sheet) -> tuple[int, int] | None:
 
     The names are the last row of text above the samples, or whole numbers that stand for observers.
     """
-    above, first, named = None, 0, 0
+    above = None
+    first = 0
+    named = 0
     for row, cells in enumerate(sheet.cells[: limits.PREAMBLE_LINES]):
         filled = [cell for cell in cells if cell != ""]
         if 2 * sum(map(_is_sample, filled)) > len(filled):
             break
-        if filled:
-            units = len(set(filled)) == 1 and 1 < len(filled) <= named
-            above, first, named = (above, row + 1, named) if units else (row, row + 1, len(filled))
+        if not filled:
+            continue
+        first = row + 1
+        is_units = len(set(filled)) == 1 and 1 < len(filled) <= named
+        if not is_units:
+            above = row
+            named = len(filled)
     else:
         if not any(_is_sample(cell) for cell in sheet.cells[row + 1 :].ravel()):
             return None
@@ -75,7 +92,7 @@ def _find_header(sheet: Sheet) -> tuple[int, int] | None:
         raise VeracityError(f"{sheet}, row {row + 1}: samples begin with no row of observers' names above")
     names = sheet.cells[above]
     if any(isinstance(cell, float) and not cell.is_integer() for cell in names):
-        column = next(i for i, cell in enumerate(names) if cell != "" and not _is_sample(cell))
+        column = next(at for at, cell in enumerate(names) if cell != "" and not _is_sample(cell))
         raise VeracityError(f"{sheet.place(above, column)}: {names[column]!r} is not a number")
     return above, first
 
@@ -92,11 +109,14 @@ def _holds_ids(cells: np.ndarray) -> bool:
     if not all(tidy(column[0]).isdecimal() for column in numbered):
         return False
     for column in numbered:
-        below = [cell for cell in column[1:50] if isinstance(cell, float) and cell > 0]
-        whole = all(cell.is_integer() for cell in below)
-        if below and not (whole and 0.7 < float(column[0]) / np.median(below) < 1.4) and float(column[0]) > 0:
+        below = [cell for cell in column[1:_ROWS_COMPARED] if isinstance(cell, float) and cell > 0]
+        if not below or (top := float(column[0])) <= 0:
+            continue
+        are_whole = all(cell.is_integer() for cell in below)
+        is_alike = _ALIKE[0] < top / np.median(below) < _ALIKE[1]
+        if not (are_whole and is_alike):
             return True
-    return not any(isinstance(cell, float) for cell in cells[1:50].ravel())
+    return not any(isinstance(cell, float) for cell in cells[1:_ROWS_COMPARED].ravel())
 
 
 def _may_be_observers(body: np.ndarray, names: list[str], used: list[int]) -> list[int]:
@@ -126,7 +146,9 @@ def _counts_up(values: np.ndarray) -> bool:
     if len(values) < TELLING_LENGTH:
         return False
     step = (values[-1] - values[0]) / (len(values) - 1)
-    return bool(step > 0 and values[0] < 1.1 * step and np.allclose(np.diff(values), step, rtol=0.2, atol=0))
+    starts_from_nothing = values[0] < 1.1 * step
+    is_even = np.allclose(np.diff(values), step, rtol=0.2, atol=0)
+    return bool(step > 0 and starts_from_nothing and is_even)
 
 
 def _last_is_the_mean(columns: list[np.ndarray]) -> bool:
@@ -134,7 +156,8 @@ def _last_is_the_mean(columns: list[np.ndarray]) -> bool:
         return False
     table = np.array(columns)
     table = table[:, (table > 0).all(axis=0)]
-    others, last = table[:-1], table[-1]
+    others = table[:-1]
+    last = table[-1]
     distance = np.abs(others.mean(axis=0) - last)
     varies = len(np.unique(last)) >= TELLING_LENGTH
     return varies and bool((distance < 1e-6 * np.ptp(others, axis=0)).all())
