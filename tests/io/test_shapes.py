@@ -172,3 +172,9 @@ def test_what_is_no_data_frame_is_refused(folder, rdata):
 def test_r_files_say_which_library_they_need(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "rdata", None)
     assert "Run `pip install rdata`" in folder.table(files="a.rds").text("a.rds", "X").refusal()
+
+
+@pytest.mark.parametrize(("filler_rows", "rate"), [(True, 30), (False, 60)])
+def test_a_code_on_every_second_row_is_filler_unless_that_is_denied(folder, samples, filler_rows, rate):
+    samples.loc[1::2, ["L", "R"]] = -1
+    assert folder.table(samples, filler_rows=filler_rows).read(None).recorded_rate == rate

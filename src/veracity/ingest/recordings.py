@@ -8,6 +8,7 @@ import numpy as np
 
 from veracity.describe.clocks import place_onsets
 from veracity.describe.facts import Given
+from veracity.describe.sparse import without_filler_rows
 from veracity.errors import VeracityError
 from veracity.ingest.choosing import Chooser
 from veracity.ingest.cut import cut
@@ -77,6 +78,8 @@ class Parser:
 
     def _part(self, recording: Recording, in_path: dict[str, str], told_by_observer: dict[str, Told]) -> Part:
         layout = self.layout
+        if isinstance(layout, Tables) and layout.filler_rows:
+            recording = without_filler_rows(recording)
         known = self.given.known("timestamps", [recording.facts])
         timestamps = known.value if known else None
         if isinstance(layout, Tables) or timestamps == "arrival":

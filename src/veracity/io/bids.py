@@ -84,7 +84,6 @@ def read_bids(path: Path, layout: Bids | None = None) -> Recording:
     if tracker := _tracker(sidecar):
         facts["tracker"] = tracker
     variables = _own_row(path, "participants.tsv") | _own_row(path, "sessions.tsv")
-    messages = messages.assign(**{name: value for name, value in variables.items() if name not in messages})
     return Recording(path, time, channels, messages, notes, facts=facts, variables=variables, offsets=offsets)
 
 

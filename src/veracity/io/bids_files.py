@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.errors import VeracityError
+from veracity.io.files import look_up
 
 SAMPLES = "_physio.tsv.gz"
 PUPIL = ("pupil_size",)
@@ -64,6 +65,7 @@ def sidecar(path: Path) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     suffix = path.name.split("_")[-1].replace(".tsv.gz", ".json")
     for file in inherited(path, suffix):
+        look_up(file.parent, file.name)  # which refuses a link to content that is not here
         try:
             merged |= json.loads(file.read_bytes())
         except (ValueError, TypeError, RecursionError) as error:
@@ -84,14 +86,13 @@ def described(sidecar: dict[str, Any], column: str, field: str) -> str:
 
 def read_table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
     """A table whose `columns` a sidecar names; or else one with a header, which is read as text."""
+    look_up(path.parent, path.name)  # which refuses a link to content that is not here
     shape = {"dtype": str} if columns is None else {"names": columns, "dtype": {"message": str}}
     try:
         table = pd.read_csv(path, sep="\t", na_values=_MISSING, keep_default_na=False, skipinitialspace=True, **shape)
     except pd.errors.EmptyDataError:
         return pd.DataFrame()
     except (ValueError, EOFError, OSError, zlib.error) as error:
-        if not path.exists():
-            raise VeracityError(f"{path}: it is a link to content that is not here. Run `datalad get`") from None
         raise VeracityError(f"{path}: not a table as BIDS defines one: {str(error).strip()}") from None
     if not table.index.equals(pd.RangeIndex(len(table))):
         raise VeracityError(f"{path}: its rows have more values than it has named columns")

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from veracity.errors import VeracityError
+from veracity.io.files import look_up
 from veracity.io.names import tidy
 from veracity.io.packed import unpacked
 from veracity.io.recording import BEGIN, END, EYES, Recording, as_messages
@@ -107,7 +108,7 @@ def _axes(points: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
 
 def _events_3(samples: Path, notes: list[str]) -> Sent:
     path = samples.with_name(samples.name.replace("gazedata", "eventdata"))
-    if path == samples or not path.is_file():
+    if path == samples or not look_up(path.parent, path.name):
         return []
     sent = []
     for line in filter(bytes.strip, _whole_objects(path, notes).splitlines()):

@@ -149,6 +149,7 @@ class Tables(Recordings):
     sheet: Text | None = None
     min_confidence: float = 0.6
     keep_refits: bool = False
+    filler_rows: bool = True
 
     @property
     def by_messages(self) -> bool:

@@ -49,7 +49,6 @@ def to_recording(path: Path, table: Table, parts: list[Rows], layout: Tables) ->
     own = _own_rows(rows, sampled, layout, table)
     channels = {eye: _trusted(rows, eye, own[eye], layout, path) for eye in own}
     refits = _refits(rows, time, channels, layout)
-    own = _if_sparse(channels, own)
     for axis, name in layout.gaze.items():
         channels[axis] = rows.numbers[name]
         own[axis] = max(own.values(), key=np.count_nonzero)
@@ -181,20 +180,6 @@ def _refits(rows: Rows, time: np.ndarray, pupils: dict[str, np.ndarray], layout:
         changes = np.diff(models.codes[fitted]) != 0
         times.append(time[fitted[1:][changes]])
     return np.unique(np.concatenate(times))
-
-
-def _if_sparse(channels: dict[str, np.ndarray], own: Masks) -> Masks:
-    """Some trackers give a pupil on every second or third row only, and a mark on the rest. Those are no samples."""
-    sparse = {}
-    for eye, pupil in channels.items():
-        seen = (pupil > 0)[own[eye]]
-        count = np.count_nonzero(seen)
-        if count >= 10 and np.count_nonzero(seen[1:] & seen[:-1]) < 0.1 * count:
-            steps, marks = np.diff(np.flatnonzero(seen)), np.unique(pupil[own[eye]][~seen])
-            if len(marks) <= 3 and np.median(steps) <= 10 and (steps == np.median(steps)).mean() > 0.8:
-                sparse[eye] = pupil > 0
-    lost = [eye for eye, pupil in channels.items() if sparse and not (pupil > 0).any()]
-    return own | sparse | {eye: next(iter(sparse.values())) for eye in lost}
 
 
 def _messages(rows: Rows, time: np.ndarray, sampled: np.ndarray, columns: Sequence[str] | None) -> pd.DataFrame:
