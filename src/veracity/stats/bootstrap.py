@@ -37,15 +37,15 @@ def smallest_p_by_chance(
     array (draws,)
         In ascending order.
     """
-    informed = _informed(contrasts)
-    shape = (draws, int(informed.sum()))
     by_signs = method_for(contrasts) == "bootstrap"
-    multipliers = 2.0 * rng.integers(0, 2, shape, np.int8) - 1 if by_signs else rng.normal(size=shape)
+    groups = np.flatnonzero(_informed(contrasts) | by_signs)
+    shape = (draws, len(groups))
+    multipliers = rng.choice([-1.0, 1.0], shape) if by_signs else rng.normal(size=shape)
     largest_t = _flipped if by_signs else _rotated
     smallest = np.ones(draws)
     for clusters in contrasts:
-        scores = clusters.null_scores(outcomes)[informed]
-        t, df = largest_t(multipliers, scores, clusters.shares[informed], outcomes.floor)
+        scores = clusters.null_scores(outcomes)[groups]
+        t, df = largest_t(multipliers, scores, clusters.shares[groups], outcomes.floor)
         smallest = np.minimum(smallest, two_sided_p(t, df))
     return np.sort(smallest)
 

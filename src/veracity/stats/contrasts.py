@@ -88,8 +88,8 @@ class Clusters:
 
     @property
     def informed(self) -> np.ndarray:
-        """For each group, whether the contrast rests on it at all."""
-        return self.shares > _ROUNDING
+        """For each group, whether the contrast varies in it, and does not just brush it through another term."""
+        return self.shares > 0.01 * self.shares.max()
 
     @property
     def df(self) -> float:

@@ -14,6 +14,7 @@ from veracity.stats.result import Control, Outcome
 from veracity.stats.thresholding import TermTest
 
 MATTERS, MOSTLY = 0.25, 0.5  # of an effect
+_CONSTANT = 1e-4  # a t below which a measure differs by rounding alone
 CAUSES = ("explains", "inseparable")
 
 
@@ -106,7 +107,7 @@ class _Checker:
         outcome: Outcome = "differs" if p_value < DIFFERS else "same"
         if self.test.stretches and adjusted is not None and vetoes:
             outcome = "explains" if self._is_explained(adjusted) else "harmless" if p_value < DIFFERS else "same"
-        is_one_measure = len(difference.size) == 1
+        is_one_measure = len(difference.size) == 1 and abs(difference.t[0]) > _CONSTANT
         return Control(
             name=name,
             p_value=max(p_value, 1e-12),  # smaller ones, of a difference with no error, are rounding

@@ -74,8 +74,9 @@ class Control(_Part):
     outcome: Outcome
     difference: Rough | None = None  # the term's size with this as the outcome, if it is one measure
     difference_interval: tuple[Rough, Rough] | None = None
+    unit: str = ""  # of the difference
     adjusted_size: Rough | None = None  # the term's size when it is allowed for
-    adjusted_interval: tuple[Rough, Rough] | None = None
+    adjusted_interval: tuple[Rough, Rough] | None = None  # 95%, with no allowance for the choice of the window
 
 
 class Cell(_Part):

@@ -12,7 +12,7 @@ from veracity.stats.random_factors import FEWEST_GROUPS, Grouping
 from veracity.stats.responses import Responses
 from veracity.stats.result import Control, Curves, Pair, Peak, Term, Verdict, Window
 from veracity.stats.thresholding import TermTest
-from veracity.stats.words import scale_of, term_headline
+from veracity.stats.words import scale_of, term_headline, with_unit
 
 _CELLS = 1 << 20  # trials × points at once
 
@@ -73,7 +73,7 @@ def _inference(question: Question, name: str, test: TermTest) -> dict[str, Any]:
         "t": estimate.t[0],
         "df": estimate.df[0],
         "pairs": _pairs(test),
-        "controls": controls,
+        "controls": [with_unit(control, question.responses) for control in controls],
         "confounds": [control.name for control in controls if control.outcome != "same"],
         "causes": [control.name for control in controls if control.outcome in CAUSES],
         **_standardised(question, test),

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 PROPORTION = "of the baseline"  # the unit where the baseline divides
 _MANY_LOST = 0.1  # of the trials
+_UNITS = {"length": "ms", "missing": "of a trial", "dropped": "of the trials"}
 _MEANINGS = {
     "length": "trial length",
     "order": "the order of the trials",
@@ -27,8 +28,8 @@ def scale_of(responses: "Responses") -> dict[str, Any]:
     """What every term of a question measures, in which unit, and when."""
     study, settings = responses.study, responses.settings
     pupil = f"pupil {study.fact('pupil.measure') or 'size'}"
-    baseline = f"its baseline ({_span(responses.baseline_ms)} of the onset)".replace("from ", "")
-    baseline = baseline.replace(" of the onset", " from the onset" if settings.lock else "")
+    start, end = responses.baseline_ms
+    baseline = f"its baseline ({start:z,.0f} to {end:z,.0f} ms{' from the onset' if settings.lock else ''})"
     measured = {
         "subtract": f"the change in {pupil} from {baseline}",
         "divide": f"the change in {pupil} as a proportion of {baseline}",
@@ -43,6 +44,12 @@ def scale_of(responses: "Responses") -> dict[str, Any]:
         "analysed_ms": responses.span_ms(responses.period),
         "baseline_ms": None if settings.baseline == "none" else responses.baseline_ms,
     }
+
+
+def with_unit(control: Control, responses: "Responses") -> Control:
+    scale = scale_of(responses)
+    units = dict.fromkeys(("baseline", "noise"), scale["recorded_unit"]) | {"early": scale["unit"]}
+    return control.model_copy(update={"unit": (units | _UNITS).get(control.name, "")})
 
 
 def _recorded_unit(responses: "Responses") -> str:
@@ -122,11 +129,11 @@ def _controls(term: Term) -> list[str]:
     differing = {control.name: control for control in term.controls if control.name in term.confounds}
     sentences = []
     if baseline := differing.pop("baseline", None):
-        sentences.append(f"The baselines themselves differ: {term.contrast} is {_difference(term, baseline)}.")
+        sentences.append(f"The baselines themselves differ: {term.contrast} is {_difference(baseline)}.")
     if (dropped := differing.pop("dropped", None)) and dropped.difference is not None:
         points = rounded(100 * dropped.difference)
         sentences.append(f"Trials were lost unequally: in the share dropped, {term.contrast} is {points} points.")
-    if (previous := differing.pop("previous", None)) and previous.adjusted_interval:
+    if (previous := differing.pop("previous", None)) and previous.adjusted_interval and term.windows:
         size = _with_interval(previous.adjusted_size or 0, previous.adjusted_interval, term.unit)
         sentences.append(
             f"The conditions follow different ones; allowing for the previous trial's, the size is {size}."
@@ -140,10 +147,8 @@ def _controls(term: Term) -> list[str]:
     return sentences
 
 
-def _difference(term: Term, control: Control) -> str:
-    assert control.difference is not None
-    assert control.difference_interval
-    return _with_interval(control.difference, control.difference_interval, term.recorded_unit)
+def _difference(control: Control) -> str:
+    return _with_interval(control.difference or 0, control.difference_interval or (0, 0), control.unit)
 
 
 def _size(term: Term, size: float, interval: tuple[float, float]) -> str:
