@@ -16,7 +16,7 @@ from veracity.params import Params, Section, parse
 
 # A model's name becomes that of a stage, and of a file in metrics/.
 _NAME = re.compile(r"[A-Za-z_]\w*(\.\w+)*", re.ASCII)
-_TAKEN = ("summary", "data", "audit", "effect", "prune", "length_only", *MODELS)
+_TAKEN = ("summary", "data", "audit", "effect", "robustness", "prune", "length_only", *MODELS)
 
 
 class Call(Section):
