@@ -32,9 +32,9 @@ clean:                      # a comment that starts with a method's name applies
   units: auto               # an observer in m among others in mm, or the reverse, is converted; or mm, m, um for all; [] is off
   baseline_ms: 200          # before the onset, or from it where trials start there
   fence: 1.5                # tukey: interquartile ranges beyond the quartiles
-  max_ratio: 2              # speed: a stretch this many times off the trace's median is no pupil; null is off
+  max_ratio: 2              # speed: a stretch this many times off the trace's median goes, if no pupil gets there; null is off
   mads: 16                  # speed: median absolute deviations above the median speed, or off the trend
-  max_speed: 2              # speed: pupil sizes a second; slower changes are believed, unless they border a gap
+  max_speed: 2              # speed: diameters a second that a pupil can change by, and twice as many areas; 0 is off
   island_ms: 50             # speed: shorter clusters between gaps are removed
   min_gap_ms: 75            # speed: longer gaps are taken for blinks
   padding_ms: 50            # speed: removed on both sides of a blink

@@ -2,11 +2,13 @@
 
 import os
 import time
+from itertools import product
 
 import numpy as np
 
 from benchmarks.common import print_table, real, simulated
 from veracity.params import Params
+from veracity.signals.clean import Cleaner
 from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT
 from veracity.signals.prepare import Preprocessing
 from veracity.simulation.simulate import Kind
@@ -38,17 +40,34 @@ def errors(method: str, blinks: float) -> list[str]:
 
 def losses(name: str) -> list[object]:
     raw = real(name)
-    study, by_their_limit = cleaned(raw, "speed"), cleaned(raw, "speed", max_gap_ms=250)
+    study = cleaned(raw, "speed")
+    by_their_limit = cleaned(raw, "speed", max_gap_ms=250)
     counts = [(study.dropped["reason"] == reason).sum() for reason in _REASONS]
     kept = [f"{len(each):,}" for each in (raw, study, by_their_limit)]
     return [f"`{name}`", *kept[:2], *counts, f"{study.channels['repaired'].mean():.1%}", kept[2]]
 
 
 def seconds(method: str, trials: int) -> str:
-    study = simulated(frames=480).crop(0, 240)
-    study, start = study[np.arange(trials) % len(study)], time.perf_counter()
+    study = of_size(trials)
+    start = time.perf_counter()
     cleaned(study, method)
     return f"{time.perf_counter() - start:.2f}"
+
+
+def seconds_for_variants(trials: int) -> str:
+    """The eight ways of cleaning that `robustness.vary` has by default."""
+    vary = {key: values for key, values in Params.of()["robustness"]["vary"].items() if key.startswith("clean.")}
+    variants = [Preprocessing.of(Params.of(dict(zip(vary, each, strict=True)))) for each in product(*vary.values())]
+    cleaner = Cleaner(of_size(trials))
+    start = time.perf_counter()
+    for variant in variants:
+        cleaner.cleaned(variant)
+    return f"{time.perf_counter() - start:.2f}"
+
+
+def of_size(trials: int) -> Study:
+    study = simulated(frames=480).crop(0, 240)
+    return study[np.arange(trials) % len(study)]
 
 
 def main() -> None:
@@ -60,8 +79,11 @@ def main() -> None:
         header = ["Study", "Trials", "Kept", *map(str.capitalize, _REASONS), "Repaired", "Kept at 250 ms"]
         print_table(header, map(losses, _REAL))
     print_table(
-        ["Trials of 240 frames, two eyes", *(f"`{method}`, s" for method in _METHODS)],
-        ([f"{trials:,}", *(seconds(method, trials) for method in _METHODS)] for trials in (8_000, 80_000)),
+        ["Trials of 240 frames, two eyes", *(f"`{method}`, s" for method in _METHODS), "Eight variants, s"],
+        (
+            [f"{trials:,}", *(seconds(method, trials) for method in _METHODS), seconds_for_variants(trials)]
+            for trials in (8_000, 80_000)
+        ),
     )
 
 

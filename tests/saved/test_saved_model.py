@@ -1,4 +1,4 @@
-"""What is in stored/ was written in formats 1 and 2, from simulated trials. It must open in every later release."""
+"""What is in stored/ was written in formats 1 to 3, from simulated trials. It must open in every later release."""
 
 import json
 import shutil
@@ -71,7 +71,7 @@ def test_a_pruned_model_opens_as_a_smaller_torch_module(tmp_path):
     np.testing.assert_allclose(logits.softmax(1).detach(), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("folder", [STORED, STORED / "format_2"], ids=["format 1", "format 2"])
+@pytest.mark.parametrize("folder", [STORED, STORED / "format_2", STORED / "format_3"], ids=["1", "2", "3"])
 def test_stored_models_and_study_settings_give_the_predictions_that_they_gave(folder):
     study, stored = vr.read_study(STORED / "study"), pd.read_csv(folder / "predictions.csv")
     assert {column.split(",")[0] for column in stored} >= {path.stem for path in folder.glob("*.safetensors")}
@@ -80,8 +80,42 @@ def test_stored_models_and_study_settings_give_the_predictions_that_they_gave(fo
         np.testing.assert_allclose(table["p(posed)"], stored[column], atol=2e-4, err_msg=column)
 
 
+@pytest.mark.parametrize("start", [-500, -205, 100])
+def test_a_format_1_model_counts_from_the_first_sample_whatever_the_clock_reads(start, tmp_path):
+    """Release 0.1 never saw the clock's zero, so it gave these same predictions."""
+    samples = pd.read_csv(STORED / "study" / "samples.csv", dtype=str)
+    samples.assign(ms=samples.ms.astype(float) + start).to_csv(tmp_path / "samples.csv", index=False)
+    shutil.copy(STORED / "study" / "study.yaml", tmp_path)
+    stored = pd.read_csv(STORED / "predictions.csv")
+    for name in ("linear", "lstm", "matched_filter"):
+        model = vr.load_model(STORED / f"{name}.safetensors")
+        studies = [model.read_study(tmp_path), *([vr.read_study(tmp_path)] if start == -500 else [])]
+        for study in studies:
+            np.testing.assert_allclose(model.predict(study)["p(posed)"], stored[name], atol=2e-4)
+
+
+def test_a_format_2_model_cleans_and_rescales_as_release_0_2_did():
+    """That release, which gave these numbers, took the size before the blink for an artefact."""
+    area = np.repeat([7.4, np.nan, 3.6], [12, 5, 13]) + 0.01 * np.sin(np.arange(30))
+    trials = pd.DataFrame({"observer": ["a", "b"], "trial": "1"})
+    study = vr.Study.of_traces("lit", 60, trials, {"left": [area, 300 * area]})
+    np.testing.assert_allclose(vr.load_model(DEFAULT).predict(study)["p(posed)"], [0.6659, 0.5134], atol=1e-4)
+
+
+def test_a_model_of_a_cleaned_study_keeps_the_settings_that_it_was_cleaned_with():
+    own = {"clean.low_pass_hz": 10, "clean.padding_ms": 100, "strict.frames": 25}
+    cleaned = vr.clean(STUDY, own)
+    model, direct = fit_whole_study(cleaned, SMALL), fit_whole_study(STUDY, SMALL | own)
+    assert model.description == direct.description
+    pd.testing.assert_frame_equal(model.predict(STUDY), direct.predict(STUDY))
+    with pytest.raises(VeracityError, match="cleaned already"):
+        fit_whole_study(cleaned, SMALL | {"clean.low_pass_hz": 4})
+    with pytest.raises(VeracityError, match="cleaned already"):
+        model.predict(vr.clean(STUDY))
+
+
 @pytest.mark.parametrize("name", ["lstm", "matched_filter"])
-def test_a_format_1_model_can_be_saved_in_format_2(name, tmp_path):
+def test_a_format_1_model_can_be_saved_in_todays_format(name, tmp_path):
     old = vr.load_model(STORED / f"{name}.safetensors")
     old.save(tmp_path / "model")
     pd.testing.assert_frame_equal(vr.load_model(tmp_path / "model").predict(STUDY), old.predict(STUDY))

@@ -54,9 +54,10 @@ def run(options: argparse.Namespace) -> None:
 
 def _projects_settings(folder: Path) -> Path | None:
     """The study.yaml of the project that the command is run in, for a folder that has none of its own."""
+    from veracity.io.settings_file import is_described
     from veracity.project import Project
 
-    if (folder.expanduser() / "study.yaml").exists():
+    if not folder.is_dir() or is_described(folder):
         return None
     project = Project.here()
     return project.settings if project else None

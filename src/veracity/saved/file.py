@@ -9,13 +9,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from veracity.errors import VeracityError
-from veracity.ingest.read import read_study
 from veracity.models.base import Weights
 from veracity.params import Params, parse
 from veracity.provenance import dvc_hash
 from veracity.saved.description import FORMAT, Description
 from veracity.saved.predict import Calibration, predict
-from veracity.saved.recordings import facts_for_reading
+from veracity.saved.recordings import read_for
 from veracity.saved.upgrade import from_format_1, from_format_2
 from veracity.study.study import Study
 
@@ -44,8 +43,7 @@ class SavedModel(NamedTuple):
         The study. What neither study.yaml nor the files say of the clock, the timestamps, the sign and the codes for
         a lost sample is as it was in the model's own study, so no file changes how another is read.
         """
-        fallbacks = facts_for_reading(self.description)
-        return read_study(folder, self.description.rate, labelled=False, settings=settings, fallbacks=fallbacks)
+        return read_for(self.description, folder, settings)
 
     def predict(self, study: Study, *, mixed: bool = False, calibration: Calibration | None = None) -> "pd.DataFrame":
         """Give each class's probability for each trial. By default a trial is judged alone.

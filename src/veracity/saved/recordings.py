@@ -1,11 +1,16 @@
-"""New recordings, brought to a saved model's clock and window and cleaned as its study was, or refused."""
+"""New recordings, read, cut and cleaned as a saved model's own study was, or refused."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from veracity.describe.fact import Fact
 from veracity.errors import VeracityError
+from veracity.ingest.read import read_study
+from veracity.io.layouts import Workbooks
+from veracity.io.settings import Recordings
+from veracity.io.settings_file import Settings, read_layout
 from veracity.saved.description import Description
 from veracity.saved.older_units import at_usual_size
 from veracity.saved.sizes import check_sizes, in_models_terms
@@ -27,13 +32,18 @@ class _OlderCleanParams(CleanParams):
     follows_the_pupil = False
 
 
-def facts_for_reading(description: Description) -> dict[str, Fact]:
-    """What to take for true of new recordings, where neither their study.yaml nor their files say."""
+def read_for(description: Description, folder: str | Path, settings: str | Path | None) -> Study:
+    """See `SavedModel.read_study`."""
+    folder = Path(folder).expanduser()
+    layout: Settings | None = settings
+    if description.older and description.older.format == 1 and folder.is_dir():
+        layout = _as_format_1_read(read_layout(folder, settings))
     values = {key: description.fact(key) for key in _READ_ALIKE if key in description.facts}
     # Never `false`: z-scores would then be read as sizes with many lost samples, where they should be refused.
     if description.signed:
         values["pupil.signed"] = True
-    return {key: Fact(value, "assumed", "as in the model's own study") for key, value in values.items()}
+    fallbacks = {key: Fact(value, "assumed", "as in the model's own study") for key, value in values.items()}
+    return read_study(folder, description.rate, labelled=False, settings=layout, fallbacks=fallbacks)
 
 
 def cleaned_for(description: Description, study: Study, scaling: str) -> Study:
@@ -84,6 +94,13 @@ def _with_sign(description: Description, study: Study) -> Study:
                 f"for {observers_named(theirs)}"
             )
     return replace(study, signed=description.signed)
+
+
+def _as_format_1_read(layout: Workbooks | Recordings) -> Workbooks | Recordings:
+    """It counted from each trial's first sample, as on a clock that runs on, and took timestamps as given."""
+    if isinstance(layout, Workbooks):
+        return layout
+    return layout.model_copy(update={"clock": layout.clock or "session", "timestamps": layout.timestamps or "exact"})
 
 
 def _from_first_frame(study: Study) -> Study:

@@ -48,8 +48,7 @@ def in_models_terms(description: Description, study: Study, scale_free: bool) ->
         factor = exact_factor(their_unit, unit, measure)
         study = multiplied(study, pd.Series(factor, study.trials["observer"].unique()))
         return _converted(study, UNIT, unit, f"the sizes are converted from {their_unit} to the model's {unit}")
-    # A unit that was not stated, and is neither mm nor m, may well be pixels.
-    if unit == ARBITRARY and their_unit not in MICROMETRES and description.facts[UNIT].source != "stated":
+    if _may_be(description.facts[UNIT], their_unit):
         return study
     raise VeracityError(
         f"{study.name}: its pupil.unit is {their_unit} and the model's is {unit}, and no exact factor converts them"
@@ -70,13 +69,16 @@ def check_sizes(description: Description, cleaned: Study) -> Study:
         most = np.where(has_negatives, _OTHER_SIGNED_UNIT, _OTHER_UNIT_IN_OLDER_MODELS)
         least = 1 / (_OTHER_SIGNED_UNIT if description.signed else _OTHER_UNIT_IN_OLDER_MODELS)
         refused = (ratios > most) | (ratios < least)
+        advice = ""
     else:
-        refused = sizes.map(lambda size: in_two_units(size, description.mean_pupil))
+        is_unstated = declared(cleaned, UNIT) is None
+        refused = sizes.map(lambda size: is_unstated and in_two_units(size, description.mean_pupil))
+        advice = " or, if it is the same, state pupil.unit in study.yaml"
     learnt = f"the model learnt from pupils of about {description.mean_pupil:.4g}"
     if refused.any():
         raise VeracityError(
             f"{cleaned.name}: {learnt}, but those of {observers_named(sizes.index[refused])} are about "
-            f"{sizes[refused].median():.4g}. Convert them to the same unit"
+            f"{sizes[refused].median():.4g}. Convert them to the same unit{advice}"
         )
     far = (ratios > WIDEST_DIAMETERS) | (ratios < 1 / WIDEST_DIAMETERS)
     if not far.any():
@@ -88,6 +90,13 @@ def check_sizes(description: Description, cleaned: Study) -> Study:
 def absolute_pupil(cleaned: Study) -> np.ndarray:
     """For each frame, the size of the eyes' mean."""
     return np.abs(sum(cleaned.channels[eye] for eye in EYES)) / len(EYES)
+
+
+def _may_be(fact: Fact, unit: str | None) -> bool:
+    """Whether the model's unit, which nothing stated, could be this one. Sizes that fit no length may be pixels."""
+    if fact.source == "inferred":
+        return fact.value == ARBITRARY and unit not in MICROMETRES
+    return fact.source == "assumed"
 
 
 def _measure(measure: str | None, unit: str | None) -> str | None:

@@ -99,7 +99,7 @@ def _on_fences(params: CleanParams) -> Iterator[str]:
 def _on_speed(cleaned: Study, params: CleanParams) -> Iterator[str]:
     yield (
         "Artefacts were removed from each eye's trace after Kret and Sjak-Shie (2019), but trial by trial and at "
-        f"{cleaned.rate:g} Hz, with thresholds from the trial's own samples."
+        f"{cleaned.rate:g} Hz, with thresholds from the trial's own samples and speeds across gaps of any length."
     )
     if cleaned.signed:
         yield f"The values are signed, so {SIGNED_SIZE} times a trace's range stood in for the pupil's size."
