@@ -9,7 +9,7 @@ from veracity.errors import VeracityError
 from veracity.models import MODELS
 from veracity.models.registry import build_model, users_call
 from veracity.nn.engine import check_device
-from veracity.params import Params, defaults
+from veracity.params import Params
 from veracity.provenance import hash_files, installed_code
 from veracity.saved.fit import model_to_save
 from veracity.schema import check_sections
@@ -27,7 +27,7 @@ def plan_stages(params: Params) -> dict[str, dict[str, Any]]:
     controlled = ["lstm"] if "paper" in params["cv"]["protocols"] else []
     saving = ["save"] if save["prune"] == "none" else ["save", "prune"]
     # Cleaning takes its settings together with the classifiers' scaling, whose change should rerun none of it.
-    unscaled = params.changed({"normalize": defaults()["normalize"]})
+    unscaled = params.changed({"normalize": {"method": "auto", "scale": "auto", "baseline_ms": 0}})
     on_cores = unscaled.changed({"run.device": "cpu"})
     stages = {
         "demo": needs("stages.demo", params, ["demo"]),

@@ -27,7 +27,7 @@ def loaded_by(project, stage):
         ("models/deep_lstm.py", set()),
         ("models/__init__.py", set()),
         ("report/style.py", set()),
-        ("ingest/read.py", {"ingest"}),
+        ("ingest/read.py", {"ingest", "save_model"}),
     ],
 )
 def test_editing_a_file_reruns_only_the_stages_that_use_it(project, finished, file, stages):

@@ -76,12 +76,12 @@ def test_another_spelling_of_a_number_and_more_workers_leave_the_results_current
 def test_a_changed_study_yaml_makes_results_stale_and_is_shown_key_by_key(analysis):
     analysis.append("study.yaml", "# a comment\n")
     assert verdicts(analysis) == ({"unchanged"}, "")
-    analysis.append("study.yaml", "exclude: {observers: [Marrowgate]}\n")
+    analysis.append("study.yaml", "exclude: {who: [Marrowgate]}\n")
     assert "older than study.yaml" in verdicts(analysis)[1]
     analysis.commit()
     page = analysis.veracity("compare", "HEAD~", "HEAD")
     assert "older than study.yaml" in page
-    assert "| study.yaml | HEAD\\~ | HEAD |\n| --- | --- | --- |\n| exclude.observers |  | " in page
+    assert "| study.yaml | HEAD\\~ | HEAD |\n| --- | --- | --- |\n| exclude.who |  | " in page
     analysis.run("dvc", "repro")
     changes, warnings = analysis.compare("HEAD~")
     assert (changes["data.observers"]["old"], changes["data.observers"]["new"], warnings) == (5, 4, "")
