@@ -1,5 +1,7 @@
 import gzip
 import json
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -72,7 +74,7 @@ def test_onset_gaze_signs_and_exclusions_are_shown_and_so_is_what_is_unknown(fol
     plain = inspect(folder.table(samples).path)
     samples = samples.assign(Time=samples["Time"] - 100, L=samples["L"] - 3.5, R=samples["R"] - 3.5, X=1, Y=2)
     rich = inspect(folder.table(samples, {"x": "X", "y": "Y"}, exclude={"observer": "NA"}).path)
-    for shown in ("100 ms into a trial", "gaze        recorded", "signed", "excluded: 2 (easy 1, hard 1)"):
+    for shown in ("100 ms into a trial", "gaze        recorded", "signed: zero", "excluded: 2 (easy 1, hard 1)"):
         assert (shown in rich, shown in plain) == (True, False)
     for unknown in ("differed before the stimulus", "name `columns.x`"):
         assert (unknown in rich, unknown in plain) == (False, True)
@@ -82,7 +84,7 @@ def test_an_observer_in_another_unit_is_named(inspect):
     assert "s3: pupils of about" in inspect(Path(__file__).parents[1] / "cases" / "pooled-labs-units")
 
 
-def test_a_suggestion_can_be_sent_straight_to_its_file(folder, samples, inspect):
+def test_a_draft_can_be_sent_straight_to_its_file(folder, samples, inspect):
     folder.table(samples).text("study.yaml", "")
     with pytest.raises(SystemExit, match="Without --json"):
         inspect(folder.path, "--json")
@@ -91,7 +93,9 @@ def test_a_suggestion_can_be_sent_straight_to_its_file(folder, samples, inspect)
 
 
 def test_observers_are_held_out_when_a_stimulus_has_two_labels(folder, samples, inspect):
-    assert "whole observers (2)" in inspect(folder.table(samples, {"stimulus": "Trial", "label": "ID"}).path)
+    assert "whole observers (2)" in inspect(
+        folder.table(samples.assign(Type="of " + samples["ID"]), {"stimulus": "Trial"}).path
+    )
 
 
 def test_wrong_labels_fail_after_the_report_and_no_labels_do_not(folder, samples, inspect, capsys):
@@ -153,3 +157,88 @@ def test_what_holds_for_several_files_is_said_once(folder, samples, inspect):
         folder.text(f"{who}.csv", rows.to_csv(index=False) + "007,2\n")
     printed = inspect(folder.table(files="*.csv").path)
     assert "- 007.csv, NA.csv: lines that are cut short or odd are skipped: 62\n" in printed
+
+
+@pytest.fixture
+def project(folder, samples, tmp_path, monkeypatch, capsys):
+    """Runs `inspect` in a project whose recordings have no study.yaml, and which has none yet."""
+    folder.text("samples.csv", samples.assign(rt=np.repeat([410, 520, 480, 90], 30)).to_csv(index=False))
+    (tmp_path / "project/stages").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "project")
+
+    def run(*options, **params):
+        Path("params.yaml").write_text(json.dumps({"data": {"dir": str(folder.path), "study": "study.yaml"}} | params))
+        main(["inspect", *options])
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_a_project_gets_the_draft_and_is_inspected_with_no_argument(project, folder):
+    draft = project()
+    project("--write")
+    assert Path("study.yaml").read_text() == draft
+    assert not (folder.path / "study.yaml").exists()
+    assert json.loads(project("--json"))["trials"] == 4
+    assert project(str(folder.path)) == project()
+
+
+def test_a_draft_never_replaces_a_study_yaml(project, folder, inspect, tmp_path, monkeypatch):
+    Path("study.yaml").write_text("by hand")
+    with pytest.raises(SystemExit, match="is there already"):
+        project("--write")
+    assert Path("study.yaml").read_text() == "by hand"
+    monkeypatch.chdir(tmp_path)
+    inspect(folder.path, "--write")
+    assert inspect(folder.path, "--json")["trials"] == 4
+    folder.text("study.yaml", "by hand")
+    with pytest.raises(SystemExit, match="is there already"):
+        inspect(folder.path, "--write")
+    assert (folder.path / "study.yaml").read_text() == "by hand"
+
+
+def test_outside_a_project_a_folder_is_needed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="give the study's FOLDER"):
+        main(["inspect"])
+
+
+def test_what_a_project_has_parsed_is_kept_for_the_pipeline(project):
+    Path("study.yaml").write_text(project())
+    shutil.rmtree("data", ignore_errors=True)
+    project()
+    assert any(path.is_file() for path in Path("data/.parsed").rglob("*"))
+
+
+def test_variables_are_shown_for_a_formula_and_the_projects_rules_are_applied(project):
+    project("--write")
+    printed = project(exclude={"trials": {"rt": "<150"}})
+    assert re.search("label +factor: easy, hard\n +rt +number: 90, 410, 480, 520\n", printed)
+    assert "rule: rt <150: 1 (hard 1): NA in 10" in printed
+    assert "no rule of yours" not in printed
+
+
+def test_a_study_needs_no_label_if_the_formula_has_none(project):
+    Path("study.yaml").write_text(project().replace("label: Type", ""))
+    assert "name `columns.label`" in project()
+    assert "name `columns.label`" not in project(effect={"formula": "rt"})
+
+
+def test_facts_are_shown_with_their_source(folder, samples, inspect):
+    printed = inspect(folder.table(samples, pupil={"measure": "area"}).path)
+    assert re.search(r"pupil.measure +area \(as study.yaml states", printed)
+    assert re.search(r"clock +trial \(inferred: \w", printed)
+    assert re.search(r"order .*\(assumed", printed)
+
+
+def test_trials_that_are_lost_unasked_are_something_to_check(folder, samples, inspect):
+    samples.loc[:29, "Type"] = ""
+    printed = inspect(folder.table(samples).path)
+    assert "trials left out that no rule of yours excludes (1): no label" in printed
+    assert "Nothing to check" not in printed
+
+
+@pytest.mark.parametrize(("covariate", "is_asked"), [("age", True), ("luminance", False)])
+def test_only_a_luminance_answers_whether_a_class_is_brighter(folder, samples, inspect, covariate, is_asked):
+    printed = inspect(folder.table(samples.assign(**{covariate: 5}), {"covariates": covariate}).path)
+    assert ("is brighter" in printed) == is_asked

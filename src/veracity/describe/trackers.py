@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -17,9 +16,11 @@ class Tracker:
 
     name: str
     columns: Mapping[str, str]
-    with_column: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the settings that a column calls for
+    make: str | None = None  # for `tracker`; software such as iMotions serves many
+    valid: Sequence[str] = ()  # the flags' values for a good sample, if they are not the usual
+    eyes: Mapping[str, str] = field(default_factory=dict)  # the values of the eye's column
     files: Sequence[str] = ()  # how the software names files, up to the suffix
-    beside: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # files that may lie beside the samples
+    blinks: Mapping[str, str] = field(default_factory=dict)  # a file that may lie beside the samples
     not_samples: Sequence[str] = ()  # patterns for the names of other files that have the same columns
     not_trials: Sequence[str] = ()  # patterns for what the software shows of its own accord
 
@@ -27,6 +28,9 @@ class Tracker:
         """The headers that could play the role, the likeliest first."""
         patterns = self.columns.get(role, _USUAL.get(role, "")).split()
         return [name for pattern in patterns for name in names if re.fullmatch(pattern, _bare(name))]
+
+    def has_pupil(self, names: Sequence[str]) -> bool:
+        return any(self.find(role, names) for role in PUPILS)
 
 
 def _eyes(role: str, template: str, left: str = "left", right: str = "right") -> dict[str, str]:
@@ -37,10 +41,6 @@ def _gaze(template: str, x: str = "x", y: str = "y") -> dict[str, str]:
     return {"x": template.replace("@", x), "y": template.replace("@", y)}
 
 
-def _valid(*codes: str) -> dict[str, dict[str, Any]]:
-    return {flag: {"valid": list(codes)} for flag in ("left_valid", "right_valid")}
-
-
 # What experimenters call the columns that they add themselves.
 _USUAL = {
     "observer": r"(observer|participant|subject|subj|sub|respondent)[_.]?(id|nr|no|num|number|name)? pid",
@@ -49,7 +49,15 @@ _USUAL = {
     "stimulus": r"stim(ulus|uli)?[_.]?(id|name)? video item",
     "label": r"label condition trial[_.]?type",
     "block": r"block[_.]?(id|nr|no|num|number)?",
+    "order": r"(trial|presentation)[_.]?order",  # a plain `order` is as often a counterbalanced group
 }
+_TIME = r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.* time.* (?!start|end|re).*time (t_)?(ms|sec(ond)?s?)"
+_MESSAGE = "messages? msg events? markers? triggers?"
+# Tobii Pro Lab's metrics, Data Viewer's reports, and their like. No sample has such a value.
+_SUMMARY = re.compile(
+    r"^(toi|(start|duration)_?of_?interval|current_(fix|sac)_.*|(fixation|saccade)_?count|ia_dwell_time)$"
+    r"|^(number|(total|average)_?duration)_?of_?(whole|fix|sacc|visit|glance)|^time_?to_?first"
+)
 _PUPIL = r"(?=.*(pupil|diam|psize))(?!.*(valid|pos|conf|cent|time|type|base|[-_.](id|[xyz])$))"
 _SIZE = r"pupils?[-_.]?(size|diam|diameter|dilation|area)?"
 
@@ -60,7 +68,7 @@ def _sided(side: str) -> str:
     return rf"{_PUPIL}({forms}) {letter} {side} {letter}_p p[sa]{letter}"
 
 
-NO_BLINK = "[!B]*"
+TOBII_VALID = ("0", "1")  # its codes run from 0, sure, to 4, lost
 PUPILS = ("left", "right", "pupil", "only")  # `pupil` goes with `eye`; `only` is a pupil of no named side
 
 TRACKERS = (
@@ -71,7 +79,8 @@ TRACKERS = (
         | _eyes("_valid", "@_in_blink")
         | _gaze("average_gaze_@ (left|right)_gaze_@")
         | {"message": "sample_message"},
-        _valid("0"),
+        make="EyeLink",
+        valid=("0",),
     ),
     Tracker(
         "Tobii Pro Lab",
@@ -82,6 +91,7 @@ TRACKERS = (
         | _eyes("_valid", "validity@")
         | _gaze("gazepoint@")
         | {"message": "event eventvalue"},
+        make="Tobii",
         not_trials=("Eyetracker Calibration*",),
     ),
     Tracker(
@@ -95,13 +105,15 @@ TRACKERS = (
         | _eyes("", "pupil@")
         | _eyes("_valid", "validity@")
         | _gaze("gazepoint@"),
-        _valid("0", "1"),
+        make="Tobii",
+        valid=TOBII_VALID,
     ),
     Tracker(
         "Tobii Pro SDK",
         {"time": "device_time_stamp system_time_stamp", "message": "message msg event"}
         | _eyes("", "@_pupil_diameter")
-        | _eyes("_valid", "@_pupil_validity"),
+        | _eyes("_valid", "@_pupil_valid(ity)?"),
+        make="Tobii",
     ),
     Tracker(
         "E-Prime",
@@ -109,7 +121,8 @@ TRACKERS = (
         | _eyes("", "diameterpupil@eye")
         | _eyes("_valid", "validity@eye")
         | _gaze("@gazepos(left|right)eye"),
-        _valid("0", "1"),
+        make="Tobii",
+        valid=TOBII_VALID,
     ),
     Tracker(
         "E-Prime Extensions for Tobii Pro",
@@ -117,6 +130,7 @@ TRACKERS = (
         | _eyes("", "pupildiameter@eye")
         | _eyes("_valid", "pupilvalidity@eye")
         | _gaze("gazepointpositiondisplay@(left|right)eye"),
+        make="Tobii",
     ),
     Tracker(
         "iMotions",
@@ -141,6 +155,7 @@ TRACKERS = (
         | _eyes("", "@pmm @pd", "l", "r")
         | _eyes("_valid", "@pmmv @pv", "l", "r")
         | _gaze("bpog@"),
+        make="Gazepoint",
         files=("{observer}_all_gaze",),
         not_samples=("*_fixations.*",),
     ),
@@ -149,6 +164,7 @@ TRACKERS = (
         {"time": "time", "stimulus": ""}
         | _eyes("", "@pupildiameter @mappeddiameter @dia @diax", "l", "r")
         | _gaze("[lrb]por@"),
+        make="SMI",
         files=("{observer} Samples",),
     ),
     Tracker(
@@ -157,58 +173,91 @@ TRACKERS = (
         | _eyes("", "pupildiameter@")
         | _eyes("_valid", "category@ categorybinocular")  # a size is given during a blink too
         | _gaze("pointofregard(left|right)@"),
-        _valid(NO_BLINK),
+        make="SMI",
+        valid=("[!B]*",),  # any category but Blink
     ),
     Tracker(
         "Pupil Core",
-        {"time": "pupil_timestamp", "eye": "eye_id", "pupil": "diameter_3d diameter", "confidence": "confidence"},
-        {"eye": {"eyes": {"left": "1", "right": "0"}}},
-        beside={"events": {"file": "annotations.csv", "time": "timestamp", "message": "label"}},
+        {"time": "pupil_timestamp", "eye": "eye_id", "pupil": "diameter_3d diameter"}
+        | {"confidence": "confidence", "model": "model_id"},
+        make="Pupil Core",
+        eyes={"left": "1", "right": "0"},
     ),
     Tracker(
         "Neon",
         {"time": "timestamp", "sign": "recordingid sectionid eyeballcenter.*"} | _eyes("", "pupildiameter@"),
-        beside={
-            "events": {"file": "events.csv", "time": "timestamp [ns]", "message": "name"},
-            "blinks": {"file": "blinks.csv", "start": "start timestamp [ns]", "end": "end timestamp [ns]"},
-        },
+        make="Pupil Labs Neon",
+        blinks={"file": "blinks.csv", "start": "start timestamp [ns]", "end": "end timestamp [ns]"},
+    ),
+    Tracker(
+        "Varjo Base",
+        {"time": "raw_timestamp relative_to_.*_timestamp", "sign": "(left|right)_status"}
+        | _eyes("", "@_pupil_diameter_in_mm @_pupil_size")
+        | _eyes("_valid", "@_status")
+        | _gaze("gaze_forward_@"),
+        make="Varjo",
+        valid=(">=2",),  # 0 is lost, and 1 is seen but not tracked
+    ),
+    Tracker(
+        "Varjo's Unity plugin",
+        {"time": "capturetime", "sign": "(left|right)eyestatus"}
+        | _eyes("", "@pupildiameterinmm @eyepupilsize")
+        | _eyes("_valid", "@eyestatus"),
+        make="Varjo",
     ),
     Tracker(
         "PsychoPy's ioHub",
         {"time": "time", "eye": "eye", "only": "pupil_measure1"}
         | _eyes("", "@_pupil_measure1")
         | _gaze("((left|right)_)?gaze_@"),
-        {"eye": {"eyes": {"left": "21", "right": "22"}}},
+        eyes={"left": "21", "right": "22"},
     ),
     Tracker(
-        "a table of samples",
-        {
-            "observer": f"{_USUAL['observer']} id user(id)? recording_session_label",
-            "label": f"{_USUAL['label']} kind type class",
-            "time": r"time[_.]?(stamp)?[_.]?(s|ms|us|ns)? ms t .*timestamp.* "
-            r"time.* (?!start|end|re).*time (t_)?(ms|sec(ond)?s?)",
-            "left": _sided("left"),
-            "right": _sided("right"),
-            "only": rf"(eye1_)?{_SIZE} diameter(_3d)? p[sa] {_PUPIL}.*pupil.*",
-            "eye": "eye eye_id",
-            "message": "messages? msg events? markers? triggers?",
-        }
-        | _eyes("_valid", "(?=.*valid)(?=.*pupil).*@.* (?=.*valid)(?!.*(gaze|origin|pos)).*@.*")
-        | _gaze("(gaze[_.]?)?@ (eye1_)?@_coordinate"),
+        "Vive's SRanipal",  # a lost pupil is -1, so its flags, which are bits, are not needed
+        {"time": _TIME, "sign": "eye_valid_[lr]", "message": _MESSAGE}
+        | _eyes("", "pupil_diameter_@", "l", "r")
+        | _gaze("gaze_direct_[clr][.]@"),
+        make="HTC Vive",
     ),
 )
+
+# What any other table is taken for.
+ANY_TRACKER = Tracker(
+    "a table of samples",
+    {
+        "observer": f"{_USUAL['observer']} id user(id)? recording_session_label",
+        "label": f"{_USUAL['label']} kind type class",
+        "time": _TIME,
+        "counter": r"(sample|frame|bin)s?[_.]?(id|idx|index|nr|no|num|number)?",
+        "left": _sided("left"),
+        "right": _sided("right"),
+        "only": rf"(eye1_)?{_SIZE} diameter(_3d)? p[sa] {_PUPIL}.*pupil.*",
+        "eye": "eye eye_id",
+        "message": _MESSAGE,
+    }
+    | _eyes("_valid", "(?=.*valid)(?=.*pupil).*@.* (?=.*valid)(?!.*(gaze|origin|pos)).*@.*")
+    | _gaze("(gaze[_.]?)?@ (eye1_)?@_coordinate"),
+)
+
+# The columns of a file of events beside the samples.
+EVENTS = Tracker("events", {"time": f"system_time_stamp {_TIME} onset", "message": f"{_MESSAGE} label name text code"})
 
 
 @cache
 def tracker_of(names: tuple[str, ...]) -> Tracker | None:
+    """Whose samples a table with these headers holds, if anyone's."""
     for tracker in TRACKERS:
-        if (
-            tracker.find("time", names)
-            and tracker.find("sign", names)
-            and any(tracker.find(role, names) for role in PUPILS)
-        ):
+        if tracker.find("time", names) and tracker.find("sign", names) and tracker.has_pupil(names):
             return tracker
-    return None
+    if is_summary(names) or not ANY_TRACKER.has_pupil(names):
+        return None
+    is_ordered = any(ANY_TRACKER.find(role, names) for role in ("time", "counter", "trial"))
+    return ANY_TRACKER if is_ordered else None
+
+
+def is_summary(names: Sequence[str]) -> bool:
+    """Whether the headers are those of metrics, or of a report of fixations or trials."""
+    return any(_SUMMARY.search(_bare(name)) for name in names)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""A suggested study.yaml is saved and read, and must give what is known of the files."""
+"""A drafted study.yaml is saved and read, and must give what is known of the files."""
 
 import gzip
 import json
@@ -16,28 +16,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import ROOT
+from veracity.cli.drafting import draft_study_yaml
 from veracity.cli.summary import figures
-from veracity.describe.folder import suggest
-from veracity.describe.text import as_yaml
+from veracity.describe.yaml_text import Line, as_yaml
 from veracity.errors import VeracityError
 
 CASES = Path(__file__).parents[1] / "cases"
 ASC = "START\t{0} \tLEFT\nSAMPLES\tGAZE\tLEFT\tRATE\t250.00\n{1}END\t{2}\n"
-
-
-@pytest.fixture
-def follow(folder):
-    def read(source=None):
-        """The suggestion, and the study that it gives."""
-        if source:
-            skipped = shutil.ignore_patterns("study.yaml")
-            shutil.copytree(source, folder.path, ignore=skipped, dirs_exist_ok=True, copy_function=shutil.copyfile)
-            folder.path.chmod(0o755)
-        text = suggest(folder.path)
-        assert text.isascii()
-        return text, folder.text("study.yaml", text).read(None, labelled=False)
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -76,10 +61,13 @@ def test_made_up_exports(follow, case, tracker, observers, rate, frames, missing
     ("export", "observers", "trials", "said"),
     [
         ("data-viewer", 5, 75, '75  "PLAY_target"  about 500 ms into each trial'),
-        ("e-prime", 1, 48, '"Target": "ImageL", "ImageR"'),
+        ("e-prime", 1, 48, "Target  factor: ImageL, ImageR"),
         ("eyelink-asc", 12, 49, '4  "TRIALID *"'),
         ("gazepoint", 2, 2, "left_valid: LPMMV"),
         ("imotions", 1, 6, "Recognised: iMotions"),
+        ("opengaze", 3, 3, 'onset: "START=*"'),
+        ("opensesame-asc", 2, 40, "factor: bottom, left, right, top"),
+        ("tobii-sdk", 1, 1, "time: device_time_stamp"),
         ("smi", 1, 6, '6  "Tone 1"'),
     ],
 )
@@ -96,7 +84,8 @@ def test_a_real_edf_file_as_in_the_tutorial(follow, real_studies, folder):
     text, study = follow()
     assert len(study) == 288
     assert '288  "start_phase cue"' in text
-    assert '"cueSide": "left", "right"' in text
+    assert re.search("cueSide +factor: left, right", text)
+    assert '# end_phase_mask_ms: "end_phase mask"' in text
     tutorial = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)[-1]
     labels = folder.text("study.yaml", tutorial).read().trials["label"]
     assert labels.value_counts().to_dict() == {"bright": 64, "dark": 64}
@@ -154,7 +143,7 @@ def test_neons_own_events_start_no_trial(folder, follow):
     ],
 )
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("a.txt", "utf-16"), ("a.csv", "cp1252"), ("a.xlsx", ""), ("a.parquet", "")]
+    ("name", "encoding"), [("a.txt", "utf-16"), ("a.csv", "utf-8-sig"), ("a.xlsx", ""), ("a.parquet", "")]
 )
 def test_other_trackers_in_any_format_and_encoding(folder, follow, tracker, header, good, name, encoding):
     flags = np.where(np.arange(50) < 40, good or 0, 4 * (good == 0))
@@ -236,9 +225,9 @@ def test_pygazes_messages_and_variables_are_on_short_rows(folder, follow):
             lines.append(f"MSG\t10:00:{start + late / 5}\t{1000 * start + 200 * late}\t{text}")
     folder.text("s1.tsv", "\n".join(lines) + "\n")
     text, study = follow()
-    assert '"condition": "a", "b"' in text
-    by_number = folder.text("study.yaml", text.replace("time: timestamp", "time: time") + "time_unit: ms").read(None)
-    assert [trace[0] for each in (study, by_number) for trace in each.traces("left")] == [11] * 4
+    assert "condition  factor: a, b" in text
+    assert yaml.safe_load(text)["columns"]["time"] == "time"
+    assert [trace[0] for trace in study.traces("left")] == [11, 11]
 
 
 @pytest.mark.parametrize(
@@ -307,16 +296,16 @@ def test_a_row_for_each_eye_is_not_taken_for_one_eye(folder, follow):
 
 
 def test_eyelink_is_recognised_though_its_file_cannot_be_opened(folder):
-    text = suggest(folder.text("s1.edf", "SR_RESEARCH").path)
+    text = draft_study_yaml(folder.text("s1.edf", "SR_RESEARCH").path)
     assert yaml.safe_load(text) == {"layout": "eyelink", "files": "{observer}.edf"}
     assert "cut short" in text
 
 
 @given(st.text(min_size=1, max_size=40))
 def test_any_text_stays_one_value(text):
-    written = as_yaml({"keep": {text: [text, "no"]}}, {})
+    written = as_yaml({"keep": Line({text: [text, "no"]}, remark=text)})
     assert written.isascii()
-    assert len(written.splitlines()) == 2
+    assert len(written.splitlines()) == 1
     assert yaml.safe_load(written) == {"keep": {text: [text, "no"]}}
 
 
@@ -334,12 +323,17 @@ def test_a_files_text_cannot_add_a_setting_or_reach_the_terminal(folder, follow,
         ("s.idf", "", "SMI's binary .*s.idf.* IDF Converter"),
         ("s.edat2", "", "E-Prime's behavioural.*gazedata"),
         ("s.mat", "", "MATLAB"),
-        ("s.hdf5", "", "HDF5"),
+        ("s.h5", "", "HDF5"),
         ("tobii.project", "", "Tobii project.*Data Export"),
         ("s.edf", "0       X X X", "European Data Format"),
         ("s.zip", "", "Unpack"),
         ("s.csv", "when,size\n1,2\n", '"when", "size"'),
         ("s.csv", "starttime,fixation,saccadeX,saccadeY,meanPupil\n1,2,3,4,5\n", "report of fixations"),
+        ("s.csv", "TRIAL_INDEX,CURRENT_FIX_START,CURRENT_FIX_PUPIL\n1,2,3\n", "report of fixations"),
+        ("s.csv", "subject,trial,pupil\n1,1,3.1\n1,2,3.2\n1,3,3.0\n", "rows seem to be trials"),
+        ("s.csv", "trial,time,pupil\n1,4100,3.1\n2,8200,3.2\n3,12300,3.0\n", "rows seem to be trials"),
+        ("s.csv", "trial,duration,pupil\n" + "1,200,3.1\n1,250,3.2\n" * 20, "trials or fixations"),
+        ("s.csv", "3,4\n1,1\n5,9\n2,2\n", "has no header"),
         ("s.csv", "time,pupil\n", "no samples follow"),
         ("s.csv.gz", "not packed", "No table has columns"),
         ("s.xlsx", "not a workbook", "No table has columns"),
@@ -347,5 +341,6 @@ def test_a_files_text_cannot_add_a_setting_or_reach_the_terminal(folder, follow,
     ],
 )
 def test_what_we_do_not_read_is_called_that(folder, name, content, said):
-    with pytest.raises(VeracityError, match=said):
-        suggest(folder.text(name, content).path)
+    with pytest.raises(VeracityError, match=said) as caught:
+        draft_study_yaml(folder.text(name, content).path)
+    assert "PDleft" not in str(caught.value)
