@@ -144,7 +144,7 @@ def fit_titles(figure: Figure) -> None:
 def font_has(text: str) -> bool:
     """Whether the one font of a PNG has every character. An SVG is shown in the reader's own fonts."""
     characters = get_font(findfont(_FONT)).get_charmap()
-    return all(ord(character) in characters for character in text if character.isprintable())
+    return all(ord(character) in characters for character in set(text) if character.isprintable())
 
 
 def as_percent(axis: Any) -> None:
