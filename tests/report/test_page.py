@@ -148,7 +148,7 @@ def test_whatever_is_left_out_is_counted_by_class_and_reason_and_no_observer_is_
 
     counts = {name: report.row(name, "The data") for name in ("label", "genuine", "posed", "None of these", "All")}
     assert {name: cells[:3] for name, cells in counts.items()} == {
-        "label": ["Left out: excluded", "Left out: no usable eye", "Analysed"],
+        "label": ["Left out (excluded)", "Left out (no usable eye)", "Analysed"],
         "genuine": ["0", "5", "25"],
         "posed": ["5", "0", "30"],
         "None of these": ["5", "0", ""],
@@ -176,6 +176,7 @@ def test_nothing_measured_on_one_or_two_observers_goes_into_git(report_on, obser
     assert not [name for name in report.files("plots") if "effect" in name]
     assert (quality["all"]["missing"], quality["all"]["samples_repaired"], quality["by_stimulus"]) == (None, None, {})
     assert "Samples missing" not in report.page
+    assert report.row("pupil.unit") == ["mm", "Inferred"]
     assert "data/report/whole_effect.png" in report.section("Verdict")
     assert "data/report/whole_effect.png" in report.files("data/report")
 

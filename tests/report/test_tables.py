@@ -83,6 +83,15 @@ def test_each_question_has_its_own_column_with_its_own_trials_and_baseline(study
     assert means["old: mean"].isna().tolist() == [True] * 3 + [False] * 3
 
 
+def test_a_trial_that_the_question_cannot_use_is_not_kept_and_says_why(study):
+    pressed = np.select([study.trials.index == 3, study.trials.index == 5], [np.nan, 9000], 400.0)
+    locked = {"effect.lock": "rt", "effect.period_ms": [-100, 300]}
+    table = trial_table(replace(study, trials=study.trials.assign(rt=pressed)), locked)
+    assert table.reason[[3, 5]].tolist() == ["no value of rt", "too short"]
+    assert table.mean_effect.notna().equals(table.kept)
+    assert table.latency_ms.agg(["min", "max"]).round().tolist() == [-100, 283]
+
+
 def test_the_files_keep_names_as_text_and_metres_to_their_digits(report_on, study):
     names = {"S01": "007", "S02": "2020-01-02", "S03": "=1+1", "S04": "王", "S05": "1e3", "S06": "-4"}
     trials = study.trials.assign(observer=study.trials.observer.map(names))

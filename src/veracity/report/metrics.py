@@ -71,7 +71,7 @@ def _data(results: Results) -> dict[str, Any]:
         "classes": labels[labels != ""].value_counts().sort_index().to_dict(),
         "recorded_rate": study.recorded_rate,
         "strict_frames": results.frames,
-        "facts": {key: fact._asdict() for key, fact in results.cleaned["strict"].facts.items()},
+        "facts": {key: fact._asdict() for key, fact in results.public_facts.items()},
         **count_notes(results.cleaned["strict"]),
         "quality": results.quality,
     }

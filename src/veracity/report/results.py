@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from veracity.describe.fact import Fact
 from veracity.params import Params, Protocol
 from veracity.report.conditions import Conditions, factors_of
 from veracity.report.public import public
 from veracity.report.quality import quality
 from veracity.report.robustness import Robustness
 from veracity.signals.cut import lengths_from_onset
+from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.stats.result import Effect, Variant
 from veracity.stats.settings import MAIN
 from veracity.study.study import Study
@@ -44,6 +46,13 @@ class Results:
     @cached_property
     def public_effects(self) -> dict[str, Effect]:
         return {question: public(effect) for question, effect in self.effects.items()}
+
+    @property
+    def public_facts(self) -> dict[str, Fact]:
+        """Their evidence may be a pupil's usual size, which in a study of one or two is nearly one person's."""
+        facts = self.cleaned["strict"].facts
+        has_enough = self.study.trials["observer"].nunique() >= FEWEST_OBSERVERS
+        return {key: fact if has_enough else fact._replace(evidence="") for key, fact in facts.items()}
 
     @cached_property
     def robustness(self) -> dict[str, dict[str, Robustness]]:

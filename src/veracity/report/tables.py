@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from veracity.params import Params
@@ -16,6 +17,7 @@ from veracity.stats.variables import is_known
 from veracity.study.study import Study
 
 _ROLES = ("stimulus", "label", "source", "block", "order")
+_OF_THE_PERIOD = ("mean", "peak", "latency_ms", "trough", "trough_ms")
 _MAY_CHANGE_THE_CUT = ("where", "lock", "period_ms", "window_ms", "baseline_window_ms")
 
 
@@ -35,7 +37,7 @@ def trial_table(study: Study, params: Mapping[str, Any] | None = None) -> pd.Dat
         A row a trial, with these columns. What could not be measured is NaN.
 
         observer, trial, ...    its names and its variables
-        kept, reason            whether cleaning and the rules kept it, and why not
+        kept, reason            whether it is usable for the main question, `where` aside, and why not
         baseline                the size in the main question's baseline
         mean, peak, latency_ms  over the main question's period, with its baseline and lock: the mean, the largest
                                 value, and the time of that
@@ -55,20 +57,7 @@ def trial_table(study: Study, params: Mapping[str, Any] | None = None) -> pd.Dat
 
 def tabulate_trials(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
     """`trial_table`, where the study has been `cleaned` already."""
-
-    def measured(question: Params) -> Responses:
-        has_own_cut = any(question[MAIN][key] for key in _MAY_CHANGE_THE_CUT)
-        return measure(study if has_own_cut else cleaned, question)
-
-    quality = trial_quality(cleaned)
-    whole_period = params.changed({"effect.where": {}, "effect.window_ms": None})
-    measures = quality[["kept", "reason"]].join(_summaries(measured(whole_period)))
-    measures["baseline"] = measures["baseline"].fillna(quality["baseline"])
-    measures = measures.join(quality[["missing", "repaired", "baseline_z", "gaze_distance"]])
-    for name, question in questions_of(params).items():
-        responses = measured(question)
-        measures[f"mean_{name}"] = pd.Series(responses.mean(responses.period), responses.trials.index).map(_steady)
-
+    measures = _measures(study, cleaned, params)
     names = _describing(study)
     renamed = {name: f"{name}_var" for name in names if name in measures}
     # A study that was cleaned before has the trials that cleaning lost among its dropped ones.
@@ -100,6 +89,8 @@ def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> p
     columns: dict[str, pd.Series] = {}
     for question, names in factors.items():
         used = trials.dropna(subset=f"mean_{question}")
+        for name in names:
+            used = used[is_known(used[name])]
         observers = used.groupby("observer")
         between = [name for name in names if (observers[name].nunique() <= 1).all()]
         columns |= {name: observers[name].first().combine_first(columns.get(name, pd.Series())) for name in between}
@@ -111,17 +102,44 @@ def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> p
     return pd.DataFrame(columns).rename_axis("observer").reset_index()
 
 
+def _measures(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
+    """For each trial that came to cleaning, the columns from `kept` on."""
+    known: dict[str, pd.DataFrame] = {}
+
+    def measured(question: Params) -> pd.DataFrame:
+        key = str([question[MAIN][setting] for setting in (*_MAY_CHANGE_THE_CUT, "baseline")])
+        if key not in known:
+            has_own_cut = any(question[MAIN][setting] for setting in _MAY_CHANGE_THE_CUT)
+            responses = measure(study if has_own_cut else cleaned, question)
+            lost = responses.study.dropped["reason"].iloc[len(study.dropped) :]
+            known[key] = _stacked(_summaries(responses).assign(reason=""), lost.to_frame())
+        return known[key]
+
+    # The main question may need longer trials than the strict cut does, or an event that some lack.
+    quality = trial_quality(cleaned)
+    unfiltered = params.changed({"effect.where": {}})
+    reasons = measured(unfiltered)["reason"].reindex(quality.index).fillna(quality["reason"])
+    table = pd.DataFrame({"kept": reasons == "", "reason": reasons})
+
+    over_the_period = measured(unfiltered.changed({"effect.window_ms": None})).drop(columns="reason")
+    table = table.join(over_the_period.reindex(table.index[table["kept"]]))
+    table["baseline"] = table["baseline"].fillna(quality["baseline"].map(_steady))
+    table = table.join(quality[["missing", "repaired", "baseline_z", "gaze_distance"]])
+    for name, question in questions_of(params).items():
+        table[f"mean_{name}"] = measured(question)["mean"]
+    return table
+
+
 def _summaries(responses: Responses) -> pd.DataFrame:
+    columns = {"baseline": responses.baselines} | dict.fromkeys(_OF_THE_PERIOD, np.nan)
     traces = responses.traces[:, responses.period]
     times_ms = responses.times_ms[responses.period]
-    columns = {
-        "baseline": responses.baselines,
-        "mean": responses.mean(responses.period),
-        "peak": traces.max(axis=1),
-        "latency_ms": times_ms[traces.argmax(axis=1)],
-        "trough": traces.min(axis=1),
-        "trough_ms": times_ms[traces.argmin(axis=1)],
-    }
+    if len(times_ms):  # trials may end with their baseline
+        columns["mean"] = responses.mean(responses.period)
+        columns["peak"] = traces.max(axis=1)
+        columns["latency_ms"] = times_ms[traces.argmax(axis=1)]
+        columns["trough"] = traces.min(axis=1)
+        columns["trough_ms"] = times_ms[traces.argmin(axis=1)]
     return pd.DataFrame(columns, responses.trials.index).map(_steady)
 
 
