@@ -8,7 +8,7 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.params import Params, Protocol
-from veracity.signals.clean import check_classes_remain
+from veracity.signals.losses import check_classes_remain
 from veracity.signals.prepare import Preprocessing
 from veracity.study.study import EYES, Study
 
