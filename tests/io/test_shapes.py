@@ -81,7 +81,7 @@ def test_a_wide_table_that_is_unclear_is_refused(folder, text, complaint):
     )
 
 
-@pytest.mark.parametrize("between", ["", "\n", ",,,,\n"])
+@pytest.mark.parametrize("between", ["", "\n", "\r\n", ",,,,\n"])
 def test_rows_with_no_clock_are_counted_and_lost_samples_keep_their_place(folder, samples, assert_planted, between):
     samples.loc[[3, 4, 59], ["L", "R"]] = np.nan
     text = samples.drop(columns="Time").to_csv(index=False).replace("\n", f"\n{between}", 9)
@@ -108,6 +108,13 @@ def test_a_column_that_numbers_the_samples_shows_which_were_lost(folder, samples
     numbered = samples.assign(Time=np.arange(120) % 30 + 1).drop([7, 8])
     samples.loc[[7, 8], ["L", "R"]] = np.nan
     assert_planted(folder.table(numbered, time_unit=None, rate=60).trials(), samples)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_empty_line_is_no_sample_but_an_empty_row_is(folder, end):
+    folder.text("a_1.csv", end.join(["L,R", "3,3", "3,3", "", "4,4", ",", "5,5", "5,5", ""]))
+    folder.settings(layout="table", files="{observer}_{trial}.csv", rate=60, columns={"left": "L"})
+    assert_array_equal(folder.read().channels["left"], [3, 3, 4, np.nan, 5, 5])
 
 
 def test_messages_cut_rows_that_have_no_clock(folder):

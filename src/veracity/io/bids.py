@@ -75,8 +75,12 @@ def read_bids(path: Path, layout: Bids | None = None) -> Recording:
     sent = _tracker_messages(files, time, with_bounds=events.empty)
     maker = key(sidecar.get("Manufacturer")).replace("-", "")
     has_offsets = layout.message_offsets and (not maker or "srresearch" in maker or "eyelink" in maker)
-    logged, offsets = without_offsets(sent, millisecond=1e-3) if has_offsets else (as_messages(sent), {})
-    messages = pd.concat([events, logged]).sort_values("time", kind="stable", ignore_index=True)
+    messages = events
+    offsets: dict[str, set[int]] = {}
+    if sent:
+        logged, offsets = without_offsets(sent, millisecond=1e-3) if has_offsets else (as_messages(sent), {})
+        messages = pd.concat([events, logged])
+    messages = messages.sort_values("time", kind="stable", ignore_index=True)
     if len(events) and not events["time"].between(time[0] - 1, time[-1]).any():
         notes.append(f"{path.name}: no event falls within the samples, which StartTime puts at {time[0]:,.1f} s")
 

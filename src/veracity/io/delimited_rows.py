@@ -82,8 +82,9 @@ class Parser:
         columns = {name: table[str(position)].combine_chunks() for name, position in self.positions.items()}
 
         skipped = self._without_samples(columns, lines, uneven)
-        if not self.wanted.clocks and self.wanted.numbers and len(self.header) > 1:
-            skipped |= np.isin(lines, _empty_lines(block))  # with no clock, they would count as samples
+        is_counted = self.wanted.numbers and not self.wanted.clocks
+        if is_counted and len(self.header) > 1 and all(map(_has_empty_cell, columns.values())):
+            skipped |= np.isin(lines, block.empty_lines())  # which would count as samples
         if not block.is_whole and last not in uneven and self._ends_in_mid_cell(block.text):
             skipped[-1] = True
             uneven[last] = block.text.splitlines()[-1].decode(errors="replace")
@@ -240,13 +241,16 @@ class Parser:
         return cell not in ("", above) and above.startswith(cell)
 
 
+def _has_empty_cell(column: pa.Array) -> bool:
+    cells = column.dictionary if pa.types.is_dictionary(column.type) else column
+    if pa.types.is_string(cells.type):
+        return pc.index(cells, "").as_py() >= 0
+    return cells.null_count > 0
+
+
 def _line_cut_in_quotes(uneven: Iterable[str], block: Block) -> bytes | None:
     for text in uneven:
         first, _, swallowed = text.encode().partition(b"\n")
         if swallowed and text.count('"') % 2 and first + b"\n" in block.text:
             return first + b"\n"
     return None
-
-
-def _empty_lines(block: Block) -> list[int]:
-    return [block.line + at for at, line in enumerate(block.text.splitlines()) if not line]

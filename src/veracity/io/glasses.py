@@ -44,7 +44,7 @@ def read_glasses(path: Path) -> Recording:
         time, channels = _samples_2(_parsed(text, _GLASSES_2, path))
         sent = _events_2(text, path)
     else:
-        time, channels = _samples_3(_parsed(text, _GLASSES_3, path))
+        time, channels = _samples_3(_parsed(text, _GLASSES_3, path), path)
         sent = _events_3(path, notes)
     if not len(time):
         raise VeracityError(f"{path}: no samples of gaze. Name gazedata.gz or livedata.json.gz in `files`")
@@ -73,9 +73,13 @@ def _parsed(text: bytes, schema: pa.Schema, path: Path) -> pa.Table:
         raise VeracityError(f"{path}: not the lines of JSON that Tobii's glasses write ({error})") from None
 
 
-def _samples_3(table: pa.Table) -> tuple[np.ndarray, Channels]:
+def _samples_3(table: pa.Table, path: Path) -> tuple[np.ndarray, Channels]:
     """Each line is a sample. An eye that was not seen has no values."""
-    table = table.filter(pc.and_(pc.equal(table["type"], "gaze"), pc.is_valid(table["timestamp"])))
+    if not pc.any(pc.equal(table["type"], "gaze")).as_py():  # as in imudata.gz
+        return np.empty(0), {}
+    if table["timestamp"].null_count:
+        first = pc.index(pc.is_null(table["timestamp"]), True).as_py()
+        raise VeracityError(f"{path}: sample {first + 1} has no timestamp")
     channels = {eye: pc.struct_field(table["data"], [f"eye{eye}", "pupildiameter"]) for eye in EYES}
     channels |= _axes(pc.struct_field(table["data"], "gaze2d"))
     time = table["timestamp"].to_numpy()

@@ -34,6 +34,14 @@ class Block:
         breaks = _count(self.text, b"\n") or _count(self.text, b"\r")
         return breaks if self.is_whole else breaks + 1
 
+    def empty_lines(self) -> np.ndarray:
+        """The numbers of the lines with nothing on them."""
+        letters = np.frombuffer(self.text, np.uint8)
+        ends = np.flatnonzero(letters == ord("\n" if b"\n" in self.text else "\r"))
+        lengths = np.diff(ends, prepend=-1) - 1
+        is_empty = (lengths == 0) | ((lengths == 1) & (letters[ends - 1] == ord("\r")))
+        return self.line + np.flatnonzero(is_empty)
+
     def with_lines(self, others: dict[bytes, bytes]) -> "Block":
         """With some of its whole lines replaced."""
         *lines, last = BREAK.split(self.text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from veracity.errors import VeracityError
 from veracity.io.coded import Coded
 from veracity.io.columns import SHORT_ROWS, Rows, Table
 from veracity.io.layouts import Tables
-from veracity.io.names import matches
+from veracity.io.names import matches, value_key
 from veracity.io.recording import EYES, NO_MESSAGES, Recording
 from veracity.io.table import BAD, BLANK, GOOD, RESTART, without_blanks
 from veracity.io.units import agreed, pupil_facts_in
@@ -81,25 +81,31 @@ def _facts(table: Table, layout: Tables) -> dict[str, str]:
 def _with_counted_time(rows: Rows, layout: Tables, rate: float) -> Rows:
     """Rows that have no clock are counted at this rate, for each eye. Each trial counts from its first row."""
     columns = layout.columns
-    parts = [*(columns.trial or ()), *(columns.block or ())] if columns.trial else []
-    names = [without_blanks(rows.texts[name]) for name in parts if name in rows.texts]
+    parts = [*columns.trial, *(columns.block or ())] if columns.trial else []
+    names = [without_blanks(rows.texts[name]).rename(value_key) for name in parts if name in rows.texts]
     if names:  # then a lost sample's row still names its trial, and a row with nothing in it is no sample
         has_name = [column.where(bool) for column in names]
         has_number = [~np.isnan(column) for column in rows.numbers.values()]
         filled = np.logical_or.reduce([*has_name, *has_number])
-        rows = rows[filled]
-        names = [column[filled] for column in names]
-    trials = reduce(lambda first, second: first.join(second, "{}\n{}".format), names, Coded.constant("", len(rows)))
-    trials = trials.tidied()
-    eyes = rows.texts[columns.eye].tidied().codes if columns.eye else np.zeros(len(rows), int)
-    count = np.zeros(len(rows))
-    for eye in np.unique(eyes):
-        own = np.flatnonzero(eyes == eye)
-        position = np.arange(len(own))
-        starts_trial = np.diff(trials.codes[own], prepend=-1) != 0
-        first = np.maximum.accumulate(np.where(starts_trial, position, 0))
-        count[own] = position - first
-    return replace(rows, numbers=rows.numbers | {columns.time: count / rate})
+        if not filled.all():
+            rows = rows[filled]
+            names = [column[filled] for column in names]
+    eyes: list[np.ndarray | slice] = [slice(None)]
+    if columns.eye:
+        ids = rows.texts[columns.eye].rename(value_key)
+        eyes = [ids.codes == code for code in range(len(ids.names))]
+    time = np.zeros(len(rows))
+    for own in eyes:
+        time[own] = _rows_since_change([column.codes[own] for column in names], len(time[own])) / rate
+    return replace(rows, numbers=rows.numbers | {columns.time: time})
+
+
+def _rows_since_change(columns: list[np.ndarray], rows: int) -> np.ndarray:
+    changes = np.zeros(rows, bool)
+    for codes in columns:
+        changes[1:] |= codes[1:] != codes[:-1]
+    firsts = np.append(0, np.flatnonzero(changes))
+    return np.arange(rows) - np.repeat(firsts, np.diff(firsts, append=rows))
 
 
 def _woven(rows: Rows, eyes: Coded, time: np.ndarray) -> Rows:

@@ -15,7 +15,7 @@ from veracity.io.eyelink import read_eyelink
 from veracity.io.files import find_files
 from veracity.io.glasses import read_glasses
 from veracity.io.iohub import read_iohub
-from veracity.io.layouts import Bids, EyeLink, Glasses, IoHub, Tables, Wide
+from veracity.io.layouts import ROW, Bids, EyeLink, Glasses, IoHub, Tables, Wide
 from veracity.io.names import key
 from veracity.io.recording import Recording
 from veracity.io.samples import to_recording
@@ -78,7 +78,8 @@ class Samples:
         variables = vendors.variables_beside(path)
         if isinstance(layout, Wide):
             wanted = _wanted(layout, variables)
-            file = open_file(path, replace(wanted, clocks=[], numbers=[]), threads)
+            wanted = replace(wanted, clocks=[], texts=[name for name in wanted.texts if name != ROW])
+            file = open_file(path, replace(wanted, numbers=[]), threads)
             return cls(path, layout, read_wide(file, wanted, layout), variables)
         file = open_file(path, _wanted(layout, variables), threads)
         layout = vendors.completed(layout, file.header)

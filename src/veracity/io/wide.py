@@ -32,8 +32,7 @@ def read_wide(file: TableFile, wanted: Wanted, layout: Wide) -> Table:
     times = sorted(set().union(*headers.values()))
     seconds = np.array(times) / (layout.rate or PER_SECOND[layout.time_unit or "s"])
     samples = [name for by_time in headers.values() for name in by_time.values()]
-    texts = [name for name in wanted.texts if name != ROW]
-    table = file.read(replace(wanted, clocks=[], numbers=samples, texts=texts, ragged=True))
+    table = file.read(replace(wanted, numbers=samples, ragged=True))
 
     def blocks() -> Iterator[Rows]:
         trials = 0
