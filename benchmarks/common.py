@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
+import yaml
 
 import veracity as vr
 from veracity.parallel import RunParams, run_all
@@ -30,10 +32,27 @@ def simulated(kind: Kind | None = None, **demo: Any) -> Study:
     return vr.simulate({"demo": demo}, kind)
 
 
-def real(name: str) -> Study:
+def _real_folder(name: str) -> Path:
     if "VERACITY_DATA" not in os.environ:
         raise SystemExit("error: set VERACITY_DATA to the folder that holds the real studies; see docs/real-data.md")
-    return vr.read_study(Path(os.environ["VERACITY_DATA"]) / name)
+    return Path(os.environ["VERACITY_DATA"]) / name
+
+
+def real(name: str) -> Study:
+    return vr.read_study(_real_folder(name))
+
+
+def with_variables(name: str) -> Study:
+    """A converted study with all of its trials, and with its table's other columns as variables."""
+    folder = _real_folder(name)
+    settings = yaml.safe_load((folder / "study.yaml").read_bytes())
+    settings = {key: value for key, value in settings.items() if key not in ("labels", "keep")}
+    of_samples = {
+        settings["columns"].get(role) for role in ("observer", "trial", "block", "time", "left", "right", "x", "y")
+    }
+    others = [column for column in pq.read_schema(folder / settings["files"]).names if column not in of_samples]
+    settings["columns"]["variables"] = others
+    return vr.read_study(folder, settings=settings)
 
 
 @cache

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 import veracity as vr
-from benchmarks.common import add_study_options, cleaned_real, over_studies, print_table, real
+from benchmarks.common import add_study_options, cleaned_real, over_studies, print_table, real, with_variables
 from veracity.params import Params
 from veracity.simulation.simulate import RATE, DemoParams, Kind, simulate, true_difference
 
@@ -74,6 +74,18 @@ EFFECT = [
         "0.06 mm in two blocks of random order, while the pupil tires by 1 mm",
         *(12, 20, Kind("block", order="random", block=10, fatigue=1, before=0.3), 0.06),
     ),
+]
+
+
+ONE_FACTOR = ("cueing", "sums", "luminance", "arithmetic", "faces", "memory", "shopping", "anger", "smiles")
+REAL_QUESTIONS = [
+    *((name, {}) for name in ONE_FACTOR),
+    ("glare-field", {"formula": "pattern * place", "window_ms": [0, 4000]}),
+    ("glare-field", {"formula": "pattern", "where": {"place": "Center"}, "window_ms": [0, 4000]}),
+    ("flash-lag", {"formula": "field * lag_ms", "lock": "rt_ms"}),
+    ("flash-lag", {"formula": "rt_ms", "window_ms": [2500, 3500]}),
+    ("light-steps", {"formula": "step", "baseline": "none", "window_ms": [1250, 3000]}),
+    ("physics", {"formula": "condition * scene", "baseline": "none", "window_ms": [0, 4000]}),
 ]
 
 
@@ -147,14 +159,14 @@ def rates(rows, options):
 
 def real_studies():
     rows = []
-    for name in ("cueing", "sums", "luminance", "arithmetic", "faces", "memory", "shopping", "anger", "smiles"):
-        effect = vr.find_effect(real(name))
-        windows = "; ".join(f"{window.start_ms:,.0f} to {window.end_ms:,.0f}" for window in effect.windows)
-        size = f"{effect.size:.2g} {effect.unit}" if effect.percent is None else f"{effect.percent:z.1f}%"
-        difference = "{} minus {}: ".format(*effect.classes) + size
-        rows.append(
-            [f"`{name}`", effect.verdict, f"{effect.p_value:.2g}", windows, difference, ", ".join(effect.confounds)]
-        )
+    for name, question in REAL_QUESTIONS:
+        effect = vr.find_effect(with_variables(name) if question else real(name), {"effect": question})
+        own = [window for window in effect.windows if window.contrast == effect.contrast]
+        windows = "; ".join(f"{window.start_ms:,.0f} to {window.end_ms:,.0f}" for window in own)
+        size = f"{effect.size:.3g} {effect.unit}" if question or effect.percent is None else f"{effect.percent:z.1f}%"
+        asked = "".join(f", `{key}: {value}`".replace("'", "") for key, value in question.items())
+        finding = [effect.verdict, f"{effect.p_value:.2g}", windows, f"{effect.contrast}: {size}"]
+        rows.append([f"`{name}`{asked}", *finding, ", ".join(effect.confounds)])
     print_table(["Study", "Verdict", "p", "Windows, ms", "Size", "Confounds"], rows)
 
 

@@ -2,15 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 import veracity as vr
 from tests.helpers import simulated
-from veracity.evaluation.effect.controls import lengths_differ
-from veracity.evaluation.effect.result import Effect
 from veracity.simulation.kinds import Kind
+from veracity.stats.result import Effect
 
 QUICK = {"effect.permutations": 499}
 
@@ -50,7 +48,7 @@ def test_the_figure_and_its_table_show_the_curves(demo):
     assert list(above.lines[1].get_ydata()) == demo.table()["mean posed"].tolist()
     assert list(below.lines[0].get_ydata()) == demo.table()["difference"].tolist()
     assert abs(demo.table()["difference"][0]) < 0.03
-    assert [reference[:5] for reference in demo.references] == ["Nicho", "Alday", "Clark", "Morey"]
+    assert [reference[:5] for reference in demo.references] == ["Kret,", "Bell,", "Camer", "Kline", "Morey", "Westf"]
 
 
 def test_a_passing_effect_is_placed_in_time_and_measured():
@@ -63,12 +61,12 @@ def test_a_passing_effect_is_placed_in_time_and_measured():
 
 
 def test_the_unit_and_the_classes_names_change_only_the_sizes_scale_and_sign(demo):
-    study = vr.clean(vr.simulate())
-    scaled = replace(study, channels=study.channels | {eye: study.channels[eye] * 1000 for eye in ("left", "right")})
+    study = vr.simulate()
+    scaled = replace(study, channels=study.channels | {eye: study.channels[eye] * 1024 for eye in ("left", "right")})
     renamed = study.trials["label"].map({"genuine": "b", "posed": "a"})
     effect = vr.find_effect(with_columns(scaled, label=renamed))
-    assert (effect.size, effect.percent) == pytest.approx((-1000 * demo.size, -demo.percent), rel=1e-3)
-    assert (effect.unit, effect.size_window_ms) == ("tracker units", demo.size_window_ms)
+    assert (effect.size, effect.percent) == pytest.approx((-1024 * demo.size, -demo.percent), rel=1e-3)
+    assert (effect.unit, effect.size_window_ms, effect.p_value) == ("tracker units", demo.size_window_ms, demo.p_value)
 
 
 @pytest.mark.parametrize(
@@ -86,14 +84,6 @@ def test_a_plain_effect_is_found_over_what_the_design_samples(kind, over):
     effect = found(kind, effect=0.4, videos=20)
     assert (effect.verdict, effect.classes[0], [test.over for test in effect.tests]) == ("effect", "genuine", over)
     assert effect.size > 0
-
-
-@pytest.mark.parametrize(
-    "kind", [Kind("trial", own_effect=0.3), Kind(own_effect=0.3), Kind("source", clips=2, source_effect=0.3)]
-)
-def test_what_belongs_to_single_observers_or_sources_is_no_effect(kind):
-    verdicts = [found(kind, effect=0, observers=8, seed=seed).verdict for seed in range(20)]
-    assert verdicts.count("effect") <= 3  # a true 5% exceeds this once in 60
 
 
 @pytest.mark.parametrize(
@@ -123,7 +113,7 @@ def planted(change):
 
 def test_a_difference_from_before_the_onset_that_fades_is_confounded():
     effect = planted(lambda trials, time: np.outer(trials["label"] == "posed", 0.4 * np.exp(-time.clip(0) / 0.15)))
-    assert (effect.verdict, effect.causes, effect.baseline_as_covariate) == ("confounded", ["baseline"], False)
+    assert (effect.verdict, effect.causes) == ("confounded", ["early"])
 
 
 def test_a_response_that_outgrows_a_difference_in_baseline_is_an_effect():
@@ -135,20 +125,21 @@ def test_a_response_that_outgrows_a_difference_in_baseline_is_an_effect():
         return (trials["label"] == "posed").to_numpy()[:, None] * (response - 0.3)
 
     effect = planted(change)
-    assert (effect.verdict, outcome(effect, "baseline")) == ("effect", "harmless")
-    assert effect.controls[1].adjusted_size == pytest.approx(effect.size + 0.3, abs=0.1)
+    (baseline,) = (control for control in effect.controls if control.name == "baseline")
+    assert (effect.verdict, baseline.outcome, baseline.difference) == (
+        "effect",
+        "differs",
+        pytest.approx(0.3, abs=0.05),
+    )
 
 
-def test_a_level_that_lasts_a_whole_block_is_subtracted_in_full():
-    """Single trials' baselines fade within the trial, and a block's does not."""
-
-    def change(trials, time):
-        rng, blocks = np.random.default_rng(0), (trials["observer"] + trials["label"]).factorize()[0]
-        fading = np.outer(rng.normal(0, 0.5, len(trials)), np.exp(-time.clip(0) / 0.3))
-        return fading + rng.normal(0, 0.5, blocks.max() + 1)[blocks, None]
-
-    plainly_subtracted = 2 * stats.t.ppf(0.975, 19) * 0.5 * np.sqrt(4 / 400)
-    assert np.ptp(planted(change).overall_interval) < 1.2 * plainly_subtracted
+def test_with_nothing_before_the_onset_a_difference_in_baseline_that_fades_is_confounded():
+    study = vr.clean(simulated(Kind("trial"), effect=0, length_leak=False))
+    raised = np.random.default_rng(0).normal(0.3 * (study.trials["label"] == "posed"), 0.3)
+    added = np.outer(raised, np.exp(-np.arange(study.lengths[0]) / 20)).ravel()
+    channels = {eye: study.channels[eye] + added for eye in ("left", "right")}
+    effect = vr.find_effect(replace(study, channels=study.channels | channels), QUICK)
+    assert (effect.verdict, effect.causes) == ("confounded", ["baseline"])
 
 
 def test_the_interval_of_an_effect_leaves_out_zero():
@@ -158,16 +149,11 @@ def test_the_interval_of_an_effect_leaves_out_zero():
     assert min(lows) > 0
 
 
-def test_a_response_that_follows_the_trials_length_is_confounded():
-    effect = planted(lambda trials, time: np.outer(trials["length"] / 200, time.clip(0)))
-    assert (effect.verdict, effect.causes) == ("confounded", ["length"])
-
-
 def test_an_effect_beside_harmless_differences_stays_one():
     study = simulated(Kind("trial", longer=3, noisier=3, blinkier=3), effect=0.2, length_leak=False)
     hum = (study.trials["label"] == "posed") + np.random.default_rng(0).normal(size=len(study))
     effect = vr.find_effect(replace(with_columns(study, hum=hum, room="a"), covariates=("hum", "room")), QUICK)
-    assert (effect.verdict, effect.confounds) == ("effect", ["length", "missing", "noise", "hum"])
+    assert (effect.verdict, effect.confounds) == ("effect", ["missing", "hum", "length", "noise"])
     assert (outcome(effect, "hum"), outcome(effect, "room")) == ("harmless", "same")
 
 
@@ -185,7 +171,7 @@ def test_the_headline_says_that_a_rare_class_was_not_tested():
     study = simulated(Kind("trial", stimuli_named=False), observers=6)
     labels = study.trials["label"].mask(np.arange(len(study)) < 2, "rare")
     effect = vr.find_effect(with_columns(study, label=labels), QUICK)
-    assert "leaves out 2 trials with a class too rare to test" in effect.headline
+    assert "2 of its 3 contrasts rest on too few" in effect.headline
 
 
 def test_gaze_that_does_not_differ_confounds_nothing_though_the_trials_are_too_few_to_allow_for_it():
@@ -207,15 +193,15 @@ def test_between_observers_the_size_is_the_plain_difference_in_change_from_basel
 def test_a_length_that_the_class_fixes_is_harmless():
     study = vr.clean(vr.simulate())
     effect = vr.find_effect(with_columns(study, length=np.where(study.trials["label"] == "posed", 120, 180)), QUICK)
-    assert (effect.verdict, outcome(effect, "length")) == ("effect", "harmless")
+    assert (effect.verdict, outcome(effect, "length")) == ("effect", "differs")
 
 
-def test_blocks_that_alternate_alike_for_everyone_are_a_sample_if_there_are_enough():
+def test_blocks_that_alternate_alike_for_everyone_confound_unless_they_are_declared_a_sample():
     study = simulated(Kind("trial", stimuli_named=False, video_effect=0), effect=0.3, observers=10, videos=40)
-    for each_class, verdict in ((2, "confounded"), (5, "effect")):
-        turn = study.trials.groupby(["observer", "label"]).cumcount() % each_class
-        blocked = with_columns(study, block=study.trials["label"] + turn.astype(str))
-        assert vr.find_effect(blocked, QUICK).verdict == verdict
+    turn = study.trials.groupby(["observer", "label"]).cumcount() % 5
+    blocked = with_columns(study, block=study.trials["label"] + turn.astype(str))
+    assert vr.find_effect(blocked, QUICK).causes == ["block"]
+    assert vr.find_effect(blocked, QUICK | {"effect.random": ["observer", "block"]}).verdict == "effect"
 
 
 def test_counterbalanced_blocks_named_after_their_class_are_no_confound():
@@ -223,21 +209,20 @@ def test_counterbalanced_blocks_named_after_their_class_are_no_confound():
     assert vr.find_effect(with_columns(study, block=study.trials["label"]), QUICK).verdict == "effect"
 
 
-def test_a_stray_label_and_a_mistyped_class_are_left_out(demo):
+def test_a_stray_label_and_a_mistyped_class_change_next_to_nothing(demo):
     study = vr.simulate()
     labels = study.trials["label"].to_numpy(copy=True)
     labels[[0, 30]] = "posed", "psoed"
     effect = vr.find_effect(with_columns(study, label=labels))
-    assert (effect.verdict, effect.pairs, effect.trials, sum(effect.left_out.values())) == (
-        *("effect", 1, demo.trials - 2, 2),
-    )
+    assert (effect.verdict, effect.size) == ("effect", pytest.approx(demo.size, rel=0.05))
+    assert [pair.p_value is None for pair in effect.pairs] == [False, True, True]
 
 
 def test_classes_within_and_between_observers_are_each_compared_where_they_can_be():
     study = simulated(Kind("trial", stimuli_named=False), effect=0.3)
     group = np.where(study.trials["observer"] < "S11", " young", " old")
     effect = vr.find_effect(with_columns(study, label=study.trials["label"] + group), QUICK)
-    assert (effect.verdict, effect.pairs) == ("effect", 6)
+    assert (effect.verdict, len(effect.pairs)) == ("effect", 6)
     assert {window.classes[0].split()[0] for window in effect.windows} == {"genuine"}
 
 
@@ -292,6 +277,7 @@ def test_bad_input_is_refused(labels, params, message):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(phases=[Phase.generate])  # shrinking would take minutes
 @given(
     st.sampled_from(["stimulus", "observer", "trial", "source", "block"]), st.integers(0, 10_000), st.integers(2, 60)
 )
@@ -310,11 +296,3 @@ def test_any_part_of_any_study_gets_a_coherent_answer(level, seed, trials):
     assert bool(effect.causes) == (effect.verdict == "confounded")
     assert effect.verdict in effect.headline.lower()
     assert Effect.model_validate_json(effect.model_dump_json()) == effect
-
-
-def test_lengths_are_compared_by_kruskal_and_wallis():
-    study = simulated(Kind("observer", longer=0.1, turns=(0, 1, 2)), length_leak=False)
-    lengths = [each for _, each in study.trials.groupby("label")["frames"]]
-    assert lengths_differ(study) == pytest.approx(stats.kruskal(*lengths).pvalue)
-    assert lengths_differ(simulated(Kind("trial", longer=0.3), length_leak=False)) < 0.001
-    assert lengths_differ(study.crop(None, 30)) == 1

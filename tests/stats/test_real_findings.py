@@ -3,6 +3,7 @@
 import pytest
 
 import veracity as vr
+from benchmarks.common import with_variables
 
 
 @pytest.fixture
@@ -40,3 +41,29 @@ def test_no_effect_is_claimed_where_none_is_known_or_could_be(effect_in, name, c
     effect = effect_in(name)
     assert effect.verdict != "effect"
     assert confounds <= set(effect.confounds)
+
+
+def ask(name, **effect):
+    return vr.find_effect(with_variables(name), {"effect": effect})
+
+
+@pytest.mark.usefixtures("real_studies")
+class TestStudiesThatNeedAFormula:
+    """Against t tests on the same windows' means, which were made without this library."""
+
+    def test_glare_constricts_the_pupil_over_all_places(self):
+        term = ask("glare-field", formula="pattern * place", window_ms=[0, 4000]).terms["pattern"]
+        assert (term.verdict, term.classes, term.df) == ("effect", ("Control", "Glare"), 16)
+        assert (term.size, term.t) == pytest.approx((0.080, 2.78), rel=0.02)
+
+    def test_a_slower_response_leaves_the_pupil_larger(self):
+        effect = ask("flash-lag", formula="rt_ms", window_ms=[2500, 3500])
+        assert (effect.verdict, 1000 * effect.size) == ("effect", pytest.approx(0.089, abs=0.01))
+
+    def test_the_pupil_is_smaller_at_each_step_of_light(self):
+        effect = ask("light-steps", formula="step", baseline="none", window_ms=[1250, 3000])
+        assert (effect.verdict, effect.size) == ("effect", pytest.approx(-540, rel=0.05))
+
+    def test_an_impossible_scene_dilates_the_pupil(self):
+        term = ask("physics", formula="condition * scene", baseline="none", window_ms=[0, 4000]).terms["condition"]
+        assert (term.verdict, term.classes, term.size) == ("effect", ("control", "test"), pytest.approx(-34, abs=2))

@@ -34,8 +34,7 @@ def adjustable(question: Question, points: slice) -> list[Confound]:
     if gaze := _gaze(question, points):
         found.append(Confound("gaze", np.hstack([_numbers(each) for each in gaze])))
     found += [Confound(name, _columns(trials[name])) for name in responses.study.covariates if _has(trials, name)]
-    in_formula = {predictor.column for predictor in question.model.matrix.predictors}
-    return [confound for confound in found if confound.name not in in_formula]
+    return [confound for confound in found if confound.name not in _in_model(question)]
 
 
 def described(question: Question) -> list[Confound]:
@@ -43,8 +42,7 @@ def described(question: Question) -> list[Confound]:
     responses = question.responses
     length_ms = responses.trials[LENGTH] * 1000 / responses.study.rate
     measures = {"baseline": responses.baselines, "length": length_ms, "noise": responses.trials["noise"]}
-    in_formula = {predictor.column for predictor in question.model.matrix.predictors}
-    return [Confound(name, _numbers(values)) for name, values in measures.items() if name not in in_formula]
+    return [Confound(name, _numbers(values)) for name, values in measures.items() if name not in _in_model(question)]
 
 
 def previous_trial(question: Question, term: str) -> Confound | None:
@@ -72,6 +70,11 @@ def unchecked(question: Question) -> list[str]:
     }
     empty = [f"no values of {name}" for name in study.covariates if not _has(trials, name)]
     return [*question.limits, *(words for words, lacking in lacks.items() if lacking), *empty]
+
+
+def _in_model(question: Question) -> set[str]:
+    model = question.model
+    return {predictor.column for predictor in model.matrix.predictors} | {grouping.name for grouping in model.random}
 
 
 def _has(trials: pd.DataFrame, column: str) -> bool:

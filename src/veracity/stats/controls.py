@@ -13,7 +13,7 @@ from veracity.stats.question import Question
 from veracity.stats.result import Control, Outcome
 from veracity.stats.thresholding import TermTest
 
-MATTERS, MOSTLY = 0.25, 0.5  # of an effect
+MATTERS = 0.25  # of an effect
 _CONSTANT = 1e-4  # a t below which a measure differs by rounding alone
 CAUSES = ("explains", "inseparable")
 
@@ -21,8 +21,8 @@ CAUSES = ("explains", "inseparable")
 def check_controls(question: Question, term: str, test: TermTest) -> list[Control]:
     """Every control of a term's main contrast, in the window of its size.
 
-    An effect is confounded if allowing for a control takes over half of its size, or both its significance and over a
-    quarter of its t.
+    An effect is confounded if a control goes with the term, and allowing for it takes both the effect's
+    significance and over a quarter of its size or of its t.
 
     Parameters
     ----------
@@ -42,9 +42,10 @@ def check_controls(question: Question, term: str, test: TermTest) -> list[Contro
     # Only what was recorded before the onset can show that a difference in the baseline is steady, and not fading.
     may_fade = early is None and responses.settings.baseline in ("subtract", "divide")
     for confound in confounds.described(question):
-        control = checker.control(confound.name, checker.difference(confound))
-        is_suspect = confound.name == "baseline" and may_fade and control.outcome == "differs"
-        controls.append(checker.adjusted(confound) if is_suspect else control)
+        if confound.name == "baseline" and may_fade:
+            controls.append(checker.adjusted(confound))
+        else:
+            controls.append(checker.control(confound.name, checker.difference(confound)))
     without_carry_over = checker.contrast
     if (previous := confounds.previous_trial(question, term)) and (separate := checker.apart_from(previous)):
         controls.append(checker.carry_over(previous, separate))
@@ -74,7 +75,8 @@ class _Checker:
         contrast = self.contrast.adjusted_for(confound.measures)
         if contrast is None or not contrast.can_be_tested:
             control = self.control(confound.name, difference)
-            return control.model_copy(update={"outcome": "inseparable"}) if self.test.stretches else control
+            vetoes = self.test.stretches and control.p_value < SIGNIFICANCE
+            return control.model_copy(update={"outcome": "inseparable"}) if vetoes else control
         return self.control(confound.name, difference, contrast.of_values(self.scores))
 
     def bounded(self, name: str, difference: Estimate, most: float) -> Control:
@@ -106,7 +108,10 @@ class _Checker:
         p_value = min(float(difference.p_values.min()) * len(difference.size), 1)
         outcome: Outcome = "differs" if p_value < DIFFERS else "same"
         if self.test.stretches and adjusted is not None and vetoes:
-            outcome = "explains" if self._is_explained(adjusted) else "harmless" if p_value < DIFFERS else "same"
+            if p_value < SIGNIFICANCE and self._is_explained(adjusted):
+                outcome = "explains"
+            elif p_value < DIFFERS:
+                outcome = "harmless"
         is_one_measure = len(difference.size) == 1 and abs(difference.t[0]) > _CONSTANT
         return Control(
             name=name,
@@ -115,15 +120,13 @@ class _Checker:
             difference=difference.size[0] if is_one_measure else None,
             difference_interval=difference.interval() if is_one_measure else None,
             adjusted_size=None if adjusted is None else adjusted.size[0],
-            adjusted_interval=None if adjusted is None else adjusted.interval(),
+            adjusted_interval=None if adjusted is None else adjusted.interval(self.test.alpha),
         )
 
     def _is_explained(self, adjusted: Estimate) -> bool:
-        share_of_t = float(adjusted.t[0] / self.estimate.t[0])
-        holds = share_of_t > 0 and adjusted.p_values[0] < SIGNIFICANCE
-        # A control is measured with error, so allowing for it never removes all that it did.
-        share_of_size = float(adjusted.size[0] / self.estimate.size[0])
-        return share_of_size < 1 - MOSTLY or (share_of_t < 1 - MATTERS and not holds)
+        share_left = min(adjusted.size[0] / self.estimate.size[0], adjusted.t[0] / self.estimate.t[0])
+        holds = share_left > 0 and adjusted.p_values[0] < self.test.alpha
+        return bool(share_left < 1 - MATTERS and not holds)
 
 
 def _dropped(question: Question, term: str, checker: _Checker) -> Control:

@@ -31,11 +31,12 @@ REFERENCES = {
 _ADJUSTED_AS = {
     "order": "a cubic in the trial's place in the session",
     "block": "the block",
+    "baseline": "the baseline",
     "missing": "the share of the trial that was interpolated",
     "gaze": "gaze (its mean position in the size's window and in the baseline, and its distance from the observer's "
     "median position)",
 }
-_NOT_ADJUSTED = ("baseline", "length", "noise", "previous", "early", "dropped")
+_NOT_ADJUSTED = ("length", "noise", "previous", "early", "dropped")
 
 
 def describe_methods(question: Question, terms: Mapping[str, Term]) -> tuple[str, list[str]]:
@@ -181,14 +182,12 @@ def _controls(tested: list[Term]) -> list[str]:
     names = list(dict.fromkeys(control.name for control in controls))
     fitted = {control.name for control in controls if control.adjusted_size is not None}
     adjusted = [_ADJUSTED_AS.get(name, name) for name in names if name in fitted and name not in _NOT_ADJUSTED]
-    inseparable = [name for name in names if name not in fitted and name not in _NOT_ADJUSTED]
+    inseparable = list(dict.fromkeys(control.name for control in controls if control.outcome == "inseparable"))
     sentences = [f"The same model was fitted with each of these as its outcome: {named(names)}."]
     if adjusted:
         sentences.append(f"Each size was estimated again with each of these in the model: {'; '.join(adjusted)}.")
     if inseparable:
         sentences.append(f"No size could be estimated apart from {named(inseparable)}.")
-    if "baseline" in fitted:
-        sentences.append(f"As the baselines differed (p < {DIFFERS}), it was also estimated with them as a covariate.")
     if "previous" in fitted:
         sentences.append("It was also estimated with the previous trial's condition in the model, as a description.")
     bounds = {
@@ -198,8 +197,8 @@ def _controls(tested: list[Term]) -> list[str]:
     for name in filter(fitted.__contains__, bounds):
         sentences.append(f"Where conditions differed in {named([name])} (p < {DIFFERS}), {bounds[name]} was taken off.")
     sentences.append(
-        "An effect was called confounded if allowing for one control took over half of its size, or both its "
-        "significance and over a quarter of its t."
+        f"An effect was called confounded if it went with a control (p < {SIGNIFICANCE}), and allowing for that took "
+        "both its significance and over a quarter of its size or of its t."
     )
     return sentences
 

@@ -87,9 +87,9 @@ def random_factors(
         groupings = [Grouping.of_column(trials, column) for column in named]
     else:
         items, limits = _item_factor(trials, predictors)
-        groupings = [Grouping.of_column(trials, "observer"), *items]
+        groupings = [*items, Grouping.of_column(trials, "observer")]
     # What lies within another's groups varies with them, and is tested with them.
-    for inner in groupings[::-1]:
+    for inner in groupings:
         if any(outer is not inner and inner.lies_within(outer) for outer in groupings):
             groupings = [each for each in groupings if each is not inner]
     if len(groupings) > 2:

@@ -76,7 +76,7 @@ class Control(_Part):
     difference_interval: tuple[Rough, Rough] | None = None
     unit: str = ""  # of the difference
     adjusted_size: Rough | None = None  # the term's size when it is allowed for
-    adjusted_interval: tuple[Rough, Rough] | None = None  # 95%, with no allowance for the choice of the window
+    adjusted_interval: tuple[Rough, Rough] | None = None  # at the level of the term's own interval
 
 
 class Cell(_Part):

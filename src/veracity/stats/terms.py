@@ -84,7 +84,7 @@ def _within_this_study(question: Question, name: str, test: TermTest) -> dict[st
     """With too few observers or stimuli there is no verdict, but the difference can still be described."""
     trials = question.responses.trials
     random = question.model.random
-    scarce = next((each for each in random if not question.test(name, [each]).contrasts), random[-1])
+    scarce = next((each for each in reversed(random) if not question.test(name, [each]).contrasts), random[-1])
     hint = ""
     if scarce.name == "stimulus":
         hint = ". If the stimuli are the conditions themselves, set effect.random to [observer]"
