@@ -12,7 +12,7 @@ from veracity.ingest.labels import REASONS, LabelError, Matcher, label_of, rules
 from veracity.ingest.logs import Logs, Unjoined
 from veracity.ingest.naming import are_counted, look_up, names_of, own_values, title, without_showing
 from veracity.io.files import stem
-from veracity.io.layouts import Bids, Tables
+from veracity.io.layouts import Bids
 from veracity.io.names import key
 from veracity.io.settings import Recordings
 from veracity.io.table import BLANK
@@ -39,6 +39,8 @@ class Chooser:
             notes = logs.notes
         matcher = Matcher(self.layout)
         chosen = [self._choose(*each, matcher) for each in zip(recordings, values, logged, strict=True)]
+        if self.labelled and not self.layout.labels:
+            _leave_out_na(chosen)
         if is_whole and any(len(found) for found in recordings):
             for name in self.layout.columns.variables or ():
                 if not any(name in each.variables for each in chosen):
@@ -153,10 +155,7 @@ class Chooser:
             reason[is_blank] = "no stimulus"
         if not self.labelled:
             return
-        is_empty = raw == ""
-        if layout.log or isinstance(layout, Tables):  # as R and pandas write an empty cell
-            is_unclaimed = (names["label"] == "") | (not layout.labels)
-            is_empty |= is_unclaimed & np.array([key(name) in BLANK for name in raw], bool)
+        is_empty = (names["label"] == "") & _are_blank(raw)
         reason[is_empty & (reason == "")] = "no label"
         is_unknown = (names["label"] == "") & (reason == "")
         if is_unknown.any():
@@ -176,6 +175,18 @@ class Chooser:
             elif (variables[same] != each).any():
                 variables[f"{name}_log"] = each
         return variables
+
+
+def _are_blank(names: np.ndarray) -> np.ndarray:
+    return np.array([key(name) in BLANK for name in names], bool)
+
+
+def _leave_out_na(chosen: Sequence[Chosen]) -> None:
+    """`NA` is how R writes an empty label, unless it is one of only two classes."""
+    labels = {label for each in chosen for label in each.names["label"][each.reason == ""]}
+    blank = {label for label in labels if key(label) in BLANK}
+    for each in chosen if blank and len(labels - blank) > 1 else ():
+        each.reason[_are_blank(each.names["label"]) & (each.reason == "")] = "no label"
 
 
 def _spellings(found: Found, names: Columns, raw_labels: np.ndarray) -> dict[str, list[np.ndarray]]:
