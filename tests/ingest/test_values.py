@@ -336,3 +336,9 @@ def test_a_label_may_be_na_on_some_of_a_trials_rows(folder, samples, assert_plan
 def test_a_whole_observer_may_be_excluded_where_the_onset_is_a_time(folder, samples):
     trials = folder.table(samples, exclude={"observer": "007"}, epochs={"onset_ms": 100}).trials()
     assert trials[["observer", "onset"]].to_numpy().tolist() == [["NA", 6], ["NA", 6]]
+
+
+def test_a_trial_that_is_left_out_may_have_two_labels(folder, samples):
+    samples = samples.assign(Practice=samples.index < 30, Type=samples["Type"].mask(samples.index == 9, "other"))
+    assert "line 11, column 'Type': trial '2' of observer '007' has two labels" in folder.table(samples).refusal()
+    assert len(folder.table(keep={"Practice": "false"}).read()) == 3

@@ -61,7 +61,7 @@ class Given:
         self, pupils: Sequence[np.ndarray], said: dict[str, Any], told: Reading | None
     ) -> tuple[Evidence, Reading, list[list[float]]]:
         """What a recording's eyes show; how to read them, as `told` or as they suggest; and each one's codes."""
-        stated_codes = self.stated.get("missing")
+        stated_codes = self._stated_codes
         if stated_codes:
             pupils = [pupil[~np.isin(pupil, stated_codes)] for pupil in pupils]
         signs = Signs.total(map(Signs.of, pupils))
@@ -120,6 +120,12 @@ class Given:
             readings.append(Reading(signed.value, codes, to_measure, factor))
         return {key: fact for key, fact in facts.items() if fact}, readings
 
+    @property
+    def _stated_codes(self) -> list[float] | None:
+        """By this study.yaml, or by the one that the saved model was trained with."""
+        saved = self.fallbacks.get("missing")
+        return self.stated.get("missing", saved.value if saved and saved.source == "stated" else None)
+
     def _signed(self, recordings: Sequence[Evidence]) -> Fact:
         if known := self.known("pupil.signed", [each.said for each in recordings]):
             return known
@@ -139,7 +145,7 @@ class Given:
         return _codes_of_signed(recordings) if signed else _codes_of_sizes(recordings)
 
     def _codes(self, recording: Evidence, shared: Sequence[float], *, signed: bool) -> tuple[float, ...]:
-        codes = self.stated.get("missing")
+        codes = self._stated_codes
         if codes is None:
             saved = self.fallbacks["missing"].value if "missing" in self.fallbacks else ()
             codes = [*shared, *saved, *([*recording.codes, *recording.far_codes] if signed else ())]
@@ -151,7 +157,9 @@ class Given:
             return self.known("pupil.measure", said)
         if set(_distinct("pupil.unit", said)) - {"arbitrary"}:
             raise VeracityError(f"{_who_says('pupil.measure', said, files)}. Export them all as one measure")
-        evidence = f"{_of(counts['area'], len(said))} give areas and the others diameters, so they are converted"
+        evidence = (
+            f"{_of(counts['area'], len(said))} give areas and the others diameters, converted by SR Research's relation"
+        )
         if "pupil.measure" in self.stated:
             return Fact(self.stated["pupil.measure"], "stated", evidence)
         return Fact("diameter", "file", evidence)
@@ -168,6 +176,18 @@ class Given:
             )
         source: Source = "stated" if "pupil.unit" in self.stated else "file"
         return Fact(unit, source, f"the files give {' and '.join(sorted(counts))}, which are converted exactly")
+
+
+def conflicts(facts: Mapping[str, Fact], recordings: Sequence[Evidence]) -> list[str]:
+    """Notes on a measure or unit in which the files differ from each other, or from study.yaml."""
+    notes = []
+    for key in ("pupil.measure", "pupil.unit"):
+        said = list(_distinct(key, [each.said for each in recordings]))
+        if len(said) > 1:
+            notes.append(f"{key}: {facts[key].evidence}. All are now in {facts[key].value}")
+        elif said and said != [facts[key].value]:
+            notes.append(f"study.yaml: {key} is {facts[key].value}, though the files say {said[0]}")
+    return notes
 
 
 def _codes_of_sizes(recordings: Sequence[Evidence]) -> Fact:

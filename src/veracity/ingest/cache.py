@@ -25,9 +25,9 @@ from veracity.describe.signs import Signs
 from veracity.ingest.found import Found
 from veracity.ingest.part import Part
 from veracity.ingest.spool import spool, unspool
-from veracity.io.files import SETTINGS, walk
+from veracity.io.files import SETTINGS, could_be, walk
 from veracity.io.layouts import Bids
-from veracity.io.settings import Layout
+from veracity.io.settings import Layout, Recordings
 from veracity.provenance import source_fingerprint
 
 MOST_ENTRIES = 3
@@ -49,15 +49,19 @@ class Entry:
     @classmethod
     def of(cls, cache: Path, folder: Path, layout: Layout, files: Iterable[Path], given: Given, rate: float) -> "Entry":
         """`files` are those of samples, since which they are may depend on more than the layout's values."""
+        files = list(files)
+        state = _state(folder, cache, looks_above=isinstance(layout, Bids))
+        parsed = {path.name for path in files}
         key = {
+            "has_log": isinstance(layout, Recordings) and bool(layout.log),
             "layout": [type(layout).__name__, layout.model_dump(mode="json", exclude=_AFTER_PARSING)],
             "files": [path.relative_to(folder).as_posix() for path in files],
             "fallbacks": given.fallbacks,
             "rate": float(rate),
-            "state": _state(folder, cache, looks_above=isinstance(layout, Bids)),
+            "state": [each for each in state if each[0].name in parsed or not _is_log(each[0], layout)],
             "code": [source_fingerprint(), np.__version__, pd.__version__, pa.__version__],
         }
-        digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=str).encode()).hexdigest()
         return cls(cache / f"{digest[:32]}.parsed", folder)
 
     def load(self, scratch: Path) -> tuple[list[Part], list[str]] | None:
@@ -124,7 +128,7 @@ class Entry:
         return _CLASSES[value["class"]](*value["fields"])
 
 
-def _state(folder: Path, cache: Path, *, looks_above: bool) -> list[tuple[str, int, int, int, int]]:
+def _state(folder: Path, cache: Path, *, looks_above: bool) -> list[tuple[Path, int, int, int, int]]:
     """Of every file that could be read, for events, sidecars and their like are found only while parsing."""
     folder = folder.resolve()
     paths = [path for path in walk(folder, without=cache) if path.name != SETTINGS]
@@ -134,8 +138,16 @@ def _state(folder: Path, cache: Path, *, looks_above: bool) -> list[tuple[str, i
     for path in paths:
         with suppress(OSError):
             about = path.stat()
-            state.append((str(path), about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino))
+            state.append((path, about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino))
     return sorted(state)
+
+
+def _is_log(path: Path, layout: Layout) -> bool:
+    """A log is read afresh each time, so that mending it needs no parsing. In BIDS it may be an events file too."""
+    if isinstance(layout, Bids) or not (isinstance(layout, Recordings) and layout.log):
+        return False
+    timed = [side.file for side in (layout.events, layout.blinks) if side]
+    return could_be(path, layout.log.file) and not any(could_be(path, pattern) for pattern in timed)
 
 
 def _prune(cache: Path) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 
 from veracity.errors import VeracityError
 from veracity.ingest.found import Chosen, Columns, Found
+from veracity.ingest.join import Unjoined
 from veracity.ingest.labels import REASONS, LabelError, Matcher, label_of, rules_of
-from veracity.ingest.logs import Logs, Unjoined
+from veracity.ingest.logs import Logs
 from veracity.ingest.naming import are_counted, look_up, names_of, own_values, title, without_showing
 from veracity.io.files import stem
 from veracity.io.layouts import Bids
@@ -34,12 +35,12 @@ class Chooser:
         logged: list[Columns] = [{} for _ in recordings]
         notes: list[str] = []
         if self.layout.log:
-            logs = Logs(self.folder, self.layout)
+            logs = Logs(self.folder, self.layout, self.layout.log)
             logged = logs.join(list(map(self._unjoined, recordings, values)), is_whole=is_whole)
             notes = logs.notes
         matcher = Matcher(self.layout)
         chosen = [self._choose(*each, matcher) for each in zip(recordings, values, logged, strict=True)]
-        if self.labelled and not self.layout.labels:
+        if is_whole and self.labelled and not self.layout.labels:
             _leave_out_na(chosen)
         if is_whole and any(len(found) for found in recordings):
             for name in self.layout.columns.variables or ():
@@ -64,7 +65,7 @@ class Chooser:
                 keys[name] = values.get(name, found.blanks())
             else:
                 raise self._absence(name, found, {})
-        return Unjoined(found, names, keys, reason, is_counted=are_counted(found, layout))
+        return Unjoined.of(found, names, keys, reason, is_counted=are_counted(found, layout))
 
     def _choose(self, found: Found, own: Columns, logged: Columns, matcher: Matcher) -> Chosen:
         layout = self.layout
@@ -143,16 +144,14 @@ class Chooser:
         return kind(found.absent.get(name, unlogged) + hint)
 
     def _require_names(self, found: Found, names: Columns, raw: np.ndarray, reason: np.ndarray) -> None:
-        """A trial that lacks a name gets that as its `reason`. In a table, a blank stimulus is a mistake."""
+        """A trial that lacks a name gets that as its `reason`. A mistake in a table's cells is refused."""
         layout = self.layout
+        for trial, (place, problem) in found.faults.items():
+            if reason[trial] == "":
+                raise VeracityError(f"{place}: {title(found, layout, trial)} {problem}")
         reason[(names["observer"] == "") & (reason == "")] = "no observer"
         if layout.states("stimulus"):
-            is_blank = (names["stimulus"] == "") & (reason == "")
-            if is_blank.any() and not (layout.by_messages or layout.log):
-                trial = int(is_blank.argmax())
-                place = found.blank_cells.get(str(trial), found.path)
-                raise VeracityError(f"{place}: {title(found, layout, trial)} has no stimulus")
-            reason[is_blank] = "no stimulus"
+            reason[(names["stimulus"] == "") & (reason == "")] = "no stimulus"
         if not self.labelled:
             return
         is_empty = (names["label"] == "") & _are_blank(raw)

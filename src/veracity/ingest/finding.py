@@ -1,14 +1,13 @@
 """Find a recording's trials, by its messages or by its columns, and apply the filters that speak of single rows."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from veracity.errors import VeracityError
 from veracity.ingest.epochs import cut_epochs
 from veracity.ingest.found import Found, TrialRows
 from veracity.ingest.labels import REASONS, label_of, rules_of
-from veracity.ingest.naming import title
 from veracity.ingest.rows import RUN, Runs, trial_of_rows
 from veracity.ingest.timeline import span_extents
 from veracity.io.layouts import Tables
@@ -110,7 +109,7 @@ def _filter_rows(recording: Recording, layout: Recordings, found: Found, own: Tr
             continue
         column = recording.columns[name]
         found.of_rows[name] = list(column.names)
-        fits = column.where(lambda value, patterns=patterns: matches(value, patterns))[own.rows]  # type: ignore[misc]
+        fits = column.where(partial(matches, patterns=patterns))[own.rows]
         stays = fits if section == "keep" else ~fits
         is_sample = recording.is_sample[own.rows]
         samples = np.bincount(own.trial[is_sample], minlength=len(found))
@@ -137,22 +136,23 @@ def _read_columns(
         values = runs.first_names(len(found))
         if (values == "").any():
             values = np.where(values == "", of_all_rows.first_names(len(found)), values)
-        if runs.first_change() is not None:
+        if len(runs.changes()):
             changing[name] = runs
             means = None if name in names else runs.means(len(found))
             values = values if means is None else means
         found.columns[name] = values
     found.changing = list(changing)
     for name in filter(changing.__contains__, roles):
-        _require_one_name(recording, layout, found, own, changing[name], name, roles[name])
+        _note_two_names(recording, layout, found, own, changing[name], name, roles[name])
 
-    for name in filter(found.columns.__contains__, layout.columns.stimulus or ()):
+    stimuli = [] if layout.log else layout.columns.stimulus or []
+    for name in filter(found.columns.__contains__, stimuli):
         for trial in np.flatnonzero((found.columns[name] == "") & (found.reason == "")):
             first_row = own.rows[np.searchsorted(own.trial, trial)]
-            found.blank_cells[str(trial)] = recording.cell(first_row, name)
+            found.faults.setdefault(int(trial), (recording.cell(first_row, name), "has no stimulus"))
 
 
-def _require_one_name(
+def _note_two_names(
     recording: Recording, layout: Recordings, found: Found, own: TrialRows, runs: Runs, column: str, role: str
 ) -> None:
     """A trial's rows may leave a column blank, or spell one class in two ways, but not disagree."""
@@ -162,12 +162,12 @@ def _require_one_name(
 
     if layout.columns.label == [column]:
         runs = runs.renamed(runs.names.rename(class_of))
-    at = runs.first_change()
-    if at is None:
-        return
-    first, second = runs.names[at - 1 : at + 1].texts()
-    raise VeracityError(
-        f"{recording.cell(own.rows[runs.first[at]], column)}: {title(found, layout, runs.trial[at])} has two "
-        f"{_PLURALS[role]}, {first!r} and {second!r}. "
-        "If these are two trials, list the columns that tell them apart in `columns.trial`"
-    )
+    changes = runs.changes()
+    trials, firsts = np.unique(runs.trial[changes], return_index=True)
+    for trial, at in zip(trials.tolist(), changes[firsts], strict=True):
+        first, second = runs.names[at - 1 : at + 1].texts()
+        problem = (
+            f"has two {_PLURALS[role]}, {first!r} and {second!r}. "
+            "If these are two trials, list the columns that tell them apart in `columns.trial`"
+        )
+        found.faults.setdefault(trial, (recording.cell(own.rows[runs.first[at]], column), problem))

@@ -23,7 +23,7 @@ class Found:
     captured: Columns = field(default_factory=dict)  # the names that patterns took from messages
     events: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # each one's trial and time
     absent: dict[str, str] = field(default_factory=dict)  # for each column that was not found, the complaint
-    blank_cells: dict[str, str] = field(default_factory=dict)  # by the trial's position, where its stimulus is lacking
+    faults: dict[int, tuple[str, str]] = field(default_factory=dict)  # by trial, a cell and what is wrong, if wanted
     of_rows: dict[str, list[str]] = field(default_factory=dict)  # columns that speak of single rows; values if ruled
     changing: list[str] = field(default_factory=list)  # columns with two values in some trial
     notes: list[str] = field(default_factory=list)

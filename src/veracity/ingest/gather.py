@@ -71,9 +71,10 @@ def gather(
     limits.refuse_above(limits.TRIALS, is_kept.sum(), "trials", folder)
     names = _in_one_spelling(_joined(each.names for each in chosen), is_kept)
     variables = _variables(parts, chosen, layout, is_kept, notes)
-    dropped = names.drop(columns="order", errors="ignore").assign(reason=reason).astype(str)
-    dropped = dropped[[*NAMES, "reason", *dropped.columns.drop([*NAMES, "reason"])]]
-    dropped = pd.concat([dropped, variables], axis=1)[~is_kept].reset_index(drop=True)
+    dropped = names[list(NAMES)].assign(reason=pd.Series(reason, dtype=str))
+    other_names = names.drop(columns=[*NAMES, "order"], errors="ignore")
+    dropped = pd.concat([dropped, other_names, variables], axis=1)
+    dropped = dropped[~is_kept].reset_index(drop=True)
 
     trials = names[is_kept].reset_index(drop=True)
     clock = _kept_clock(parts, chosen)
@@ -143,7 +144,8 @@ def _variables(
     for name in layout.epochs.events:
         if name in columns:  # a logged variable gives way to the event that study.yaml names
             columns[f"{name}_var"] = columns[name]
-        columns[name] = pd.Series(np.concatenate([event_times(part.found.events[name], part.onsets) for part in parts]))
+        times = [event_times(part.found.events.get(name), part.onsets) for part in parts]
+        columns[name] = pd.Series(np.concatenate(times))
         if columns[name][is_kept].isna().all():
             notes.append(f"study.yaml: no trial has a message that fits epochs.events.{name}")
     renamed = {name: variable_name(name, columns) for name in columns}
@@ -221,12 +223,12 @@ def _mark_recorded_eyes(trials: pd.DataFrame, clock: pd.DataFrame) -> None:
     saw = clock[[f"saw_{eye}" for eye in EYES]].set_axis(list(EYES), axis=1)
     is_monocular = ~saw.all(axis=1).groupby(observers).transform("any")
     # A trial in which nothing was seen lost the eye that was tracked before it, or else after it.
-    latest = saw.astype(float).where(saw.any(axis=1)).groupby(observers).ffill().groupby(observers).bfill()
+    known = saw.astype(float).where(saw.any(axis=1))
+    tracked = known.groupby(observers).ffill().groupby(observers).bfill()
+    has = {eye: trials[f"has_{eye}"] & ~(is_monocular & (tracked[eye] == 0)) for eye in EYES}
+    file_says_otherwise = ~(has["left"] | has["right"])
     for eye in EYES:
-        trials[f"has_{eye}"] &= ~(is_monocular & (latest[eye] == 0))
-    for eye in EYES:  # unless the file says which it was
-        lacks_both = ~(trials["has_left"] | trials["has_right"])
-        trials[f"has_{eye}"] |= lacks_both & clock[f"has_{eye}"]
+        trials[f"has_{eye}"] &= has[eye] | file_says_otherwise
 
 
 def _put_order(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, notes: list[str]) -> Fact:

@@ -32,7 +32,8 @@ class LogFile:
 
     @classmethod
     def read(cls, path: Path, layout: Recordings, settings: Log) -> "LogFile":
-        required = [*settings.match.values(), *({*map(_column_of, settings.skip)} - {"row", "observer"})]
+        skipped_by = map(_column_of, settings.skip)
+        required = [*settings.match.values(), *(name for name in skipped_by if name not in ("row", "observer"))]
         wanted = Wanted(
             clocks=[settings.time] if settings.time else [],
             texts=[*required, *layout.values],
@@ -54,9 +55,8 @@ class LogFile:
             offset = settings.trial_offset if name == numbering_key(settings) else None
             keys[name] = np.array([_as_key(cell, name, offset) for cell in columns[column]], object)
         named = [columns[name] for name in layout.values if name in columns]
-        is_trial = _are_trials(columns, named, int(is_filled.sum()))
-        if "trial" in keys:
-            is_trial[:] = True
+        count = int(is_filled.sum())
+        is_trial = np.ones(count, bool) if "trial" in keys else _are_trials(columns, named, count)
         for cells in keys.values():
             is_trial &= cells != ""
         return cls(path, settings, columns, keys, times, is_trial, notes)
@@ -75,6 +75,14 @@ class LogFile:
             cells = [self._cell(row, column, observer) for row in rows]
             rows = [row for row, cell in zip(rows, cells, strict=True) if not matches(prefix + cell, patterns)]
         return list(rows)
+
+    def values_in(self, rows: np.ndarray) -> Columns:
+        """Each column's cells in these rows; "" for the row -1."""
+        has_row = rows >= 0
+        values = {name: np.full(len(rows), "", object) for name in self.columns}
+        for name, cells in self.columns.items():
+            values[name][has_row] = cells[rows[has_row]]
+        return values
 
     def fault(self, problem: str) -> VeracityError:
         return VeracityError(f"{self.path}: {problem}")

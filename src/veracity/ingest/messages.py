@@ -128,5 +128,18 @@ def _value_in(variable: Variable, marks: Marks) -> np.ndarray:
     else:
         before_end = last(marks.first, marks.end)
         chosen = np.where(before_end >= 0, before_end, last(marks.first, marks.limit))
+        chosen[_holds_next_trials_too(variable, marks)] = -1
     texts = Coded.of(np.append(values, "")[chosen])
     return texts.rename(lambda text: "" if text == "." else tidy(text)).texts()
+
+
+def _holds_next_trials_too(variable: Variable, marks: Marks) -> np.ndarray:
+    """Where only onsets part the trials and most log one value, two different ones mean that an onset was lost."""
+    positions, values = variable
+    firsts = np.searchsorted(positions, marks.first)
+    counts = np.searchsorted(positions, marks.limit) - firsts
+    is_doubtful = (counts > 1) & (marks.first == marks.onset) & (marks.end < 0)
+    is_doubtful &= 2 * np.count_nonzero(counts == 1) >= len(counts)
+    for trial in np.flatnonzero(is_doubtful):
+        is_doubtful[trial] = len(set(values[firsts[trial] :][: counts[trial]])) > 1
+    return is_doubtful

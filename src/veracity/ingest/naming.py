@@ -13,13 +13,16 @@ from veracity.io.settings import Recordings
 from veracity.study.study import NAMES
 
 ROLES = (*NAMES, "block", "source")
+_UNIT = re.compile(r"[\[(][^\[(]*[\])]$")
 
 
 def look_up(name: str, columns: Columns) -> str | None:
-    """The column that `name` means, whatever its case and spaces."""
+    """The column that `name` means, whatever its case and spaces, and with or without a unit at its end."""
     if name in columns:
         return name
-    return next((other for other in columns if key(other) == key(name)), None)
+    alike = [other for other in columns if key(other) == key(name)]
+    alike = alike or [other for other in columns if _UNIT.sub("", key(other)) == key(name)]
+    return alike[0] if alike else None
 
 
 def own_values(found: Found, layout: Recordings) -> Columns:

@@ -17,7 +17,7 @@ from veracity.ingest.settling import Told, settle
 from veracity.ingest.workbooks import choose_sheets, parse_workbooks
 from veracity.io.layouts import Tables, Workbooks
 from veracity.io.settings import Recordings
-from veracity.io.sources import files_of
+from veracity.io.sources import Samples, files_of
 
 _MOST_PASSES = 5  # the wanted trials, the sign and the codes may each take one more, but only of the files in doubt
 
@@ -107,11 +107,20 @@ class Source:
         if loaded is None:
             return None
         parts, asked = loaded
-        if not set(self._asked) <= set(asked):
-            return None
         layout = self.layout
         if isinstance(layout, Recordings) and any(part.uses != uses_of_rows(part.found, layout) for part in parts):
             return None
+        unasked = set(self._asked) - set(asked)
+        if not (unasked and isinstance(layout, Tables)):
+            return parts
+        # A name that is new may be a logged variable or a column of the log. The headers tell.
+        absent = {}
+        for path in self._files:
+            absent[path] = Samples.open(path, layout, 1).table.absent
+            if not unasked <= set(absent[path]):
+                return None
+        for part in parts:
+            part.found.absent |= absent[part.found.path]
         return parts
 
     def _save(self, parts: list[Part], entry: Entry | None, cache: Path | None) -> None:

@@ -39,14 +39,13 @@ class Part:
     """
 
     found: Found
-    is_read: np.ndarray  # for each trial that was found
+    is_read: np.ndarray  # for each trial that was found. Unwanted ones are read too, unless one has a fault
     clock: Columns
     evidence: Evidence
     reading: Reading
     samples: dict[str, Samples] = field(default_factory=dict)
     channels: dict[str, Spooled] = field(default_factory=dict)
     uses: dict[str, Any] = field(default_factory=dict)  # the labels and filters that were applied to its rows
-    is_filtered: bool = False  # whether unwanted trials could not be read, so that only the wanted ones are
 
     @property
     def extents(self) -> Extents:

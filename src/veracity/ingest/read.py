@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from veracity.describe.fact import Fact
-from veracity.describe.facts import Given
+from veracity.describe.facts import Given, conflicts
 from veracity.errors import VeracityError
 from veracity.ingest.features import read_features
 from veracity.ingest.gather import gather, require_trials, usual_rate
@@ -17,6 +17,7 @@ from veracity.ingest.spool import SpooledChannel
 from veracity.io import limits
 from veracity.io.files import SETTINGS
 from veracity.io.layouts import Workbooks
+from veracity.io.settings import Layout
 from veracity.io.settings_file import Settings, read_layout
 from veracity.params import Params
 from veracity.study.study import SIMULATED_MARKER, Study
@@ -92,14 +93,7 @@ def open_study(
                 raise VeracityError(f"{folder}: {problem}")
             layout = read_layout(folder, settings)
             if labelled and not layout.can_label:
-                needed = (
-                    "`labels`, the sheets of each class"
-                    if isinstance(layout, Workbooks)
-                    else "a `label` under `columns`, or `labels`"
-                )
-                raise LabelError(
-                    f"{settings if isinstance(settings, str | Path) else folder / SETTINGS}: training needs {needed}"
-                )
+                raise _no_labels(layout, settings if isinstance(settings, str | Path) else folder / SETTINGS)
             given = Given(layout.stated_facts, dict(fallbacks or {}))
             has_labels = layout.has_labels if labelled is None else labelled
             study, channels = _read(Source(folder, layout, given, rate, Path(spool).absolute(), has_labels), cache)
@@ -113,6 +107,12 @@ def open_study(
         yield study, channels
 
 
+def _no_labels(layout: Layout, place: str | Path) -> LabelError:
+    if isinstance(layout, Workbooks):
+        return LabelError(f"{place}: training needs `labels`, the sheets of each class")
+    return LabelError(f"{place}: training needs a `label` under `columns`, or `labels`")
+
+
 def _read(source: Source, cache: Path | None) -> tuple[Study, dict[str, SpooledChannel]]:
     folder = source.folder
     layout = source.layout
@@ -120,21 +120,11 @@ def _read(source: Source, cache: Path | None) -> tuple[Study, dict[str, SpooledC
     require_trials(parsed.chosen, folder, parsed.notes)
     rate = float(source.rate or usual_rate(parsed.parts, parsed.chosen, []))
     parts = parsed.parts
-    notes = parsed.notes
     for at, told in enumerate(parsed.told):
         if parts[at].samples and len(told.onset):
             parts[at] = parts[at].as_frames(told.onset, layout.epochs, rate, source.scratch)
-    for key in ("pupil.measure", "pupil.unit"):
-        said = {
-            part.evidence.said[key]
-            for part, told in zip(parts, parsed.told, strict=True)
-            if len(told.onset) and key in part.evidence.said
-        }
-        fact = parsed.facts.get(key)
-        if fact and len(said) > 1:
-            notes.append(f"{key}: {fact.evidence}. All are now in {fact.value}")
-        elif fact and said - {fact.value}:
-            notes.append(f"study.yaml: {key} is {fact.value}, though the files say {said.pop()}")
+    used = [part for part, told in zip(parts, parsed.told, strict=True) if len(told.onset)]
+    notes = [*parsed.notes, *conflicts(parsed.facts, [part.evidence for part in used])]
 
     study, channels = gather(parts, parsed.chosen, layout, folder, rate, parsed.facts, notes)
     if isinstance(layout, Workbooks):

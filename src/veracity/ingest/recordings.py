@@ -81,10 +81,7 @@ class Parser:
         if isinstance(layout, Tables) and layout.filler_rows:
             recording = without_filler_rows(recording)
         known = self.given.known("timestamps", [recording.facts])
-        timestamps = known.value if known else None
-        if isinstance(layout, Tables) or timestamps == "arrival":
-            row_an_eye = isinstance(layout, Tables) and bool(layout.columns.eye)
-            recording, timestamps = with_steady_clock(recording, timestamps, row_an_eye=row_an_eye)
+        recording, timestamps = with_steady_clock(recording, layout, known.value if known else None)
         recording = SideFiles(self.chooser.folder, layout).added_to(recording, in_path)
         found, own = find_trials(recording, layout, in_path)
         told = told_by_observer.get(found.identity)
@@ -97,10 +94,8 @@ class Parser:
             is_wanted = self.chooser.choose([found], is_whole=False)[0][0].reason == ""
             if np.array_equal(is_wanted, is_readable):
                 raise
-            part = replace(cut(recording, layout, found, own, is_wanted, self.given, reading), is_filtered=True)
-        evidence = replace(
-            part.evidence, timestamps=timestamps if isinstance(layout, Tables) else timestamps or "exact"
-        )
+            part = cut(recording, layout, found, own, is_wanted, self.given, reading)
+        evidence = replace(part.evidence, timestamps=timestamps)
         part = replace(part, evidence=evidence, uses=uses_of_rows(found, layout))
         if not self.rate:
             return part

@@ -50,10 +50,10 @@ class Runs:
         names[named.trial[::-1]] = named.names.texts()[::-1]
         return names
 
-    def first_change(self) -> int | None:
-        """The first run whose name differs from the one before it in the same trial."""
+    def changes(self) -> np.ndarray:
+        """The runs whose name differs from the one before in the same trial."""
         differs = (np.diff(self.trial) == 0) & (np.diff(self.names.codes) != 0)
-        return int(differs.argmax()) + 1 if differs.any() else None
+        return np.flatnonzero(differs) + 1
 
     def means(self, trials: int) -> np.ndarray | None:
         """Each trial's mean, as text, if the names are numbers."""

@@ -27,7 +27,7 @@ class Told:
 
     def was_obeyed_by(self, part: Part, chosen: Chosen) -> bool:
         is_kept = chosen.reason == ""
-        if part.is_filtered and (is_kept != part.is_read)[part.found.reason == ""].any():
+        if (is_kept & ~part.is_read).any():
             return False
         if not is_kept.any():
             return True

@@ -36,12 +36,11 @@ class SideFiles:
         return recording
 
     def _with_events(self, recording: Recording, events: Events, in_path: dict[str, str]) -> Recording:
-        named = [name for name in self.layout.values if name not in recording.columns]
-        optional = frozenset(named) - set(events.message)
-        wanted = Wanted([events.time], texts=[*events.message, *named], optional=optional, all_texts=True)
-        rows = self._timed(events, wanted, recording, in_path)
-        marking = {*events.message, *(self.layout.columns.observer or ())} - set(named)
-        columns = {name: column.tidied().texts() for name, column in rows.texts.items() if name not in marking}
+        rows = self._timed(events, Wanted([events.time], texts=events.message, all_texts=True), recording, in_path)
+        columns = {}
+        for name, column in rows.texts.items():
+            if name not in (self.layout.columns.observer or ()):
+                columns[f"events.{name}" if name in ("time", "text") else name] = column.tidied().texts()
         columns["time"] = rows.numbers[events.time]
         columns["text"] = Coded.spaced(rows.texts[name] for name in events.message).texts()
         messages = pd.DataFrame(columns, index=[-1] * len(rows)).dropna(subset="time")

@@ -5,15 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from veracity.describe import jitter
+from veracity.io.layouts import Tables
 from veracity.io.recording import EYES, Recording
+from veracity.io.settings import Recordings
 
 SMOOTHING = 120  # samples over which delays are averaged
 
 
-def with_steady_clock(
-    recording: Recording, timestamps: str | None, *, row_an_eye: bool
-) -> tuple[Recording, str | None]:
+def with_steady_clock(recording: Recording, layout: Recordings, timestamps: str | None) -> tuple[Recording, str | None]:
     """The recording, and its kind of `timestamps`. If that is None, they show it, unless there are too few."""
+    is_table = isinstance(layout, Tables)
+    row_an_eye = isinstance(layout, Tables) and bool(layout.columns.eye)
+    if timestamps is None and not is_table:  # a tracker's own files have its own clock
+        timestamps = "exact"
     if timestamps == "exact":
         return recording, timestamps
     masks: dict[int, tuple[str, np.ndarray]] = {}
@@ -36,7 +40,7 @@ def with_steady_clock(
     if time is recording.time:
         return recording, found
     messages = recording.messages
-    if recording.sampled:  # a table's messages are rows of it
+    if is_table:  # whose messages are rows of it
         messages = messages.assign(time=time[messages.index])
     return replace(recording, time=time, messages=messages), found
 

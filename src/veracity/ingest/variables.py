@@ -49,10 +49,10 @@ def stray_word(texts: np.ndarray) -> str | None:
     return words[0] if 0 < 2 * len(words) < len(names) else None
 
 
-def event_times(events: tuple[np.ndarray, np.ndarray], onsets: np.ndarray) -> np.ndarray:
+def event_times(events: tuple[np.ndarray, np.ndarray] | None, onsets: np.ndarray) -> np.ndarray:
     """For each trial, the ms from its onset to its first event from then on, or else to its last one before."""
-    trials, times = events
-    since = np.round((times - onsets[trials]) * 1000, 3) + 0.0
+    trials, times = events or (np.empty(0, int), np.empty(0))
+    since = np.round((times - onsets[trials]) * 1000, 3) + 0.0  # and never -0.0
     first_after = np.full(len(onsets), np.nan)
     last_before = np.full(len(onsets), np.nan)
     np.fmin.at(first_after, trials[since >= 0], since[since >= 0])

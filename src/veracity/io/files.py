@@ -45,7 +45,8 @@ def find_files(folder: Path, patterns: list[str]) -> dict[Path, dict[str, str]]:
     for pattern in patterns:
         _require_inside(folder, pattern.removeprefix(NOT))
         if pattern.startswith(NOT):
-            for path in _glob(folder, pattern.removeprefix(NOT)):
+            exact = folder / pattern.removeprefix(NOT)
+            for path in [exact] if exact in paths else _glob(folder, pattern.removeprefix(NOT)):
                 paths.pop(path, None)
             continue
         named = look_up(folder, pattern)
@@ -79,6 +80,12 @@ def find_beside(folder: Path, path: Path, pattern: str, names: dict[str, str]) -
         if found:
             return found[0]
     raise VeracityError(f"{path}: no file {filled!r}, which study.yaml names, lies beside it or in a folder above")
+
+
+def could_be(path: Path, pattern: str) -> bool:
+    """Whether the file's name fits the last part of the pattern, for some observer or trial."""
+    name = re.sub(PLACEHOLDER, "*", _parts(pattern)[-1])
+    return fnmatchcase(path.name.lower(), name.lower())
 
 
 def walk(folder: Path, without: Path) -> Iterator[Path]:

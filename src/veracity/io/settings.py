@@ -51,7 +51,7 @@ class SideFile(Section):
 
 
 class TimedFile(SideFile):
-    offset: float | Literal["info.player.json"] = 0
+    offset: float | Literal["info.player.json"] = 0.0
 
 
 class Events(TimedFile):
