@@ -129,6 +129,7 @@ def test_the_rules_reach_the_classifiers():
     ("rules", "message"),
     [
         ('trials: {tr: "<150"}', "exclude.trials.tr is not known. .* baseline_z, gaze_distance, and made has .*rt"),
+        ("observers: {corect: 0}", r"Is it correct\? Cleaning measures .*kept"),
         ('trials: {kept: "<0.5"}', "exclude.trials.kept is not known"),
         ("trials: {missing: 0.3}", 'trials.missing is 0.3, but should be a bound such as ">0.3"'),
         ('trials: {missing: ">30"}', "it is a share, from 0 to 1"),

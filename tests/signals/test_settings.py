@@ -132,7 +132,7 @@ def test_the_methods_count_what_each_rule_removed_and_name_nobody():
     rules = {"exclude": {"trials": {"trial": ["T1", "T2"], "baseline_z": ">9"}, "observers": {"observer": "S04"}}}
     study = simulated(Kind(absent=0, blinks_per_second=0), observers=4, videos=6)
     text = methods(study, rules)
-    assert "the trial was T1 or T2, which removed 8 trials from 4 observers." in text
+    assert "the value of trial was T1 or T2, which removed 8 trials from 4 observers." in text
     assert "listed by name were excluded, which removed 4 trials from 1 observer." in text
     assert "was over 9, which removed none." in text
     assert "That left 12 trials from 3 observers" in text

@@ -30,9 +30,11 @@ class MatchedFilter(Model):
 
     def encode(self, examples: Study) -> Sequences:
         """Bin means, roughness over each span, blinking, and the eyes' difference; then whose trial it is."""
-        params, shape = self.matched_filter, (len(examples), -1)
+        params = self.matched_filter
+        shape = (len(examples), -1)
         left, right = (examples.channels[eye].astype(float).reshape(shape) / params.mean_pupil for eye in EYES)
-        pupil, edges = (left + right) / 2, np.linspace(0, 1, params.bins + 1) ** 2
+        pupil = (left + right) / 2
+        edges = np.linspace(0, 1, params.bins + 1) ** 2
         course = sum(bin_means(sequences(examples, eye), edges) for eye in EYES) / (2 * params.mean_pupil) - 1
         areas = np.pad(np.cumsum(pupil - 1, axis=1), [(0, 0), (1, 0)]) / pupil.mean(axis=1, keepdims=True)
         roughness = [_roughness(areas, span) for span in params.spans]
@@ -52,7 +54,8 @@ class MatchedFilter(Model):
         raise VeracityError(f"{RETIRED} can no longer be trained; stacked_lda has replaced it")
 
     def apply(self, weights: Weights, inputs: Sequences, rows: np.ndarray) -> np.ndarray:
-        (plain, relative), has_others = np.hsplit(inputs.values[rows, :-1], 2), inputs.values[rows, -1] > 0
+        plain, relative = np.hsplit(inputs.values[rows, :-1], 2)
+        has_others = inputs.values[rows, -1] > 0
         scores = plain @ weights["plain.slopes"] + weights["plain.intercepts"]
         if "relative.slopes" in weights:
             scores[has_others] = relative[has_others] @ weights["relative.slopes"] + weights["relative.intercepts"]

@@ -1,6 +1,7 @@
 """Leave out trials and observers by the rules in params.yaml. Each rule gives a reason of its own."""
 
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _FULL_NAME = "observer/trial"
 _SHARES = ("missing", KEPT)
 _OURS = RESERVED - {*NAMES, "block", "source", "order"}  # the columns that say nothing of the design
 _SPELLINGS = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}  # YAML reads the words as flags
+_MOST_LISTED = 100
 _DIGITS = 12  # of an observer's mean, so that the mean of equal values is that value
 
 
@@ -166,9 +168,11 @@ def _variable(rule: Rule, study: Study) -> pd.Series:
     same = [name for name in known if key(name) == key(rule.name)]
     if not same:
         measured = (*MEASURES, KEPT) if rule.level == "observers" else MEASURES
+        guess = "".join(f" Is it {name}?" for name in get_close_matches(rule.name, [*measured, *known], 1))
         raise VeracityError(
-            f"params.yaml: exclude.{rule.level}.{rule.name} is not known. Cleaning measures {', '.join(measured)}, "
-            f"and {study.name} has {listed(known, 100)}. A table's other columns need columns.variables in study.yaml"
+            f"params.yaml: exclude.{rule.level}.{rule.name} is not known.{guess} "
+            f"Cleaning measures {', '.join(measured)}, and {study.name} has {listed(known, _MOST_LISTED)}. "
+            "A table's other columns need columns.variables in study.yaml"
         )
     return trials[rule.name if rule.name in same else same[0]]
 

@@ -26,7 +26,8 @@ def log_pupil(study: Study) -> tuple[Sequences, np.ndarray]:
     baselines = study.trials["baseline"].to_numpy(float)
     if not study.signed:
         # A low-pass can swing below zero beside a sudden step.
-        pupil, baselines = (np.log(np.maximum(each, _TINY)) for each in (pupil, baselines))
+        pupil = np.log(np.maximum(pupil, _TINY))
+        baselines = np.log(np.maximum(baselines, _TINY))
     pupil -= np.repeat(baselines, study.lengths)
     return Sequences(pupil[:, None].astype(np.float32), study.offsets), baselines
 
@@ -60,11 +61,14 @@ def rhythm(pupil: Sequences, bands: int, rate: float) -> np.ndarray:
     edges = np.geomspace(*_RHYTHM_HZ, bands + 1).round(_DECIMALS) / max(rate / 2, _RHYTHM_HZ[1])
     powers = np.zeros((len(pupil), bands))
     for rows, frames in blocks(pupil.offsets):
-        traces, length = pupil.values[frames, 0].astype(float), frames.shape[1]
-        speeds, taper = np.diff(traces, prepend=traces[:, :1]), 1 - np.square(np.linspace(-1, 1, length + 2)[1:-1])
+        traces = pupil.values[frames, 0].astype(float)
+        length = frames.shape[1]
+        speeds = np.diff(traces, prepend=traces[:, :1])
+        taper = 1 - np.square(np.linspace(-1, 1, length + 2)[1:-1])  # Welch's window
         spectra = np.fft.rfft((speeds - speeds.mean(axis=1, keepdims=True)) * taper)
         power = (np.square(spectra.real) + np.square(spectra.imag)) / length
-        powers[rows] = bin_means(Sequences(power.reshape(-1, 1), np.arange(len(rows) + 1) * power.shape[1]), edges)
+        offsets = np.arange(len(rows) + 1) * power.shape[1]
+        powers[rows] = bin_means(Sequences(power.reshape(-1, 1), offsets), edges)
     return np.log(powers.clip(0) + _STILL**2)
 
 
@@ -84,7 +88,9 @@ def against_observer(measures: np.ndarray, study: Study) -> tuple[np.ndarray, np
     observers, reference = _references(study)
     counts = np.bincount(observers, reference)[observers]
     means = group_sums(measures * reference[:, None], observers)[observers] / counts.clip(1)[:, None]
-    return _difference(measures, means) * np.sqrt(counts / (counts + 1 - 2 * reference).clip(1))[:, None], counts
+    # The variance about the mean of n references is (n - 1) / n for one of them, and (n + 1) / n for any other.
+    spread = np.where(reference, counts - 1, counts + 1).clip(1)
+    return _difference(measures, means) * np.sqrt(counts / spread)[:, None], counts
 
 
 def observer_deviations(centred: np.ndarray, study: Study) -> np.ndarray:
@@ -96,7 +102,8 @@ def observer_deviations(centred: np.ndarray, study: Study) -> np.ndarray:
 
 def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """(rows, columns) -> (groups, columns)."""
-    columns, count = values.shape[1], groups.max() + 1
+    columns = values.shape[1]
+    count = groups.max() + 1
     cells = groups[:, None] * columns + np.arange(columns)
     return np.bincount(cells.ravel(), values.ravel(), count * columns).reshape(count, columns)
 

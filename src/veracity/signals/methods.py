@@ -185,7 +185,7 @@ def _on_a_rule(rule: Rule, lost: pd.DataFrame) -> str:
     removed = _sample(theirs) if len(theirs) else "none"
     if rule.names_people:
         return f"{rule.level.capitalize()} that were listed by name were excluded, which removed {removed}."
-    what = _MEASURES[key(rule.name)] if rule.is_measured else rule.name
+    what = _MEASURES[key(rule.name)] if rule.is_measured else f"value of {rule.name}"
     values = " or ".join(_in_words(spelled(pattern)) for pattern in rule.patterns)
     is_bound = any(spelled(pattern).startswith(tuple(_BOUNDS)) for pattern in rule.patterns)
     if rule.level == "observers" and is_bound and not rule.is_of_kept:

@@ -23,8 +23,8 @@ _COLUMNS = (
 
 
 def reshape(study: Study) -> Study:
-    """The scaled `study` from each onset on, in single precision, without gaze, covariates or the uncut lengths."""
+    """The scaled `study` from each onset on, in single precision, without gaze, variables or the uncut lengths."""
     trials = study.trials[[name for name in _COLUMNS if name in study.trials]]
     channels = {name: study.channels[name].astype(np.float32, copy=False) for name in CHANNELS}
-    study = replace(study, trials=trials, channels=channels, covariates=())
+    study = replace(study, trials=trials, channels=channels, covariates=(), variables=())
     return study.crop(0, None) if trials["onset"].any() else study
