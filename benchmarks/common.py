@@ -47,9 +47,8 @@ def with_variables(name: str) -> Study:
     folder = _real_folder(name)
     settings = yaml.safe_load((folder / "study.yaml").read_bytes())
     settings = {key: value for key, value in settings.items() if key not in ("labels", "keep")}
-    of_samples = {
-        settings["columns"].get(role) for role in ("observer", "trial", "block", "time", "left", "right", "x", "y")
-    }
+    roles = ("observer", "trial", "block", "time", "left", "right", "x", "y")
+    of_samples = {settings["columns"].get(role) for role in roles}
     others = [column for column in pq.read_schema(folder / settings["files"]).names if column not in of_samples]
     settings["columns"]["variables"] = others
     return vr.read_study(folder, settings=settings)

@@ -72,8 +72,8 @@ def test_the_unit_and_the_classes_names_change_only_the_sizes_scale_and_sign(dem
 @pytest.mark.parametrize(
     ("kind", "over"),
     [
-        (Kind("observer"), ["observers"]),
-        (Kind("block", order="random", block=4), ["observers"]),
+        (Kind("observer"), ["stimuli", "observers"]),
+        (Kind("block", order="random", block=4, stimuli_named=False), ["observers"]),
         (Kind("source", clips=2), ["sources", "observers"]),
         (Kind(clips=2, source_effect=0.3), ["sources", "observers"]),
         (Kind(turns=(0, 1, 1, 1), absent=0.3), ["stimuli", "observers"]),

@@ -21,8 +21,8 @@ CAUSES = ("explains", "inseparable")
 def check_controls(question: Question, term: str, test: TermTest) -> list[Control]:
     """Every control of a term's main contrast, in the window of its size.
 
-    An effect is confounded if a control goes with the term, and allowing for it takes both the effect's
-    significance and over a quarter of its size or of its t.
+    An effect is confounded if a control goes with the term, allowing for it takes over a quarter of the size or of t,
+    and what is left is not significant or is under a quarter of the size.
 
     Parameters
     ----------
@@ -124,9 +124,11 @@ class _Checker:
         )
 
     def _is_explained(self, adjusted: Estimate) -> bool:
-        share_left = min(adjusted.size[0] / self.estimate.size[0], adjusted.t[0] / self.estimate.t[0])
-        holds = share_left > 0 and adjusted.p_values[0] < self.test.alpha
-        return bool(share_left < 1 - MATTERS and not holds)
+        of_size = adjusted.size[0] / self.estimate.size[0]
+        of_t = adjusted.t[0] / self.estimate.t[0]
+        # A control is measured with error, so a strong one leaves a little, and that may be significant.
+        holds = of_size > MATTERS and adjusted.p_values[0] < self.test.alpha
+        return bool(min(of_size, of_t) < 1 - MATTERS and not holds)
 
 
 def _dropped(question: Question, term: str, checker: _Checker) -> Control:

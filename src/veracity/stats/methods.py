@@ -197,8 +197,8 @@ def _controls(tested: list[Term]) -> list[str]:
     for name in filter(fitted.__contains__, bounds):
         sentences.append(f"Where conditions differed in {named([name])} (p < {DIFFERS}), {bounds[name]} was taken off.")
     sentences.append(
-        f"An effect was called confounded if it went with a control (p < {SIGNIFICANCE}), and allowing for that took "
-        "both its significance and over a quarter of its size or of its t."
+        f"An effect was called confounded if it went with a control (p < {SIGNIFICANCE}), allowing for that took over "
+        "a quarter of its size or of its t, and what was left was not significant or was under a quarter of the size."
     )
     return sentences
 
