@@ -1,6 +1,7 @@
 """Parse the command line and hand over to a command, which imports only what it uses."""
 
 import argparse
+import io
 import os
 import sys
 
@@ -26,6 +27,8 @@ def main(arguments: list[str] | None = None) -> None:
     for name, command in COMMANDS.items():
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     options = parser.parse_args((sys.argv[1:] if arguments is None else arguments) or ["--help"])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most letters
     with plain_errors():
         try:
             COMMANDS[options.command].run(options)

@@ -108,7 +108,7 @@ def _judge(metric: str, old: Scores | None, new: Scores | None, comparable: bool
     now = new["balanced_accuracy"] if new else None
     if old is None or new is None or not comparable or old["classes"] != new["classes"]:
         return Change(metric, was, now, NOT_COMPARABLE)
-    if old == new:
+    if all(old[key] == new[key] for key in old.keys() & new.keys()):  # a later format has more keys
         return Change(metric, was, now, UNCHANGED)
     paired = _paired_difference(old, new)
     difference = paired or unpaired_difference(_balanced_accuracy(new), _balanced_accuracy(old))
