@@ -113,3 +113,13 @@ def test_a_peek_keeps_short_rows_in_their_place(folder):
     table = peek(folder.path / "a.tsv", Header(1, ("t", "p", "p", "q"), "\t"), most_rows=3)
     assert list(table) == ["t", "p", "q"]
     assert_array_equal(table, [["1", "007", ""], ["MSG", "1", ""], ["2", "NA", "x"]])
+
+
+def test_a_data_viewer_report_may_log_its_variables_as_trial_var_data(folder):
+    report = pd.DataFrame({"ID": "a", "Trial": np.repeat([1, 2, 3], 30), "Time": np.arange(90) * 20, "L": 900})
+    report["SAMPLE_MESSAGE"] = "."
+    report.loc[0, "SAMPLE_MESSAGE"] = "TRIAL_VAR_LABELS item Type"
+    report.loc[[5, 35, 65], "SAMPLE_MESSAGE"] = "show"
+    report.loc[[29, 59, 89], "SAMPLE_MESSAGE"] = [f"blank;!V TRIAL_VAR_DATA 7 {kind}" for kind in "aba"]
+    folder.table(report, {"right": None, "message": "SAMPLE_MESSAGE"}, epochs={"onset": "show"})
+    assert folder.trials()["label"].tolist() == ["a", "b", "a"]

@@ -1,6 +1,8 @@
 """Tables that are wide, that lack a clock or a header, or that R saved. Each gives what the plain table does."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -168,6 +170,14 @@ def test_of_several_data_frames_the_one_with_the_columns_is_read(folder, samples
     rdata.write_rda(folder.path / "a.RData", {"clean": table.assign(L=1.0), "raw": table})
     assert "'clean', 'raw'. Choose one as `sheet`" in folder.refusal()
     assert_planted(folder.table(files="a.RData", sheet="raw").trials(), samples)
+
+
+def test_a_workspace_that_r_saved_may_hold_functions_models_and_scaled_columns(folder, rdata):
+    """Made in R by the lines in workspace.R."""
+    shutil.copyfile(Path(__file__).with_name("workspace.RData"), folder.path / "a.RData")
+    trials = folder.table(None, {"right": None}, files="a.RData").trials(50)
+    assert trials[["observer", "trial", "label"]].to_numpy().tolist() == [["José", "1", "easy"], ["José", "2", "hard"]]
+    assert_array_equal(np.stack(trials["left"]), [[3, 3.5, np.nan, 4.5], [5, 5.5, 6, 6.5]])
 
 
 def test_what_is_no_data_frame_is_refused(folder, rdata):

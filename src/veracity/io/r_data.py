@@ -2,9 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -36,23 +39,50 @@ def data_frames(path: Path) -> dict[str, pd.DataFrame]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of each class that it reads as a plainer one, such as a tibble
             parsed = rdata.parser.parse_data(path.read_bytes())
-            saved = rdata.conversion.convert(parsed, default_encoding="utf-8")
+            frames = dict(_frames_in(rdata, parsed, ""))
     except Exception as error:  # it has no errors of its own, and a damaged file can raise any
         reason = str(error)[:100] or type(error).__name__
         raise VeracityError(f"{path}: not a readable R file ({reason}). Save the table alone, with saveRDS") from None
-    frames = dict(_frames_in(saved, ""))
     if not frames:
         raise VeracityError(f"{path}: it holds no data frame. Make one with as.data.frame, and save that")
     return frames
 
 
-def _frames_in(saved: Any, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    if isinstance(saved, pd.DataFrame):
-        yield name, saved.rename(columns=str)
-    elif isinstance(saved, dict | list):
-        members = saved.items() if isinstance(saved, dict) else enumerate(saved, 1)
-        for member, value in members:
-            yield from _frames_in(value, f"{name}${member}" if name else str(member))
+def _frames_in(rdata: Any, parsed: Any, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Nothing else is converted: a workspace may hold functions and models that have no form in Python."""
+    classes = rdata.conversion.DEFAULT_CLASS_MAP | {"data.frame": partial(_data_frame, rdata)}
+
+    def convert(part: Any) -> Any:
+        return rdata.conversion.convert(replace(parsed, object=part), classes, default_encoding="utf-8")
+
+    def pairs(cell: Any) -> Iterator[tuple[str, Any]]:
+        """The members of a linked list, which is how R saves a workspace, and an object's attributes."""
+        while cell is not None and cell.info.type.name == "LIST":
+            yield str(convert(cell.tag)), cell.value[0]
+            cell = cell.value[1]
+
+    saved = parsed.object
+    members = dict(pairs(saved))
+    if saved.info.type.name == "VEC":
+        attributes = dict(pairs(saved.attributes))
+        if "class" not in attributes:
+            names = convert(attributes["names"]) if "names" in attributes else [""] * len(saved.value)
+            members = {own or str(at + 1): saved.value[at] for at, own in enumerate(names)}
+        elif "data.frame" in convert(attributes["class"]):
+            yield name, convert(saved).rename(columns=str)
+    for member, value in members.items():
+        yield from _frames_in(rdata, replace(parsed, object=value), f"{name}${member}" if name else member)
+
+
+def _data_frame(rdata: Any, columns: dict[str, Any], attributes: dict[str, Any]) -> pd.DataFrame:
+    """A column that `scale` made is a matrix with one column. A wider matrix is left out."""
+    flat = {}
+    for name, column in columns.items():
+        if getattr(column, "ndim", 1) == 1:
+            flat[name] = column
+        elif column.shape[1:] == (1,):
+            flat[name] = np.asanyarray(column)[:, 0]
+    return rdata.conversion.dataframe_constructor(flat, attributes)
 
 
 def _chosen(frames: dict[str, pd.DataFrame], wanted: Wanted, path: Path) -> tuple[str, pd.DataFrame]:
