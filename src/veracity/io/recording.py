@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from veracity.io.columns import Coded
+from veracity.io.coded import Coded
 
 EYES = ("left", "right")
 BEGIN, END = "recording.begin", "recording.end"  # the messages around each stretch of recording
