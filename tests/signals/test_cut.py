@@ -53,8 +53,8 @@ def test_trials_line_up_at_their_onsets_behind_a_common_stretch(onsets, common):
 
 
 @pytest.mark.parametrize("protocol", ["strict", "paper"])
-def test_a_trial_that_ends_before_its_onset_is_too_short(protocol):
-    study = steps().prepare(study_of(steady(20), steady(90), steady(90), onset=30), protocol)
+def test_a_trial_that_ends_at_its_onset_is_too_short(protocol):
+    study = steps().prepare(study_of(steady(30), steady(90), steady(90), onset=30), protocol)
     assert study.dropped.reason.tolist() == [TOO_SHORT]
     assert study.lengths.tolist() == [60, 60]
 

@@ -42,6 +42,7 @@ def gone(study, rules):
         ("trials: {practice: yes}", [0]),
         ('trials: {practice: "Y*"}', [0]),
         ("trials: {seen: 0}", [1]),
+        ("trials: {stimulus: null}", [0, 1, 2, 3]),
         ("trials: {observer/trial: ann/1}", [1]),
         ("observers: {observer: bob}", [2, 3]),
         ('observers: {correct: "<0.6"}', [0, 1]),

@@ -27,7 +27,8 @@ def test_observer_scaling_is_not_shifted_by_a_lost_eye_of_another_size():
 
 
 def test_observer_scaling_learns_from_the_reference_trials_alone():
-    study = study_of(([3, 4], [0, 0]), ([4, 5], [4, 5]), reference=[True, False])
+    study = study_of(([3, 4], [0, 0]), ([4, 5], [4, 5]))
+    study = replace(study, trials=study.trials.assign(reference=[True, False]))
     np.testing.assert_allclose(pupils(study, steps("tukey", "observer")), [[-1, 1], [1, 3]])
 
 

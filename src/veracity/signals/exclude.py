@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import model_validator
 
 from veracity.errors import VeracityError
 from veracity.io.names import RESERVED, as_number, key, matches, tidy
 from veracity.params import Section
+from veracity.signals.patterns import Pattern, Patterns
 from veracity.study.study import NAMES, Study
 from veracity.text import listed
 
@@ -24,14 +25,6 @@ _OURS = RESERVED - {*NAMES, "block", "source", "order"}  # the columns that say 
 _SPELLINGS = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}  # YAML reads the words as flags
 _MOST_LISTED = 100
 _DIGITS = 12  # of an observer's mean, so that the mean of equal values is that value
-
-
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
-
-
-Pattern = bool | int | float | str | None
-Patterns = Annotated[list[Pattern], BeforeValidator(_as_list), Field(min_length=1)]
 
 
 class Rule(NamedTuple):
@@ -178,7 +171,9 @@ def _variable(rule: Rule, study: Study) -> pd.Series:
 
 
 def _spellings(value: object) -> tuple[str, ...]:
-    return _SPELLINGS[value] if isinstance(value, bool) else (tidy(value),)
+    """A table's True and FALSE are flags too, though they are read as text."""
+    is_flag = key(value) in ("true", "false")
+    return _SPELLINGS[key(value) == "true"] if is_flag else (tidy(value),)
 
 
 def _limit(pattern: Pattern) -> float | None:
