@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from scipy.special import stdtr, stdtrit
 
 from veracity.stats.level import SIGNIFICANCE
@@ -70,9 +70,10 @@ class Clusters:
         self.grouping = grouping
         self.estimator = estimator
         self.adjusted = _cr2(space, grouping, estimator)
+        self._scoring = grouping.sums(self.adjusted)
 
     def variance(self, outcomes: Outcomes) -> np.ndarray:
-        scores = self.grouping.sums(self.adjusted) @ outcomes.residuals
+        scores = self._scoring @ outcomes.residuals
         return np.einsum("gt,gt->t", scores, scores)
 
     def null_scores(self, outcomes: Outcomes) -> np.ndarray:
@@ -107,7 +108,7 @@ class Clusters:
     def _moments(self) -> tuple[float, float]:
         """The trace and the sum of squares of the scores' covariance, which is a diagonal less F F'."""
         diagonal = np.bincount(self.grouping.codes, np.square(self.adjusted))
-        sparse, dense = self.space.coordinates(self.grouping.sums(self.adjusted))
+        sparse, dense = self.space.coordinates(self._scoring)
         taken = sparse.power(2).sum(axis=1) + np.square(dense).sum(axis=1)
         products = _squares_of_gram(sparse) + 2 * np.square(sparse.T @ dense).sum() + np.square(dense.T @ dense).sum()
         return float((diagonal - taken).sum()), float(diagonal @ (diagonal - 2 * taken) + products)
@@ -169,18 +170,18 @@ def _cr2(space: Space, grouping: Grouping, estimator: np.ndarray) -> np.ndarray:
 
     The binomial series needs only products with H, where an eigendecomposition would cost the cube of a group's size.
     """
-    cells = Grouping.of("cell", grouping.codes, space.groups.codes)
+    hat = space.hat_within(grouping)
     adjusted = estimator.copy()
     term = estimator
     for power in range(1, _MOST_TERMS):
-        term = space.fitted_within(grouping, cells, term) * (1 - 0.5 / power)
+        term = hat(term) * (1 - 0.5 / power)
         adjusted += term
         if term @ term < 1e-22 * (estimator @ estimator):
             break
     return adjusted
 
 
-def _squares_of_gram(matrix: csr_array) -> float:
+def _squares_of_gram(matrix: csc_array) -> float:
     """Both of its Gram matrices have the same sum of squares, so take the smaller."""
     gram = matrix @ matrix.T if matrix.shape[0] < matrix.shape[1] else matrix.T @ matrix
     return float(gram.power(2).sum())

@@ -39,10 +39,16 @@ class Model:
     observers: Grouping
     random: list[Grouping]
     covariates: np.ndarray  # (trials, columns) that every term is adjusted for
-    _means: dict[tuple[str, ...], Space] = field(default_factory=dict)  # terms share them
+    _terms: dict[str, TermModel] = field(default_factory=dict, init=False)
+    _means: dict[tuple[str, ...], Space] = field(default_factory=dict, init=False)  # terms share them
 
     def of_term(self, term: str) -> TermModel:
         """Raises VeracityError if the formula's other terms leave nothing of this one."""
+        if term not in self._terms:
+            self._terms[term] = self._for(term)
+        return self._terms[term]
+
+    def _for(self, term: str) -> TermModel:
         others = [columns for name, columns in self.matrix.columns.items() if name != term]
         plain = self._with_means([])
         nuisance = plain.weighted(np.hstack([self.covariates - self.covariates.mean(axis=0), *others]))

@@ -19,6 +19,8 @@ from veracity.stats.thresholding import TermTest
 from veracity.stats.variables import find_column, is_known, previous
 from veracity.study.study import Study
 
+_MEASURED = ("baseline",)  # what cleaning adds to the trials, and a formula may name
+
 Terms = dict[str, tuple[Variable, ...]]
 
 
@@ -101,9 +103,6 @@ def terms_in(study: Study, formula: str) -> Terms:
         return replace(variable, column=find_column(study, variable.column, "effect.formula"))
 
     return {name: tuple(map(found, variables)) for name, variables in parse_formula(formula).items()}
-
-
-_MEASURED = ("baseline",)  # what cleaning adds to the trials, and a formula may name
 
 
 def shown_columns(study: Study, terms: Terms) -> list[str]:

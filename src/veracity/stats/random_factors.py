@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from veracity.errors import VeracityError
 from veracity.stats.design_matrix import Predictor
@@ -43,10 +43,10 @@ class Grouping:
     def plural(self) -> str:
         return _PLURALS.get(self.name, f"{self.name}s")
 
-    def sums(self, weights: np.ndarray) -> csr_array:
+    def sums(self, weights: np.ndarray) -> csc_array:
         """(groups, trials): the matrix that adds up each group's weighted trials."""
         trials = np.arange(len(self.codes) + 1)
-        return csr_array((weights, self.codes, trials), shape=(len(self.codes), len(self))).T
+        return csc_array((weights, self.codes, trials), shape=(len(self), len(self.codes)))
 
     def lies_within(self, outer: "Grouping") -> bool:
         return len(Grouping.of("", self.codes, outer.codes)) == len(self)

@@ -3,10 +3,13 @@
 All vectors here are in the weighted space, where each trial's values are multiplied by the root of its weight.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+import pandas as pd
+from scipy.sparse import csc_array
 
 from veracity.stats.random_factors import Grouping
 
@@ -40,8 +43,7 @@ class Space:
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         """(trials, columns): what the model leaves."""
-        means = self.groups.sums(self.means)
-        residuals = values - means.T @ (means @ values)
+        residuals = values - self._of_groups.T @ (self._of_groups @ values)
         residuals -= self.basis @ (self.basis.T @ residuals)
         return residuals
 
@@ -78,12 +80,23 @@ class Space:
             return space, None
         return space, estimator - added @ (overlap[is_new] / scales)
 
-    def fitted_within(self, grouping: Grouping, cells: Grouping, vector: np.ndarray) -> np.ndarray:
-        """Each group's own block of the hat matrix, times its part of `vector`. `cells` crosses it with `groups`."""
-        by_means = self.means * np.bincount(cells.codes, self.means * vector)[cells.codes]
-        coordinates = grouping.sums(vector) @ self.basis
-        return by_means + np.einsum("ij,ij->i", self.basis, coordinates[grouping.codes])
+    def hat_within(self, grouping: Grouping) -> Callable[[np.ndarray], np.ndarray]:
+        """What multiplies each group's part of a vector by that group's own block of the hat matrix."""
+        cells = pd.factorize(grouping.codes * len(self.groups) + self.groups.codes)[0]
+        sums = grouping.sums(np.ones(len(cells)))
 
-    def coordinates(self, sums: csr_array) -> tuple[csr_array, np.ndarray]:
+        def times(vector: np.ndarray) -> np.ndarray:
+            by_means = self.means * np.bincount(cells, self.means * vector)[cells]
+            sums.data = vector
+            coordinates = sums @ self.basis
+            return by_means + np.einsum("ij,ij->i", self.basis, coordinates[grouping.codes])
+
+        return times
+
+    def coordinates(self, sums: csc_array) -> tuple[csc_array, np.ndarray]:
         """Of each row of `sums`: along the groups' means, and along the basis."""
-        return sums @ self.groups.sums(self.means).T, sums @ self.basis
+        return sums @ self._of_groups.T, sums @ self.basis
+
+    @cached_property
+    def _of_groups(self) -> csc_array:
+        return self.groups.sums(self.means)
