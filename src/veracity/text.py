@@ -53,6 +53,8 @@ def for_spreadsheet(table: "pd.DataFrame") -> bytes:
     import pyarrow.csv
 
     safe = _without_formulas(table)
+    for flag in safe.select_dtypes("bool"):
+        safe[flag] = safe[flag].map({True: "TRUE", False: "FALSE"})  # R reads no other spelling as logical
     columns = [pa.array(column, from_pandas=True) for _, column in safe.items()]
     file = pa.BufferOutputStream()
     pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names=list(safe.columns)), file)

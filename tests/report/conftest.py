@@ -82,6 +82,7 @@ def run_stages(root, study, changes):
     for table in re.findall(r"(?m)(?:^\|.*\n)+", report.page):
         assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
         assert len(table.splitlines()) > 2, table
+    assert "</table>\n<table>" not in report.html  # a word processor would join them
     shown = set(re.findall(r'<img src="../(.*?)"', report.html))
     assert shown == {name for name in report.files() if name.endswith(".svg")}
     return report

@@ -45,5 +45,11 @@ def test_a_table_for_a_spreadsheet_reads_back_with_its_text_as_text_and_every_di
     assert content.startswith(codecs.BOM_UTF8) == ("王" in "".join(names))
 
 
+def test_flags_are_spelled_as_r_and_pandas_both_read_them():
+    content = for_spreadsheet(pd.DataFrame({"kept": [True, False]}))
+    assert content.split() == [b'"kept"', b'"TRUE"', b'"FALSE"']
+    assert pd.read_csv(io.BytesIO(content)).kept.tolist() == [True, False]
+
+
 def test_a_negative_level_is_no_formula():
     assert for_spreadsheet(pd.DataFrame({"lag": ["-45", "-4+5"]})) == b'"lag"\n"-45"\n"\'-4+5"\n'

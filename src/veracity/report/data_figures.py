@@ -36,7 +36,7 @@ def lengths_by_class(study: Study) -> Figure:
 def _count_lengths(study: Study) -> pd.DataFrame:
     """In bins with round edges, which give away no trial's own length."""
     seconds = lengths_from_onset(study) / study.rate
-    labels = study.trials["label"].replace("", "all").to_numpy(str)
+    labels = study.trials["label"].to_numpy(str)
     edges = np.round(MaxNLocator(32, steps=[1, 2, 5, 10]).tick_values(0, max(seconds.max(), 0.5)), 4)
     tables = []
     for label in np.unique(labels).tolist():

@@ -1,10 +1,12 @@
 """Which figures a report has, by their files' names."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from veracity.report import data_figures, effect_figure
 from veracity.report.results import Results
 from veracity.report.style import Plot
+from veracity.study.study import Study
 
 
 def public_plots(results: Results) -> Iterator[tuple[str, Plot]]:
@@ -17,7 +19,7 @@ def public_plots(results: Results) -> Iterator[tuple[str, Plot]]:
         for name, robustness in terms.items():
             yield results.plot_name(question, name, "robustness"), robustness.plot()
     if results.lengths_vary:
-        yield "lengths", data_figures.lengths(results.study, results.frames)
+        yield "lengths", data_figures.lengths(_with_classes(results), results.frames)
     if results.classifiers:
         # Imported here, since a project that lists no model should not wait for them.
         from veracity.report.score_figures import accuracy, audit
@@ -26,6 +28,14 @@ def public_plots(results: Results) -> Iterator[tuple[str, Plot]]:
         for draw in (accuracy, audit, learning_curves, errors, pruning):
             if plot := draw(results.classifiers):
                 yield draw.__name__, plot
+
+
+def _with_classes(results: Results) -> Study:
+    """Where a study has no label, the main question's conditions stand in."""
+    trials = results.study.trials
+    if (trials["label"] != "").any():
+        return results.study
+    return replace(results.study, trials=trials.assign(label=results.conditions.classify(trials).astype(str)))
 
 
 def private_plots(results: Results) -> Iterator[tuple[str, Plot]]:
