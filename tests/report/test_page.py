@@ -148,7 +148,7 @@ def test_whatever_is_left_out_is_counted_by_class_and_reason_and_no_observer_is_
 
     counts = {name: report.row(name, "The data") for name in ("label", "genuine", "posed", "None of these", "All")}
     assert {name: cells[:3] for name, cells in counts.items()} == {
-        "label": ["Left out (excluded)", "Left out (no usable eye)", "Analysed"],
+        "label": ["Left out (excluded)", "Left out (no usable eye)", "Kept"],
         "genuine": ["0", "5", "25"],
         "posed": ["5", "0", "30"],
         "None of these": ["5", "0", ""],

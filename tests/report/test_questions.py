@@ -80,7 +80,7 @@ def test_a_term_has_its_cells_its_pairs_and_a_figure_that_names_each_of_nine_cur
 
 
 def test_each_rule_is_counted_by_condition(report):
-    assert report.row("step, hand", "The data")[:2] == ["Left out (rule: rt &lt;150)", "Analysed"]
+    assert report.row("step, hand", "The data")[:2] == ["Left out (rule: rt &lt;150)", "Kept"]
     assert report.row("step 8, right", "The data")[:2] == ["8", "8"]
     assert report.row("step 8, left", "The data")[:2] == ["0", "16"]
 

@@ -83,6 +83,11 @@ def test_each_question_has_its_own_column_with_its_own_trials_and_baseline(study
     assert means["old: mean"].isna().tolist() == [True] * 3 + [False] * 3
 
 
+def test_the_columns_of_labels_that_are_numbers_go_by_their_value():
+    trials = pd.DataFrame({"observer": "a", "label": ["10", "9", ""], "mean_effect": [1.0, 2.0, 3.0]})
+    assert means_table(trials, {"effect": ["label"]}).to_dict("split")["data"] == [["a", 2.0, 1.0]]
+
+
 def test_a_trial_that_the_question_cannot_use_is_not_kept_and_says_why(study):
     pressed = np.select([study.trials.index == 3, study.trials.index == 5], [np.nan, 9000], 400.0)
     locked = {"effect.lock": "rt", "effect.period_ms": [-100, 300]}

@@ -24,7 +24,7 @@ class Conditions:
         factors = [factor for factor in factors if _levels(trials, [factor]).notna().any(axis=None)]
         if not factors:
             return cls([], [()])
-        combinations = _levels(trials, factors).drop_duplicates().sort_values(factors)
+        combinations = _levels(trials, factors).drop_duplicates().sort_values(factors, key=_in_order)
         return cls(factors, _named(combinations))
 
     @property
@@ -45,6 +45,12 @@ def factors_of(effect: Effect) -> list[str]:
 
 def _levels(trials: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
     return trials.reindex(columns=factors).replace("", np.nan)
+
+
+def _in_order(levels: pd.Series) -> pd.Series:
+    """Labels that are numbers go by their value, so that 10 comes after 9."""
+    numbers = pd.to_numeric(levels, errors="coerce")
+    return numbers if numbers.count() == levels.count() else levels
 
 
 def _named(levels: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -11,12 +11,12 @@ from veracity.report.style import (
     GREY,
     LETTER,
     ORANGE,
-    PLAIN_NUMBER,
     fit_titles,
     legend_below,
     legend_text,
     looks,
     panels,
+    plain_numbers,
     styled,
 )
 from veracity.stats.result import Curves, Term
@@ -40,7 +40,7 @@ def draw(term: Term) -> Figure:
     matplotlib.figure.Figure
     """
     with styled():
-        figure, grid = panels(_title(term), rows=2, height=2.7, left=1, sharex=True)
+        figure, grid = panels(_title(term), rows=2, height=2.7, left=1.2, sharex=True)
         above, below = grid[:, 0]
         if term.curves is None:
             for axes in (above, below):
@@ -51,8 +51,8 @@ def draw(term: Term) -> Figure:
         _draw_contrast(below, term, term.curves)
         for axes in (above, below):
             axes.axvline(0, color="black", linewidth=0.8)
-            axes.yaxis.set_major_formatter(PLAIN_NUMBER)
-            axes.set_xlim(term.curves.time_ms[0], max(term.curves.time_ms[-1], term.analysed_ms[1]))
+            plain_numbers(axes)
+            axes.set_xlim(min(term.curves.time_ms[0], 0), max(term.curves.time_ms[-1], term.analysed_ms[1]))
         in_seconds = np.ptp(term.curves.time_ms) > _LONG_MS
         if in_seconds:
             below.xaxis.set_major_formatter(lambda ms, _: f"{ms / 1000:g}")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from veracity.report.style import BLUE, GREY, LETTER, PLAIN_NUMBER, VERMILION, Plot, legend_below, legend_text, panels
+from veracity.report.style import BLUE, GREY, LETTER, VERMILION, Plot, legend_below, legend_text, panels, plain_numbers
 from veracity.report.words import setting
 from veracity.stats.result import Term, Variant
 
@@ -68,7 +68,7 @@ class Robustness:
             f"The verdict{subject} under other choices: an effect holds in {table['holds'].sum()} of {len(table)}",
             rows=2,
             height=sum(heights) / 2 + 0.35,
-            left=max(0.9, 0.2 + LETTER * max(map(len, rows), default=0)),
+            left=max(1.2, 0.2 + LETTER * max(map(len, rows), default=0)),
             sharex=True,
             height_ratios=heights,
         )
@@ -83,7 +83,7 @@ class Robustness:
             colour = _COLOURS[str(verdict)]
             axes.vlines(rows.index, rows["comparable_low"], rows["comparable_high"], colour, linewidth=1)
             axes.plot(rows["comparable_size"], _MARKERS[str(verdict)], color=colour, label=str(verdict).capitalize())
-        axes.yaxis.set_major_formatter(PLAIN_NUMBER)
+        plain_numbers(axes)
         axes.axhline(0, color="black", linewidth=0.8)
         axes.axhline(self.term.size or 0, color="black", linestyle=":", label="The size under the declared settings")
         axes.set(title="Each variant's size, with its 95% interval", ylabel=f"Size ({self.term.unit})")

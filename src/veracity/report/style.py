@@ -14,6 +14,7 @@ import matplotlib.style
 import numpy as np
 import pandas as pd
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -29,7 +30,6 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = COLOURS
 GREY = "#666666"
 LINES = ("-", "--", "-.", ":")  # for print without colour
 
-PLAIN_NUMBER = "{x:z.6g}"  # for ticks: a power of ten above the axis would run into the title
 LETTER = 0.075  # inches that a character is wide, on average
 
 _FONT = "DejaVu Sans"  # Matplotlib brings it along
@@ -145,6 +145,11 @@ def font_has(text: str) -> bool:
     """Whether the one font of a PNG has every character. An SVG is shown in the reader's own fonts."""
     characters = get_font(findfont(_FONT)).get_charmap()
     return all(ord(character) in characters for character in set(text) if character.isprintable())
+
+
+def plain_numbers(axes: Axes) -> None:
+    """Even for sizes in metres: a power of ten above the axis would run into the title."""
+    axes.ticklabel_format(axis="y", scilimits=(-7, 7), useOffset=False)
 
 
 def as_percent(axis: Any) -> None:
