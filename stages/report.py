@@ -46,7 +46,8 @@ def main(params: Params) -> None:
         )
         quality = quality_page(results.study, results.cleaned["strict"], results.conditions, results.effects[MAIN].unit)
         (private / "quality.html").write_bytes(quality.encode())
-    print("The report is metrics/report.md, or data/report/report.html. The data are in data/report/quality.html.")
+    print("The report is metrics/report.md, or data/report/report.html to send.")
+    print("Look at the observers and trials in data/report/quality.html.")
 
 
 def read_results(params: Params) -> Results:

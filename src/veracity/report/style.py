@@ -32,6 +32,9 @@ LINES = ("-", "--", "-.", ":")  # for print without colour
 
 LETTER = 0.075  # inches that a character is wide, on average
 
+_TOP = 0.6  # these three margins are in inches
+_BOTTOM = 0.5
+_RIGHT = 0.2
 _FONT = "DejaVu Sans"  # Matplotlib brings it along
 _LONGEST = 40  # characters of a user's name
 _SIMULATED = " (simulated data)"
@@ -83,14 +86,20 @@ def panels(
 
     The margins are fixed: a layout engine takes as long as the drawing, and its last digits vary.
     """
-    wide, top, bottom, right = max(8, 2.6 * columns), 0.6, 0.5, 0.2
-    across, down = 0.25 if shared.get("sharey") else 0.85, 0.35 if shared.get("sharex") else 0.8
-    tall = rows * height + top + bottom - down
+    gap_across = 0.25 if shared.get("sharey") else 0.85
+    gap_down = 0.35 if shared.get("sharex") else 0.8
+    wide = max(8, 2.6 * columns)
+    tall = rows * height + _TOP + _BOTTOM - gap_down
+    panel_width = (wide - left - _RIGHT + gap_across) / columns - gap_across
     figure = Figure(figsize=(wide, tall), dpi=110)
     figure.suptitle(title)
-    figure.subplots_adjust(left / wide, bottom / tall, 1 - right / wide, 1 - top / tall)
     figure.subplots_adjust(
-        wspace=across / ((wide - left - right + across) / columns - across), hspace=down / (height - down)
+        left=left / wide,
+        bottom=_BOTTOM / tall,
+        right=1 - _RIGHT / wide,
+        top=1 - _TOP / tall,
+        wspace=gap_across / panel_width,
+        hspace=gap_down / (height - gap_down),
     )
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 
@@ -98,12 +107,13 @@ def panels(
 def legend_below(figure: Figure) -> None:
     """One legend for all the panels, each label once. The figure grows to hold it."""
     entries = {str(line.get_label()): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
-    (wide, tall), margins = figure.get_size_inches(), figure.subplotpars
+    wide, tall = figure.get_size_inches()
     widths = sorted((0.6 + LETTER * len(label) for label in entries), reverse=True)
     columns = max(int(np.count_nonzero(np.cumsum(widths) <= wide)), 1)
     more = 0.1 + 0.21 * ceil(len(entries) / columns)
     figure.set_figheight(tall + more)
-    bottom, top = ((edge * tall + more) / (tall + more) for edge in (margins.bottom, margins.top))
+    bottom = (figure.subplotpars.bottom * tall + more) / (tall + more)
+    top = (figure.subplotpars.top * tall + more) / (tall + more)
     figure.subplots_adjust(bottom=bottom, top=top)
     figure.legend(entries.values(), entries, loc="lower center", ncols=columns, borderaxespad=0.2)
 
