@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from veracity.errors import VeracityError
 from veracity.params import Params, Section, parse
-from veracity.signals.exclude import Patterns
+from veracity.signals.patterns import Patterns
 
 MOST_VARIANTS = 2000
 MAIN = "effect"  # the name of the question that the section `effect` asks
