@@ -40,7 +40,7 @@ def smallest_p_by_chance(
     by_signs = method_for(contrasts) == "bootstrap"
     groups = np.flatnonzero(_informed(contrasts) | by_signs)
     shape = (draws, len(groups))
-    multipliers = rng.choice([-1.0, 1.0], shape) if by_signs else rng.normal(size=shape)
+    multipliers = 2 * rng.integers(0, 2, shape, np.int8) - 1 if by_signs else rng.normal(size=shape)
     largest_t = _flipped if by_signs else _rotated
     smallest = np.ones(draws)
     for clusters in contrasts:
@@ -68,7 +68,7 @@ def _flipped(signs: np.ndarray, scores: np.ndarray, shares: np.ndarray, floor: n
     largest = np.empty(len(signs))
     step = max(_CELLS // scores.shape[1], 32)
     for start in range(0, len(signs), step):
-        batch = signs[start : start + step]
+        batch = signs[start : start + step].astype(float)
         size = batch @ scores
         variance = batch @ loaded
         variance *= size

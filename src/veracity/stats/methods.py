@@ -77,6 +77,8 @@ def _measure(question: Question) -> list[str]:
     for reason, count in responses.study.dropped["reason"].value_counts().sort_index().items():
         if str(reason).startswith("no value of"):
             sentences.append(f"Trials with {reason} were left out ({count:,}).")
+    if measure := responses.study.fact("pupil.measure"):
+        sentences.append(f"Pupil size was measured as {measure}.")
     binocular = (trials["left_used"] & trials["right_used"]).any()
     if binocular:
         sentences.append("The eyes were averaged.")

@@ -138,6 +138,7 @@ class Term(_Part):
     headline: str = ""  # the finding, in plain text
 
     measured: str  # such as "the change in pupil area from its baseline (-200 to 0 ms)"
+    pupil_measure: str | None = None  # area or diameter, if that is known
     recorded_unit: str  # the pupil's own, which is `unit` unless the baseline divides
     zero: str  # what times count from: "the onset", or the variable that they are locked to
     analysed_ms: tuple[Ms, Ms]

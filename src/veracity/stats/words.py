@@ -39,6 +39,7 @@ def scale_of(responses: "Responses") -> dict[str, Any]:
     return {
         "unit": PROPORTION if settings.baseline == "divide" else _recorded_unit(responses),
         "recorded_unit": _recorded_unit(responses),
+        "pupil_measure": study.fact("pupil.measure"),
         "measured": measured[settings.baseline],
         "zero": settings.lock or "the onset",
         "analysed_ms": responses.span_ms(responses.period),
@@ -103,7 +104,8 @@ def _finding(term: Term) -> str:
     when = _span(term.size_window_ms)
     test = f"p = {term.p_value:.2g} over {joined([f'{test.units:,} {test.over}' for test in term.tests])}"
     statistic = f"t({term.df:.3g}) = {term.t:z.2f}"
-    what = "the pupil" if term.baseline_ms is None else "the change from baseline"
+    pupil = f"the pupil's {term.pupil_measure}" if term.pupil_measure else "the pupil"
+    what = pupil if term.baseline_ms is None else f"the change in {term.pupil_measure or 'size'} from baseline"
     if term.verdict == "not shown":
         size = _size(term, term.size, term.interval)
         return (
@@ -113,7 +115,7 @@ def _finding(term: Term) -> str:
         sign = 1 if term.size > 0 else -1
         low, high = sorted(sign * bound for bound in term.interval)
         first, second = term.classes
-        subject = "the pupil is" if term.baseline_ms is None else "relative to its baseline, the pupil is"
+        subject = f"{pupil} is" if term.baseline_ms is None else f"relative to its baseline, {pupil} is"
         comparison = f"{subject} {'larger' if sign > 0 else 'smaller'} for “{first}” than for “{second}”"
         finding = f"{comparison} {when}, by {_size(term, abs(term.size), (low, high))}"
     else:
