@@ -1,15 +1,17 @@
 """What earlier releases left in users' repositories: their metrics can be compared, and their projects upgraded."""
 
+import json
 import shutil
 
 import pytest
 import yaml
 
+import veracity as vr
 from tests.helpers import ROOT
 from veracity.params import Params, defaults
 
 STORED = ROOT / "tests/saved/stored"
-RUNS = {1: STORED / "run", 2: STORED / "format_2/run"}
+RUNS = {1: STORED / "run", 2: STORED / "format_2/run", 3: STORED / "format_3/run"}
 
 
 def commit_stored_run(project, folder):
@@ -38,6 +40,33 @@ def test_format_2_can_be_compared_with_format_1(project_at, tmp_path):
     changes, warnings = project.compare("HEAD~", "HEAD")
     assert (changes["effect.verdict"]["old"], warnings) == (None, "")
     assert changes["strict.linear"]["old"] == 0.8449
+
+
+def test_format_3_shows_each_term_and_shares_no_row_with_format_2s_other_contrast(project_at, tmp_path):
+    project = project_at(tmp_path)
+    commit_stored_run(project, RUNS[2])
+    commit_stored_run(project, RUNS[3])
+    changes, warnings = project.compare("HEAD~", "HEAD")
+    summary = json.loads(project.read("metrics/summary.json"))
+    assert list(summary["effect"]) == ["load", "group", "load:group"]
+    for term, finding in summary["effect"].items():
+        size = changes[f"effect.{term}.size"]
+        low, high = changes[f"effect.{term}.interval"]["new"]
+        assert (size["old"], size["new"]) == (None, finding["size"])
+        assert low < size["new"] < high
+    assert changes["effect.load.windows"]["new"]
+    assert (changes["effect.label.size"]["new"], changes["questions.slow.verdict"]["new"]) == (None, "effect")
+    assert not warnings
+
+
+def test_the_stored_study_yaml_with_facts_variables_and_events_is_read_as_it_says():
+    study = vr.read_study(STORED / "format_3/study", rate=20)
+    assert (len(study), study.variables) == (80, ("load", "group", "response"))
+    assert (study.fact("pupil.unit"), study.fact("missing"), study.fact("tracker")) == ("mm", [9999], "A simulator")
+    assert set(study.trials["response"]) == {500, 600, 700}
+    assert study.samples()["left"].max() < 6
+    effect = vr.find_effect(study, {"effect.formula": "load * group", "effect.window_ms": [700, 950]})
+    assert effect.terms["load"].size == pytest.approx(-0.2, abs=0.03)  # as it was planted
 
 
 @pytest.fixture(params=[1, 2])

@@ -12,6 +12,7 @@ import yaml
 from stages import ingest
 from veracity import VeracityError
 from veracity.params import Params
+from veracity.recordings import Listing
 
 
 @pytest.fixture
@@ -68,7 +69,14 @@ def test_a_colleague_with_the_recordings_elsewhere_finds_git_clean(analysed, pro
         colleague.veracity("locate", copy)
         assert {"ingest", "effect", "save_model", "report"} <= colleague.stages_run_by("dvc", "repro")
         assert not colleague.changed_files()
-        assert "ingest" in colleague.stages_run_by("dvc", "exp", "run", "--temp", "-S", "ingest.rate=50")
+        # A copy of the project finds the recordings too, and what was parsed of them.
+        (parsed,) = (colleague.path / "data/.parsed").iterdir()
+        before = parsed.stat()
+        colleague.append("study.yaml", "exclude: {observer: [Marrowgate]}\n")
+        assert "of 4 observers" in colleague.run("dvc", "exp", "run", "--temp", "ingest").stdout
+        assert list(parsed.parent.iterdir()) == [parsed]
+        assert parsed.stat().st_ino == before.st_ino  # not written anew
+        assert parsed.stat().st_mtime_ns > before.st_mtime_ns  # but marked as used
     finally:
         author.rename(study)
     assert colleague.run("git", "grep", "-lF", study.parent.name).stdout == "params.yaml\n"
@@ -144,3 +152,19 @@ def test_a_study_with_no_label_gets_its_verdict_and_nothing_is_trained(analysis)
         assert pd.read_csv(path).notna().any().all(), path.name
     assert not analysis.run("dvc", "plots", "diff").stderr
     assert analysis.compare()[1] == ""
+
+
+def test_a_folder_that_cannot_be_listed_is_named_and_changes_the_hash(copy, tmp_path, monkeypatch):
+    (copy / "locked").mkdir()
+    readable = Listing.of(copy, with_settings=True)
+    iterdir = Path.iterdir
+
+    def refusing(folder):  # as permissions do, for anyone but root
+        if folder.name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", refusing)
+    listing = Listing.of(copy, with_settings=True)
+    assert listing.unreadable == {"locked": "permission denied"}
+    assert listing.hash(tmp_path) != readable.hash(tmp_path)
