@@ -22,7 +22,7 @@ def flat(observers, trials, *, by_observer=0.0, by_stimulus=None, other=0.0, eff
     observer, trial = np.indices((observers, trials)).reshape(2, -1)
     table = pd.DataFrame({"observer": observer.astype(str), "trial": trial.astype(str)})
     table["load"] = np.array(list("abc"))[(trial + observer) % levels]
-    table["side"] = np.where(trial // 2 % 2, "left", "right")
+    table["side"] = np.where(trial // levels % 2, "left", "right")
     table["group"] = np.where(observer % 2, "old", "young")
     table["dose"] = (trial + observer) % 2 * 3.0
     own = rng.normal(effect, by_observer, observers)[observer]
@@ -105,7 +105,7 @@ def test_over_time_the_forecast_is_what_the_real_test_finds():
 def test_the_range_holds_the_truth_and_narrows_with_the_pilot(large):
     truth = t_tests_power(0.5, (0.36 + 4 / 20) / 10, 9)
     small = [plan_of(flat(6, 8, by_observer=0.6, seed=seed), studies=40).forecast((10, 20)) for seed in range(30)]
-    assert 23 <= sum(each.low <= truth <= each.high for each in small)
+    assert sum(each.low <= truth <= each.high for each in small) >= 23
     sure = plan_of(large).forecast((10, 20))
     assert 3 * (sure.high - sure.low) < np.median([each.high - each.low for each in small]) < 0.8
 
