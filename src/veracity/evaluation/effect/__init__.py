@@ -1,1 +1,0 @@
-"""The verdict, its controls and its power. Start at verdict.py."""
