@@ -11,6 +11,7 @@ from veracity.describe.clocks import deleted_frames
 from veracity.describe.fact import Fact
 from veracity.describe.order import work_out_order
 from veracity.errors import VeracityError
+from veracity.ingest.copies import tell_apart
 from veracity.ingest.found import Chosen, Columns
 from veracity.ingest.naming import ROLES
 from veracity.ingest.part import Part
@@ -18,15 +19,12 @@ from veracity.ingest.resample import count_frames
 from veracity.ingest.spool import SpooledChannel
 from veracity.ingest.variables import event_times, join_variables, stray_word, typed
 from veracity.io import limits
-from veracity.io.files import stem
 from veracity.io.names import natural, unify, value_key, variable_name
 from veracity.io.settings import Epochs, Layout, Recordings
 from veracity.study.study import EYES, NAMES, Study
 from veracity.text import listed
 
 _LOW_RATE = 15  # Hz; no tracker is slower
-_SAME_START = 0.002  # seconds
-_SAME_VALUE = 1e-3
 
 
 def require_trials(chosen: Sequence[Chosen], folder: Path, notes: Sequence[str]) -> None:
@@ -81,7 +79,7 @@ def gather(
     for eye in EYES:
         trials[f"has_{eye}"] = clock[f"has_{eye}"]
     if isinstance(layout, Recordings):
-        _tell_apart(trials, clock, layout, notes)
+        tell_apart(trials, clock, layout, notes)
         _mark_recorded_eyes(trials, clock)
         facts = facts | {"order": _put_order(trials, clock, layout, notes)}
     clock["period"] = clock["period"].fillna(1 / recorded_rate)
@@ -179,42 +177,6 @@ def _as_stated(rate: float) -> float:
     """The rate as a tracker's manual would give it: 60, not 59.97."""
     is_nearly_whole = abs(rate - round(rate)) < 0.005 * rate
     return float(round(rate) if is_nearly_whole else round(rate, 2))
-
-
-def _tell_apart(trials: pd.DataFrame, clock: pd.DataFrame, layout: Recordings, notes: list[str]) -> None:
-    """Where trials' names start again, put each one's block before it, or else its file."""
-    if not trials.duplicated(["observer", "trial"]).any():
-        return
-    names = ["observer", "trial", "block"]
-    named = clock.assign(observer=trials["observer"], trial=trials["trial"], block=trials.get("block", ""))
-    if not named.duplicated(names).any():
-        trials["trial"] = trials["block"] + "/" + trials["trial"]
-        return
-    named = named.sort_values([*names, "start"])
-    earlier = named.shift()
-    has_same_name = (named[names] == earlier[names]).all(axis=1)
-    if layout.by_messages:  # trials are numbered in each file, so only a copy of the same samples is a mistake
-        is_copy = (named["start"] - earlier["start"]).abs() < _SAME_START
-        is_copy &= (named["first"] - earlier["first"]).abs() < _SAME_VALUE
-    else:
-        is_copy = named["start"] <= earlier["stop"]
-    if (twice := has_same_name & is_copy).any():
-        first = earlier[twice].iloc[0]
-        second = named[twice].iloc[0]
-        raise VeracityError(
-            f"{first.file} and {second.file} both hold trial {first.trial!r} of observer {first.observer!r}. "
-            "If one is a copy, remove it or narrow `files` in study.yaml. If they are blocks, put {block} in `files`"
-        )
-    for prefix in (stem, lambda path: f"{path.parent.name}/{stem(path)}"):
-        files = clock["file"].map({path: prefix(path) for path in set(clock["file"])})
-        if not trials[["observer", "trial"]].assign(file=files).duplicated().any():
-            break
-    else:
-        file = named["file"][has_same_name].iloc[0]
-        raise VeracityError(f"{file}: other files name the same trials. Put {{block}} in `files`")
-    trials["trial"] = (files + "/" + trials["trial"]).astype(str)
-    if not layout.by_messages:
-        notes.append("an observer's files use the same names for trials, so each has its file's name before it")
 
 
 def _mark_recorded_eyes(trials: pd.DataFrame, clock: pd.DataFrame) -> None:

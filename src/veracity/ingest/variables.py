@@ -9,7 +9,8 @@ from veracity.ingest.found import Chosen, Columns
 from veracity.io.names import as_number, key
 from veracity.io.table import BLANK
 
-_NO_NUMBER = {*BLANK, ".", "-", "<na>", "null", "none", "[]"}  # how programs write that there is none
+# How programs write that there is none.
+_NO_NUMBER = {*BLANK, ".", "-", "<na>", "null", "none", "undefined", "[]", "#div/0!", "#value!", "#num!"}
 
 
 def join_variables(chosen: Sequence[Chosen]) -> Columns:

@@ -3,7 +3,7 @@
 import io
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from veracity.io.files import NOT, ROLES
 from veracity.io.names import RESERVED, key
@@ -99,6 +99,8 @@ class TrialColumns(Section):
 
 
 class Layout(Section):
+    model_config = ConfigDict(defer_build=True)  # a study has one layout, and building them all slows every command
+
     labels: dict[Text, Texts] = Field(default_factory=dict)
     keep: dict[Text, Texts] = Field(default_factory=dict)
     exclude: dict[Text, Texts] = Field(default_factory=dict)
