@@ -14,6 +14,7 @@ from veracity.ingest.gather import gather, require_trials, usual_rate
 from veracity.ingest.labels import LabelError, require_two_classes
 from veracity.ingest.parsing import Source
 from veracity.ingest.spool import SpooledChannel
+from veracity.ingest.workbooks import WorkbooksSource
 from veracity.io import limits
 from veracity.io.files import SETTINGS
 from veracity.io.layouts import Workbooks
@@ -96,7 +97,8 @@ def open_study(
                 raise _no_labels(layout, settings if isinstance(settings, str | Path) else folder / SETTINGS)
             given = Given(layout.stated_facts, dict(fallbacks or {}))
             has_labels = layout.has_labels if labelled is None else labelled
-            study, channels = _read(Source(folder, layout, given, rate, Path(spool).absolute(), has_labels), cache)
+            source = _kind_of_source(layout)(folder, layout, given, rate, Path(spool).absolute(), has_labels)
+            study, channels = _read(source, cache)
             if labelled:
                 require_two_classes(study.trials["label"].unique(), folder)
         except OSError as error:
@@ -105,6 +107,14 @@ def open_study(
             # Messages quote the user's files, and go to a terminal.
             raise type(error)(printable(str(error))) from None
         yield study, channels
+
+
+def _kind_of_source(layout: Layout) -> type[Source]:
+    if isinstance(layout, Workbooks):
+        return WorkbooksSource
+    from veracity.ingest.recordings import RecordingsSource  # a study of workbooks starts sooner without it
+
+    return RecordingsSource
 
 
 def _no_labels(layout: Layout, place: str | Path) -> LabelError:

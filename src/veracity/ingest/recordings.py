@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from veracity.errors import VeracityError
 from veracity.ingest.choosing import Chooser
 from veracity.ingest.cut import cut
 from veracity.ingest.finding import find_trials, uses_of_rows
+from veracity.ingest.found import Chosen, Found
+from veracity.ingest.parsing import Source, ToldByFile
 from veracity.ingest.part import LOWER_RATE, Part
 from veracity.ingest.settling import Told
 from veracity.ingest.sidefiles import SideFiles
@@ -21,7 +24,7 @@ from veracity.io import limits
 from veracity.io.layouts import Tables
 from veracity.io.recording import Recording
 from veracity.io.settings import Recordings
-from veracity.io.sources import read_file
+from veracity.io.sources import Samples, files_of, read_file
 from veracity.io.threads import in_order
 
 SMALL_BYTES = 20_000_000  # below this, threads cost more than they save
@@ -29,6 +32,47 @@ SMALL_FILE_BYTES = 500_000  # as they do below this for each file
 MOST_THREADS = 8  # each holds an observer's samples, and more only wait for the interpreter
 
 Job = tuple[Path, dict[str, str], dict[str, Told]]
+
+
+class RecordingsSource(Source[Recordings]):
+    @cached_property
+    def files(self) -> dict[Path, dict[str, str]]:
+        return files_of(self.folder, self.layout)
+
+    @property
+    def chooser(self) -> Chooser:
+        return Chooser(self.layout, self.folder, self.labelled)
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self.files)
+
+    @property
+    def asked(self) -> list[str]:
+        return self.layout.values if isinstance(self.layout, Tables) else []
+
+    def parse(self, told: ToldByFile) -> list[Part]:
+        files = {path: names for path, names in self.files.items() if path in told or not told}
+        return Parser(self.chooser, self.given, self.rate, self.scratch).parse(files, told)
+
+    def choose(self, recordings: list[Found]) -> tuple[list[Chosen], list[str]]:
+        return self.chooser.choose(recordings)
+
+    def is_served_by(self, parts: list[Part], asked: list[str]) -> bool:
+        if any(part.uses != uses_of_rows(part.found, self.layout) for part in parts):
+            return False
+        unasked = set(self.asked) - set(asked)
+        if not (unasked and isinstance(self.layout, Tables)):
+            return True
+        # A name that is new may be a logged variable or a column of the log. The headers tell.
+        absent = {}
+        for path in self.files:
+            absent[path] = Samples.open(path, self.layout, 1).table.absent
+            if not unasked <= set(absent[path]):
+                return False
+        for part in parts:
+            part.found.absent |= absent[part.found.path]
+        return True
 
 
 @dataclass(frozen=True)
@@ -45,7 +89,7 @@ class Parser:
     def layout(self) -> Recordings:
         return self.chooser.layout
 
-    def parse(self, files: Mapping[Path, dict[str, str]], told: Mapping[Path, dict[str, Told]]) -> list[Part]:
+    def parse(self, files: Mapping[Path, dict[str, str]], told: ToldByFile) -> list[Part]:
         """A part for each recording of these files, which come with the names in their paths."""
         size = sum(path.stat().st_size for path in files)
         is_large = size > SMALL_BYTES and size > SMALL_FILE_BYTES * len(files)

@@ -1,6 +1,5 @@
 """A workbook for each eye, a sheet for each stimulus and a column for each observer."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from veracity.describe.facts import Given
 from veracity.errors import VeracityError
 from veracity.ingest.found import Chosen, Columns, Found
 from veracity.ingest.labels import REASONS, Matcher, label_of, rules_of
+from veracity.ingest.parsing import Source, ToldByFile
 from veracity.ingest.part import Part, pupil_values
 from veracity.ingest.resample import Samples
 from veracity.ingest.settling import Told
@@ -28,9 +28,25 @@ from veracity.text import listed
 Traces = dict[tuple[str, str], np.ndarray]
 
 
-def parse_workbooks(
-    folder: Path, layout: Workbooks, given: Given, told: Told | None, rate: float | None, scratch: Path
-) -> Part:
+class WorkbooksSource(Source[Workbooks]):
+    def parse(self, told: ToldByFile) -> list[Part]:
+        how = next((each[""] for each in told.values()), None)
+        return [_parse(self.folder, self.layout, self.given, how, self.rate, self.scratch)]
+
+    def choose(self, recordings: list[Found]) -> tuple[list[Chosen], list[str]]:
+        (found,) = recordings
+        matcher = Matcher(self.layout)
+        sheets = found.captured["stimulus"]
+        names = found.captured | {"trial": sheets, "label": matcher.classify(sheets, found.path)}
+        reason = left_out(names, matcher)
+        is_unlabelled = (names["label"] == "") & (reason == "")
+        if self.labelled and is_unlabelled.any():
+            sheet = sheets[is_unlabelled.argmax()]
+            label_of(sheet, self.layout.labels, f"{found.path}, sheet {sheet!r}", required=True)
+        return [Chosen(names, reason)], matcher.unmatched()
+
+
+def _parse(folder: Path, layout: Workbooks, given: Given, told: Told | None, rate: float | None, scratch: Path) -> Part:
     """Every trial, with frames at `rate`, spooled in `scratch`, or with its samples if that is None."""
     notes: list[str] = []
     paths = {eye: find_file(folder, name) for eye in EYES if (name := getattr(layout, eye))}
@@ -65,20 +81,6 @@ def parse_workbooks(
         return part
     onset = told.onset if told else place_onsets(part.extents, layout.epochs, "trial")
     return part.as_frames(onset, layout.epochs, rate, scratch)
-
-
-def choose_sheets(recordings: Sequence[Found], layout: Workbooks, *, labelled: bool) -> tuple[list[Chosen], list[str]]:
-    """What becomes of the workbooks' trials, and notes."""
-    (found,) = recordings
-    matcher = Matcher(layout)
-    sheets = found.captured["stimulus"]
-    names = found.captured | {"trial": sheets, "label": matcher.classify(sheets, found.path)}
-    reason = left_out(names, matcher)
-    is_unlabelled = (names["label"] == "") & (reason == "")
-    if labelled and is_unlabelled.any():
-        sheet = sheets[is_unlabelled.argmax()]
-        label_of(sheet, layout.labels, f"{found.path}, sheet {sheet!r}", required=True)
-    return [Chosen(names, reason)], matcher.unmatched()
 
 
 def left_out(names: Columns, matcher: Matcher) -> np.ndarray:
