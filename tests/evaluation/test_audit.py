@@ -73,7 +73,7 @@ def test_lengths_that_differ_by_half_a_deviation_are_a_leak():
 
 
 @pytest.mark.parametrize("level", ["stimulus", "observer", "trial"])
-def test_a_planted_effect_beats_every_deal_with_the_score_that_is_reported(level):
+def test_a_planted_effect_beats_every_permutation_with_the_score_that_is_reported(level):
     study = simulated(Kind(label_belongs_to=level), effect=0.4)
     test = audited(study, cv={"repeats": 2}).permutation
     reported = vr.cross_validate(study, "linear", params=QUICK.changed({"cv.repeats": 2}))
@@ -90,7 +90,7 @@ def test_an_effect_is_found_in_unequal_classes_where_the_accuracy_is_at_chance()
     assert test.p_value < 0.05
 
 
-def test_unequal_classes_within_observers_are_dealt_to_chance_and_not_below_it():
+def test_unequal_classes_within_observers_are_permuted_to_chance_and_not_below_it():
     kind = Kind("trial", turns=(0, 1, 1, 1, 1), own_effect=0.15)
     studies = (simulated(kind, seed=seed, effect=0, observers=10, videos=40) for seed in range(20))
     tests = [audited(study).permutation for study in studies]
@@ -99,7 +99,7 @@ def test_unequal_classes_within_observers_are_dealt_to_chance_and_not_below_it()
 
 
 @pytest.mark.parametrize("model", ["stacked_lda", "lstm_bdr", "fcnn", "sklearn.naive_bayes.GaussianNB"])
-def test_every_kind_of_model_takes_the_repeated_rows_of_such_a_deal(model):
+def test_every_kind_of_model_takes_the_repeated_rows_of_such_a_permutation(model):
     study = simulated(Kind("trial", turns=(0, 1, 1, 1)), effect=0.5, observers=8, videos=16)
     test = audited(study, audit={"model": model, "deals": 6}, fcnn={"epochs": 60}).permutation
     assert test.auc > test.dealt_mean + 0.15
@@ -111,7 +111,7 @@ def test_the_test_stops_once_its_answer_is_plain():
     assert short.p_value == long.p_value == 50 / short.deals > 0.05
 
 
-def test_five_observers_never_give_less_than_their_sixteen_deals_allow():
+def test_five_observers_never_give_less_than_their_sixteen_permutations_allow():
     study = simulated(Kind(label_belongs_to="trial"), effect=0.5, observers=5)
     assert min(audited(study, seed=seed, audit={"deals": 60}).permutation.p_value for seed in range(8)) == 1 / 16
 
@@ -123,7 +123,7 @@ def test_one_observer_gets_no_p_value():
     assert "only one observer" in found.not_tested
 
 
-def test_a_class_of_two_stray_trials_is_still_there_in_every_deal():
+def test_a_class_of_two_stray_trials_is_still_there_in_every_permutation():
     study = simulated(observers=8, effect=0.4)
     strays = study.trials.drop_duplicates("stimulus").index[:2]
     study = replace(
@@ -145,7 +145,7 @@ def test_studies_with_no_effect_are_seldom_significant():
     assert sum(test.real.interval[0] <= 0.5 <= test.real.interval[1] for test in tests) >= 35
 
 
-def test_deals_that_train_in_one_stack_score_as_they_do_alone():
+def test_permutations_that_train_in_one_stack_score_as_they_do_alone():
     params = Params.of({"cv": {"repeats": 1, "folds": 3}, "fcnn.epochs": 5, "run.workers": 1})
     examples = prepared(simulated(observers=4), "strict", params)
     alone, stacked = (

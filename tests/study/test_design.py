@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.helpers import crossed
 from veracity.errors import VeracityError
 from veracity.study.design import Design
-from veracity.study.permutations import Exchange
+from veracity.study.permutations import PermutationScheme, schemes_of
 
 OBSERVER, STIMULUS = np.indices((6, 12)).reshape(2, -1)
 DESIGNS = {
@@ -44,12 +44,12 @@ def table(**columns):
 @pytest.mark.parametrize("stray", [False, True])
 @pytest.mark.parametrize("name", DESIGNS)
 def test_the_design_is_recognised_and_a_stray_trial_does_not_change_it(name, stray):
-    columns, level, held_out, exchanges = DESIGNS[name]
+    columns, level, held_out, schemes = DESIGNS[name]
     trials = table(**columns)
     trials.loc[17, "label"] ^= stray
     design = Design.of(trials)
     assert (design.label_level, design.held_out, design.flaw) == (level, held_out, None)
-    assert all(each.description.endswith(words) for each, words in zip(design.exchanges, exchanges, strict=True))
+    assert all(each.description.endswith(words) for each, words in zip(schemes_of(design), schemes, strict=True))
     assert np.flatnonzero(design.strays).tolist() == [17] * (stray and level != "trial")
 
 
@@ -78,23 +78,23 @@ def test_trials_without_a_stimulus_do_not_share_one():
 
 
 @given(st.sampled_from(list(DESIGNS)), st.integers(0, 1000))
-def test_a_deal_moves_whole_groups_and_keeps_the_folds_level(name, seed):
+def test_a_permutation_moves_whole_groups_and_keeps_the_folds_level(name, seed):
     design = Design.of(table(**DESIGNS[name][0]))
-    for exchange in design.exchanges:
-        dealt = exchange.deal(np.random.default_rng(seed))
-        cells = pd.DataFrame({"group": design.groups(exchange.level), "old": design.labels, "new": dealt.labels})
+    for scheme in schemes_of(design):
+        permuted = scheme.permute(np.random.default_rng(seed))
+        cells = pd.DataFrame({"group": design.groups(scheme.level), "old": design.labels, "new": permuted.labels})
         assert (cells.groupby(["group", "old"])["new"].nunique() == 1).all()
-        assert np.bincount(dealt.labels).tolist() == np.bincount(design.labels).tolist()
-        assert (dealt.held_out, dealt.label_level) == (design.held_out, design.label_level)
+        assert np.bincount(permuted.labels).tolist() == np.bincount(design.labels).tolist()
+        assert (permuted.held_out, permuted.label_level) == (design.held_out, design.label_level)
 
 
 @given(st.lists(st.integers(0, 2), min_size=24, max_size=24), st.integers(0, 1000))
 def test_a_swap_can_keep_each_observers_counts_and_then_uses_trials_evenly(labels, seed):
     design, rng = crossed(3, 8, lambda *_: labels), np.random.default_rng(seed)
-    exchange = Exchange(design, "observer", across=False, description="")
-    dealt = exchange.deal(rng)
-    rows = exchange.keeping_counts(dealt, rng)
-    np.testing.assert_array_equal(dealt.take(rows).class_counts("observer"), design.class_counts("observer"))
+    scheme = PermutationScheme(design, "observer", across=False)
+    permuted = scheme.permute(rng)
+    rows = scheme.rows_keeping_counts(permuted, rng)
+    np.testing.assert_array_equal(permuted.take(rows).class_counts("observer"), design.class_counts("observer"))
     uses = pd.Series(np.bincount(rows, minlength=24)).groupby([design.groups("observer"), design.labels])
     assert (uses.max() - uses.min() <= 1).all()
 
@@ -107,12 +107,13 @@ def test_a_swap_can_keep_each_observers_counts_and_then_uses_trials_evenly(label
         crossed(2, 4, lambda observer, stimulus: stimulus % 3),
     ],
 )
-def test_the_smallest_p_value_is_the_share_of_deals_that_only_rename_the_classes(design):
+def test_the_smallest_p_value_is_the_share_of_permutations_that_only_rename_the_classes(design):
     rng = np.random.default_rng(0)
-    for exchange in design.exchanges:
-        deals = {tuple(exchange.deal(rng).labels) for _ in range(600)}
-        renamings = [deal for deal in deals if len(set(zip(deal, design.labels, strict=True))) == len(design.classes)]
-        assert exchange.smallest_p_value == pytest.approx(len(renamings) / len(deals))
+    for scheme in schemes_of(design):
+        permutations = {tuple(scheme.permute(rng).labels) for _ in range(600)}
+        pairings = [set(zip(labels, design.labels, strict=True)) for labels in permutations]
+        renamings = [pairs for pairs in pairings if len(pairs) == len(design.classes)]
+        assert scheme.smallest_p_value == pytest.approx(len(renamings) / len(permutations))
 
 
 def test_a_measurement_is_refused_as_a_label_but_a_few_numbers_are_classes():

@@ -13,6 +13,7 @@ from veracity.evaluation.splitters import TooFewGroups
 from veracity.models.lstm import Lstm
 from veracity.models.registry import as_model
 from veracity.params import Params, Protocol, Section
+from veracity.study.permutations import PermutationScheme
 from veracity.study.study import Study
 
 _FLAT = 0.5  # any level will do that differs from the padding's zero
@@ -32,7 +33,7 @@ CONTROLS = {
 class AuditParams(Section):
     repeats: int = Field(ge=1, le=10_000)
     model: str
-    deals: int = Field(ge=1, le=1_000_000)
+    deals: int = Field(ge=1, le=1_000_000)  # the most permutations
 
 
 class Controls(Section):
@@ -44,8 +45,10 @@ class Controls(Section):
     @property
     def explanation(self) -> str:
         """What the `paper` score is made of, in a sentence or two."""
-        paper, length = self.scores["paper"], self.scores["length_only"]
-        strict, dealt = self.scores.get("strict"), self.scores.get("random_labels")
+        paper = self.scores["paper"]
+        length = self.scores["length_only"]
+        strict = self.scores.get("strict")
+        permuted = self.scores.get("random_labels")
         both = f"length alone scores {length.accuracy:.1%} where the LSTM scores {paper.accuracy:.1%}"
         if not length.above_chance:
             text = f"Trial length is not shown to give the label away: {both}, and chance is {length.chance:.1%}."
@@ -53,17 +56,15 @@ class Controls(Section):
             text = f"Trial length gives the label away, enough to explain most of the paper score: {both}."
         else:
             text = f"Trial length gives the label away, so the paper score cannot be trusted: {both}."
-        if dealt and dealt.above_chance:
+        if permuted and permuted.above_chance:
             text += (
-                f" Labels dealt at random still score {dealt.accuracy:.1%}, so random folds reward recognising the "
-                "stimulus"
+                f" Labels permuted across the stimuli still score {permuted.accuracy:.1%}, so random folds reward "
+                "recognising the stimulus"
             )
-            return text + (
-                f"; with equal lengths and held-out stimuli, {strict.accuracy:.1%} remains." if strict else "."
-            )
-        return text + (
-            f" With equal lengths and held-out groups the LSTM scores {strict.accuracy:.1%}." if strict else ""
-        )
+            text += f"; with equal lengths and held-out stimuli, {strict.accuracy:.1%} remains." if strict else "."
+        elif strict:
+            text += f" With equal lengths and held-out groups the LSTM scores {strict.accuracy:.1%}."
+        return text
 
 
 class Audit(Section):
@@ -78,10 +79,11 @@ def audit(study: Study, cut: Study, whole: Study | None, params: Params) -> Audi
     """One study: as it was read, prepared for `strict` and, if that is run, prepared for `paper`."""
     settings = params.typed("audit", AuditParams)
     controls = None if whole is None else run_controls(whole, cut, params, settings.repeats)
-    # Where the design leaves another way to the label, a deal would break that too, and so call it an effect.
-    test, not_tested = None, cut.design.flaw
+    test = None
+    not_tested = cut.design.flaw  # a permutation would break that other way to the label too, and call it an effect
     if not not_tested:
-        model, evaluator = as_model(settings.model, params), Evaluator.of(params)
+        model = as_model(settings.model, params)
+        evaluator = Evaluator.of(params)
         try:
             test = permutation_test(evaluator, model, model.examples(cut, "strict"), settings.deals, "permutation test")
         except TooFewGroups as reason:
@@ -100,7 +102,8 @@ def run_controls(whole: Study, cut: Study, params: Params, repeats: int) -> Cont
     from veracity.models.length_only import LengthOnly  # scikit-learn is slow to import
 
     scores = {"length_only": Scores.of(cross_validate(whole, LengthOnly(), "paper", params))}
-    (planned, skipped), fewer = _plan(whole, cut, params["seed"]), params.changed({"cv.repeats": repeats})
+    planned, skipped = _plan(whole, cut, params["seed"])
+    fewer = params.changed({"cv.repeats": repeats})
     for name, (study, protocol) in planned.items():
         try:
             scores[name] = Scores.of(cross_validate(study, Lstm.of(params), protocol, fewer, progress=name))
@@ -126,9 +129,11 @@ def _plan(whole: Study, cut: Study, seed: int) -> tuple[dict[str, tuple[Study, P
     design = whole.design
     if np.ptp(whole.lengths) == 0:
         skipped |= dict.fromkeys(["flat_line", "equal_lengths"], "every trial already has the same length")
-    if "stimulus" in design.owners and design.material:
-        dealt = design.classes[design.exchange("stimulus").deal(np.random.default_rng([seed, *b"control"])).labels]
-        planned["random_labels"] = replace(whole, trials=whole.trials.assign(label=dealt)), "paper"
+    if "stimulus" in design.owners and design.item_factor:
+        rng = np.random.default_rng([seed, *b"control"])
+        permuted = PermutationScheme.of(design, "stimulus").permute(rng)
+        trials = whole.trials.assign(label=design.classes[permuted.labels])
+        planned["random_labels"] = replace(whole, trials=trials), "paper"
     else:
         skipped |= dict.fromkeys(["random_labels", "held_out_stimuli"], "labels do not belong to stimuli in this study")
     return {name: each for name, each in planned.items() if name not in skipped}, skipped

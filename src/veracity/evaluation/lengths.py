@@ -9,7 +9,11 @@ from veracity.evaluation.crossval import Evaluator
 from veracity.evaluation.scores import Accuracy
 from veracity.params import Params
 from veracity.stats.level import DIFFERS
+from veracity.study.design import Design
 from veracity.study.study import Study
+
+_FEWEST_MIXED = 3  # observers with several classes, for each observer to be their own control
+_MOSTLY = 0.5  # of the labels' variance: with less inside the observers, comparing there would waste most trials
 
 
 def length_leaks(study: Study, params: Params) -> bool:
@@ -35,8 +39,7 @@ def lengths_differ(study: Study) -> float:
     trials = study.trials
     design = study.design
     lengths = trials["length"] if "length" in trials else trials["frames"] - trials["onset"]
-    within_observers = design.compares_within("observer")
-    strata = lengths.groupby(design.groups("observer") if within_observers else np.zeros(len(design)))
+    strata = lengths.groupby(design.groups("observer") if _varies_within_observers(design) else np.zeros(len(design)))
     ranks = (strata.rank() / (strata.transform("size") + 1) - 0.5).to_numpy()  # centred on zero in each stratum
     if len(design.classes) < 2 or not ranks.any():
         return 1.0
@@ -44,3 +47,19 @@ def lengths_differ(study: Study) -> float:
     between_classes = (class_sums**2 / np.bincount(design.labels)).sum()
     statistic = (len(ranks) - strata.ngroups) * between_classes / np.square(ranks).sum()
     return float(chdtrc(len(design.classes) - 1, statistic))
+
+
+def _varies_within_observers(design: Design) -> bool:
+    counts = design.class_counts("observer")
+    mixed = np.count_nonzero(np.count_nonzero(counts, axis=1) > 1)
+    if "observer" in design.owners or mixed < min(_FEWEST_MIXED, len(counts)):
+        return False
+    pooled = counts.sum(axis=0, keepdims=True)
+    return _label_variance(counts) > _MOSTLY * _label_variance(pooled)
+
+
+def _label_variance(counts: np.ndarray) -> float:
+    """Within groups, from their (groups, classes) counts."""
+    sizes = counts.sum(axis=1)
+    sums_of_squares = sizes - np.square(counts).sum(axis=1) / sizes
+    return float(sums_of_squares.sum() / (sizes - 1).sum())

@@ -73,7 +73,7 @@ class Scores(Accuracy):
         tested = np.unique(result.rows)
         counts = np.bincount(design.labels[tested], minlength=len(classes))
         by_repeat, _ = result.accuracy_by(result.repeats)
-        if "stimulus" in design.owners and design.material:
+        if "stimulus" in design.owners and design.item_factor:
             weights = result.balancing_weights
             more["panel_accuracy"] = _panel_accuracy(result)
             more["by_stimulus"] = _by_stimulus(result)

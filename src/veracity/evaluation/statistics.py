@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-SIGNIFICANCE = 0.05
 # Held-out groups' accuracies are correlated, since their models share most of their training trials.
 # Doubling the variance restores an interval's coverage; benchmarks/calibration.py measures it.
 _OVERLAP = 2
@@ -15,10 +14,6 @@ class Estimate:
     value: float
     error: float  # the standard error
     df: float  # its degrees of freedom
-
-    @property
-    def freedom(self) -> float:
-        return self.df
 
     def interval(self, low: float = -1, high: float = 1) -> tuple[float, float]:
         """The 95% t interval, cut to the possible values from `low` to `high`."""
