@@ -31,7 +31,8 @@ def scored(study, protocol="strict", **params):
 
 def ready(traces, labels, observers):
     """A study that needs no preparing: one eye, and no blinks."""
-    trials = pd.DataFrame({"observer": observers, "label": labels}).astype(str).assign(baseline=traces[:, 0])
+    trials = pd.DataFrame({"observer": observers, "label": labels}).astype(str)
+    trials = trials.assign(baseline=traces[:, 0], left_used=True, right_used=True)  # as cleaning leaves them
     channels = dict.fromkeys(["pupil", *EYES], traces) | {"repaired": 0 * traces}
     return Study.of_traces("made up", 60, trials, channels)
 
