@@ -323,7 +323,8 @@ def test_a_files_text_cannot_add_a_setting_or_reach_the_terminal(folder, follow,
         ("s.idf", "", "SMI's binary .*s.idf.* IDF Converter"),
         ("s.edat2", "", "E-Prime's behavioural.*gazedata"),
         ("s.mat", "", "MATLAB"),
-        ("s.h5", "", "HDF5"),
+        ("s.hdf5", "", "HDF5"),
+        ("s.rds", "not R's", "s.rds"),
         ("tobii.project", "", "Tobii project.*Data Export"),
         ("s.edf", "0       X X X", "European Data Format"),
         ("s.zip", "", "Unpack"),
@@ -344,3 +345,37 @@ def test_what_we_do_not_read_is_called_that(folder, name, content, said):
     with pytest.raises(VeracityError, match=said) as caught:
         draft_study_yaml(folder.text(name, content).path)
     assert "PDleft" not in str(caught.value)
+
+
+def test_an_analysiss_files_and_damaged_ones_do_not_hide_the_samples(folder, follow, samples):
+    folder.text("a.csv", samples.to_csv(index=False))
+    for name in ("model.rds", "weights.hdf5", "old.asc.gz"):
+        folder.text(name, "something else")
+    text, study = follow()
+    assert len(study) == 4
+    assert 'cannot be opened are not read: "old.asc.gz"' in text
+
+
+def test_rs_data_frames_are_drafted_like_any_table(folder, follow, samples):
+    pytest.importorskip("rdata").write_rds(
+        folder.path / "pupil.rds", samples.astype({"ID": object, "Trial": object, "Type": object})
+    )
+    assert follow()[1].trials["label"].tolist() == ["easy", "hard"] * 2
+
+
+def test_a_label_in_another_spelling_is_the_same_and_one_that_changes_is_only_offered(folder, drafted, samples):
+    samples.loc[1, "Type"] = "EASY "
+    folder.text("a.csv", samples.to_csv(index=False))
+    assert yaml.safe_load(drafted())["columns"]["label"] == "Type"
+    samples.loc[1, "Type"] = "hard"
+    folder.text("a.csv", samples.to_csv(index=False))
+    assert "# label: Type  # but it changes within a trial" in drafted()
+
+
+def test_iohubs_recording_is_divided_by_its_messages(folder, follow):
+    iohub = pytest.importorskip("tests.io.test_iohub")
+    sent = [
+        (1, 20 + trial + late, 0, text) for trial in range(3) for late, text in ((0, b"cross"), (0.2, b"face onset"))
+    ]
+    iohub.write(folder.path / "s1.hdf5", sent, Monocular=iohub.samples("", eye=21))
+    assert [trace[0] for trace in follow()[1].traces("left")] == pytest.approx([3.2, 4.2, 5.2])

@@ -60,6 +60,9 @@ def _subject(folder: Path | None) -> _Subject:
     if folder is None and project is None:
         raise VeracityError("give the study's FOLDER, or run this in a project, where params.yaml is")
     if project and (folder is None or folder.expanduser().resolve() == project.recordings.resolve()):
+        if not project.recordings.exists():
+            advice = "`dvc repro` simulates the demo, and `veracity locate FOLDER` says where a study lies"
+            raise VeracityError(f"{project.recordings}: no such folder. {advice}")
         return _Subject(project.recordings, project.settings, project.parsed)
     assert folder is not None
     return _Subject(folder.expanduser())

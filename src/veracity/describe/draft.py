@@ -64,9 +64,9 @@ class Draft:
 
     def ask_for_names(self) -> None:
         """The label and the stimulus, unless something gives them."""
-        if not self.get("labels"):
+        if not self.get("labels") and "columns.label" not in self.lines:
             self.ask("columns.label")
-        if self.get("epochs.onset") != "{stimulus}":
+        if self.get("epochs.onset") != "{stimulus}" and "columns.stimulus" not in self.lines:
             self.ask("columns.stimulus")
 
     def add_facts(self, facts: Mapping[str, Fact]) -> None:

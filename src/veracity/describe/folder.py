@@ -1,6 +1,5 @@
 """Find the recordings in a folder that has no study.yaml, and draft one for their kind."""
 
-import os
 import re
 from collections import defaultdict
 from importlib.util import find_spec
@@ -19,9 +18,10 @@ from veracity.describe.wide import draft_wide, time_columns
 from veracity.describe.yaml_text import quoted
 from veracity.errors import VeracityError
 from veracity.io import limits
-from veracity.io.files import SETTINGS
+from veracity.io.files import SETTINGS, walk
 from veracity.io.header import Header
 from veracity.io.names import matches, natural
+from veracity.io.table import R_DATA
 from veracity.text import listed
 
 _MOST_FILES = 20 * limits.FILES
@@ -62,11 +62,23 @@ class _Survey:
         self.kinds: dict[str, list[str]] = {}
         self.samples: dict[str, dict[str, Header]] = {}  # by the tracker's name, and by path
         self.wide: dict[str, Header] = {}
-        for path in self.paths:
-            kind = kind_of(folder / path)
+        self.faults: dict[str, str] = {}  # by path, why a file cannot be opened
+        # R's files are slow to open, and beside other samples they are an analysis's copies.
+        of_r = [path for path in self.paths if suffix(Path(path)) in R_DATA]
+        self._sort([path for path in self.paths if suffix(Path(path)) not in R_DATA])
+        if not (self.samples or self.kinds.keys() & {"bids", *NAMES}):
+            self._sort(of_r)
+
+    def _sort(self, paths: list[str]) -> None:
+        for path in paths:
+            try:
+                kind = kind_of(self.folder / path)
+                if kind == "table":
+                    self._look_at(path)
+            except VeracityError as error:
+                self.faults[path] = str(error)
+                continue
             self.kinds.setdefault(kind, []).append(path)
-            if kind == "table":
-                self._look_at(path)
 
     def _look_at(self, path: str) -> None:
         for header in headers(self.folder / path):
@@ -99,10 +111,12 @@ class _Survey:
         tables = {path for paths in self.samples.values() for path in paths}
         if unread := sorted(tables - set(read), key=natural):
             draft.opening.append(f"Other tables with a pupil are not read: {listed(map(quoted, unread), 3)}")
+        if self.faults:
+            draft.opening.append(f"Files that cannot be opened are not read: {listed(map(quoted, self.faults), 3)}")
         return draft
 
     def why_not(self) -> str:
-        reasons = []
+        reasons = list(self.faults.values())[:1]
         for kind, paths in self.kinds.items():
             if known := why_unread(kind):
                 what, advice = known
@@ -138,17 +152,10 @@ def _can_be_read(path: str) -> bool:
 
 
 def _files(folder: Path) -> list[str]:
-    """From the folder, less what is hidden, through links to folders but never twice through one."""
+    """From the folder, less what is hidden."""
     paths = []
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        place = Path(parent)
-        if place.resolve() in seen:
-            folders.clear()
-            continue
-        seen.add(place.resolve())
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        shown = [place / name for name in names if not name.startswith((".", "~$")) and name != SETTINGS]
-        paths += [path.relative_to(folder).as_posix() for path in shown if path.is_file()]
+    for path in walk(folder, without=folder):
+        if path.is_file() and not path.name.startswith((".", "~$")) and path.name != SETTINGS:
+            paths.append(path.relative_to(folder).as_posix())
         limits.refuse_above(_MOST_FILES, len(paths), "files or more", folder, "Give the folder of one study")
     return sorted(paths, key=lambda path: (natural(path), path))

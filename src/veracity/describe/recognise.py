@@ -11,6 +11,7 @@ from veracity.io.table import R_DATA
 _TABLES = (*TEXT, ".xlsx", ".parquet", *R_DATA)
 _GLASSES = ("gazedata", "livedata.json")
 _HEADER_LINE = re.compile(rb'(\xef\xbb\xbf)?"?[A-Za-z]{2}')
+_IOHUB_GROUP = b"data_collection"
 _OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 _AS_TABLE = "Save the samples as CSV or Parquet, a row a sample"
@@ -25,7 +26,7 @@ _UNREAD = {
         "Use the .gazedata or GazeData.txt files that E-Prime writes beside them",
     ),
     (".mat",): ("MATLAB's files", f"{_AS_TABLE}, for example with writetable"),
-    (".h5",): ("HDF5 files but those of PsychoPy's ioHub", f"{_AS_TABLE}, and the messages as CSV beside them"),
+    (".hdf5", ".h5"): ("HDF5 files but those of PsychoPy's ioHub", f"{_AS_TABLE}, and the messages as CSV beside them"),
     (".project", ".plof", ".nas", ".nax", ".rec", ".ttgp", ".g3"): ("files of a Tobii project", _FROM_TOBII),
     (".pldata",): ("Pupil Core's raw recordings", "Export them in Pupil Player, which writes pupil_positions.csv"),
     (".raw",): (
@@ -51,7 +52,7 @@ def kind_of(path: Path) -> str:
         return _EEG
     if ending == ".xls" and head(path, 4) == _OLD_EXCEL_SIGNATURE:
         return _OLD_EXCEL
-    if ending == ".hdf5":
+    if ending == ".hdf5" and _IOHUB_GROUP in head(path, 2**16):
         return "iohub"
     if path.name.removesuffix(".gz").endswith(_GLASSES) and ending != ".gazedata":
         return "glasses"

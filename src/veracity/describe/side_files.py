@@ -9,10 +9,9 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from veracity.describe.draft import Draft
-from veracity.describe.headers import headers, names_only
+from veracity.describe.headers import TEXT, headers, names_only, suffix
 from veracity.describe.messages import literal
 from veracity.describe.paths import Found, drafted_files
-from veracity.describe.recognise import kind_of
 from veracity.describe.time_column import Clock, numbers_in
 from veracity.describe.trackers import EVENTS, Tracker
 from veracity.errors import VeracityError
@@ -128,7 +127,7 @@ def _tables_beside(found: Found) -> list[str]:
     words = set(re.split(r"[_. -]", first.name))
     beside = [PurePosixPath(path) for path in found.others if PurePosixPath(path).parent in first.parents]
     beside.sort(key=lambda path: (-len(path.parts), -len(words.intersection(re.split(r"[_. -]", path.name)))))
-    return [str(path) for path in beside if kind_of(found.folder / path) == "table"]
+    return [str(path) for path in beside if suffix(Path(path)) in (*TEXT, ".xlsx")]
 
 
 def _pattern_for(draft: Draft, found: Found, path: str) -> str:

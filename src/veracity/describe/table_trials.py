@@ -34,7 +34,7 @@ def trial_numbers(rows: pd.DataFrame, names: dict[str, str]) -> pd.Series | None
     """Each row's trial, counted from 1, if a column names them. A name holds until the next."""
     if "trial" not in names:
         return None
-    keys = rows[[names[role] for role in ("observer", "block", "trial") if role in names]]
+    keys = rows[[names[role] for role in ("observer", "trial") if role in names]]
     blanks = [cell for cell in pd.unique(keys.to_numpy().ravel()) if is_blank(cell)]
     keys = keys.mask(keys.isin(blanks)).ffill()
     keys = keys[keys.iloc[:, -1].notna()].fillna("")

@@ -38,7 +38,8 @@ def draft_table(found: Found, tracker: Tracker, header: Header) -> Draft:
     names = naming_columns(tracker, rows)
     measured = measured_columns(tracker, rows)
     events = side_files.find_events(found)
-    clocks = _clocks(found.first, tracker, _samples(rows, names | measured), names)
+    rows = _trial_by_trial(rows, names)
+    clocks = _clocks(found.first, tracker, _samples(rows, measured), names)
     clock = side_files.clock_of(events, clocks) if clocks else None
 
     draft = Draft(tracker.name, len(found.paths))
@@ -69,17 +70,23 @@ def draft_table(found: Found, tracker: Tracker, header: Header) -> Draft:
     return draft
 
 
+def _trial_by_trial(rows: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
+    """Where the trial changes from row to row, as in a table that was made long, bring each one's rows together."""
+    trials = trial_numbers(rows, names)
+    if trials is None or trials.value_counts().median() > _FEWEST_ROWS:
+        return rows
+    keys = [names[role] for role in ("observer", "block", "trial") if role in names]
+    return rows.sort_values(keys, kind="stable", ignore_index=True)
+
+
 def _samples(rows: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
-    """The rows that have a pupil, of one eye if each has its own rows, and of one trial if the trials are woven."""
+    """The rows that have a pupil, and of one eye if each has its own rows."""
     pupils = pd.DataFrame({role: numbers_in(rows[columns[role]]) for role in PUPILS if role in columns})
     has_pupil = pupils.notna().any(axis=1)
     samples = rows[has_pupil] if has_pupil.any() else rows
     if "eye" in columns:
         eyes = samples[columns["eye"]]
         samples = samples[eyes == eyes.iloc[0]]
-    names = [columns[role] for role in ("observer", "trial") if role in columns]
-    if names:
-        samples = samples.iloc[samples.groupby(names, sort=False).ngroup().argsort(kind="stable")]
     return samples
 
 
@@ -157,6 +164,7 @@ def _set_variables(
     for role in ("label", "stimulus", "block", "order"):
         if role in names and names[role] not in constant:
             draft.remove(f"columns.{role}")
+            draft.ask(f"columns.{role}", "but it changes within a trial, or is empty", names[role])
     if tracker is ANY_TRACKER or trials.max() > 1:  # in one trial, a tracker's own columns may happen not to move
         set_variables(draft, [name for name in constant if name not in names.values()], header)
 

@@ -10,12 +10,13 @@ from veracity.describe.draft import Draft
 from veracity.describe.luminance import is_luminance
 from veracity.describe.messages import is_blank
 from veracity.io.header import Header
-from veracity.io.names import key, natural, tidy, variable_name
+from veracity.io.names import key, natural, tidy, value_key, variable_name
 from veracity.text import listed
 
 _MOST_LISTED = 16
 _MOST_LEVELS = 8
 _WIDEST = 40
+_MOST_SPELLINGS = 4  # of one value in a trial; a column with more is not worth comparing them
 # What trackers' software says of a recording or a picture, in columns of its own.
 _BOOKKEEPING = re.compile(
     r"(recording|export|project|timeline|studio|section)[ _]?(id|name|date|start|dur|res|mon|fix|soft|proj|test|event)"
@@ -36,7 +37,10 @@ def trial_variables(rows: pd.DataFrame, trials: pd.Series) -> list[str]:
     for name, cells in rows.items():
         blanks = [cell for cell in cells.unique() if is_blank(cell)]
         values = cells[~cells.isin(blanks)]
-        if name and values.groupby(trials).nunique().max() == 1:
+        pairs = pd.DataFrame({"trial": trials, "value": values}).dropna().drop_duplicates()
+        if len(pairs) > _MOST_SPELLINGS * pairs["trial"].nunique():
+            continue
+        if name and pairs["value"].map(value_key).groupby(pairs["trial"]).nunique().max() == 1:
             constant.append(str(name))
     return constant
 
