@@ -99,7 +99,9 @@ class Study:
         if not isinstance(trials, pd.DataFrame) or not trials.columns.is_unique:
             raise VeracityError(f"{name}: `trials` must be a data frame with a row a trial, and no column twice")
         frames, channels = traced.end_to_end(name, traces, len(trials))
-        table, variables = traced.as_trials(name, trials, frames, eyes=list(channels), known=rest.get("covariates", ()))
+        table, variables = traced.as_trials(
+            name, trials, frames, channels=list(channels), known=rest.get("covariates", ())
+        )
         channels = {eye: np.full(frames.sum(), np.nan) for eye in EYES} | channels
         if "signed" not in rest:
             rest["signed"] = traced.find_sign(channels)

@@ -34,18 +34,18 @@ def end_to_end(
 
 
 def as_trials(
-    study: str, given: pd.DataFrame, frames: np.ndarray, eyes: Collection[str], known: Collection[str]
+    study: str, given: pd.DataFrame, frames: np.ndarray, channels: Collection[str], known: Collection[str]
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """With the plainest values in the columns that it lacks; and its variables. The `known` ones keep their names."""
     if lacking := [name for name in known if name not in given]:
         raise VeracityError(f"{study}: `trials` has no column {lacking[0]!r}, which is named as a covariate")
     table = given.drop(columns=["first_frame", "frames"], errors="ignore").rename(columns=str)
-    own = RESERVED if "left_used" in table else _OWN  # a cleaned study's table has more of ours
+    own = RESERVED if "repaired" in channels else _OWN  # the table of cleaned traces has more of ours
     others = [name for name in table if name not in own]
     variables = {name: name if name in known else variable_name(name, table) for name in others}
     table = table.assign(**{name: _as_variable(table[name]) for name in others}).rename(columns=variables)
     table = table.assign(**{name: _as_text(table[name]) for name in ("observer", "trial", "stimulus") if name in table})
-    plainest = dict.fromkeys(_TEXTS, "") | {"onset": 0} | {f"has_{eye}": eye in eyes for eye in EYES}
+    plainest = dict.fromkeys(_TEXTS, "") | {"onset": 0} | {f"has_{eye}": eye in channels for eye in EYES}
     table = table.assign(frames=frames, **{name: value for name, value in plainest.items() if name not in table})
 
     onsets = pd.to_numeric(table["onset"], errors="coerce").to_numpy(float)
