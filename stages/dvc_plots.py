@@ -42,6 +42,7 @@ _CLASSIFIERS = {
         "audit", "What the LSTM's paper score is made of", "bar_horizontal", "accuracy", "control", "control"
     ),
 }
+_BY_MODEL = ("epoch", "error", "units")  # the plots over these have a column for each model
 
 
 def define_plots(study: str) -> None:
@@ -50,26 +51,30 @@ def define_plots(study: str) -> None:
     plots = {name: _DIFFERENCE._replace(file=name, title=f"{_DIFFERENCE.title}: {name}") for name in names}
     definitions = []
     for name, plot in (plots | _CLASSIFIERS).items():
-        if definition := _definition(plot, study):
-            definitions.append({name: definition})
+        columns = _columns(plot)
+        # `dvc plots diff` asks every revision for the same columns of a plot, so other models make another plot.
+        key = f"{name} of {' '.join(columns)}" if plot.x in _BY_MODEL else name
+        if columns:
+            definitions.append({key: _definition(plot, columns, study)})
     PLOT_DEFINITIONS.parent.mkdir(exist_ok=True)
     text = yaml.safe_dump({"plots": definitions}, sort_keys=False, width=120)
     PLOT_DEFINITIONS.write_bytes((_HEADING + text).encode())
 
 
-def _definition(plot: Plot, study: str) -> dict[str, Any] | None:
+def _columns(plot: Plot) -> list[str]:
     path = _PLOTS / f"{plot.file}.csv"
     if not path.is_file():
-        return None
+        return []
     with path.open(encoding="utf-8", newline="") as file:
         header = next(csv.reader(file))
-    columns = [name for name in header if re.fullmatch(plot.columns, name)]
-    if not columns:
-        return None
+    return [name for name in header if re.fullmatch(plot.columns, name)]
+
+
+def _definition(plot: Plot, columns: list[str], study: str) -> dict[str, Any]:
     return {
         "template": plot.template,
         "title": f"{plot.title} ({study})".replace("${", r"\${"),  # or DVC would look for a variable
         "x": plot.x,
         "y_label": plot.y_label,
-        "y": {f"../{path.as_posix()}": columns},
+        "y": {f"../{_PLOTS}/{plot.file}.csv": columns},
     }
