@@ -35,5 +35,7 @@ def test_the_page_on_python(tmp_path, monkeypatch):
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(block, names)
     assert names["effect"].verdict == "effect"
+    assert list(names["crossed"].terms) == ["label", "group", "label:group"]
+    assert names["mine"].variables == ("rt",)
     assert names["scores"].interval[0] > names["scores"].chance
     assert (tmp_path / "effect.svg").stat().st_size
