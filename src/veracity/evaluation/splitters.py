@@ -94,6 +94,11 @@ class StrictFolds:
 class PaperFolds(StrictFolds):
     """Stratified random rows, as in the papers. They let a model recognise a stimulus that it trained on.
 
+    Parameters
+    ----------
+    n_splits, n_repeats, seed
+        As for `StrictFolds`.
+
     >>> vr.PaperFolds(10, n_repeats=2).get_n_splits(vr.simulate())
     20
     """

@@ -27,6 +27,8 @@ _KEY = "veracity"
 
 
 class SavedModel(NamedTuple):
+    """What `load_model` returns: a fitted classifier, with how its recordings were read and cleaned."""
+
     description: Description
     weights: Weights
 
@@ -64,7 +66,12 @@ class SavedModel(NamedTuple):
         return predict(*self, study, mixed=mixed, calibration=calibration)
 
     def save(self, path: str | Path) -> None:
-        """Write the model as one safetensors file, which `load_model` opens."""
+        """Write the model as one safetensors file, which `load_model` opens.
+
+        Parameters
+        ----------
+        path : the file, which is replaced if it exists.
+        """
         contiguous = {name: array.copy(order="C") for name, array in self.weights.items()}
         stored = self.description.model_dump(mode="json") | {"sha256": _hash(contiguous)}
         # safetensors' own writer would leave a file that only its owner can read.

@@ -108,7 +108,17 @@ class Study:
         return cls(name, rate, table, channels, **{"variables": variables} | rest)
 
     def fact(self, key: str) -> Any:
-        """The value of one of `facts`, or None if it is not known."""
+        """Look up one of `facts`.
+
+        Parameters
+        ----------
+        key
+            As in study.yaml, such as `pupil.unit`.
+
+        Returns
+        -------
+        Its value, or None if it is not known.
+        """
         return self.facts[key].value if key in self.facts else None
 
     @property
@@ -140,17 +150,37 @@ class Study:
         return Design.of(self.trials)
 
     def traces(self, channel: str) -> list[np.ndarray]:
-        """A view of the channel for each trial."""
+        """Split a channel into trials.
+
+        Parameters
+        ----------
+        channel
+            Such as `left` or `x`.
+
+        Returns
+        -------
+        A view of the channel for each trial.
+        """
         return [self.channels[channel][start:stop] for start, stop in pairwise(self.offsets)]
 
     def batches_of_observers(self) -> list[np.ndarray]:
-        """The positions of a few whole observers' trials at a time, for work that would copy a large study."""
+        """Take a few whole observers at a time, for work that would copy a large study.
+
+        Returns
+        -------
+        For each batch, the positions of its trials.
+        """
         observers = pd.factorize(self.trials["observer"])[0]
         batches = (np.cumsum(np.bincount(observers, self.lengths)) // FRAMES_AT_ONCE)[observers]
         return [np.flatnonzero(batches == batch) for batch in np.unique(batches)] or [observers]
 
     def samples(self) -> pd.DataFrame:
-        """A row a frame: `observer`, `trial`, `time_ms` (0 is the onset) and each channel.
+        """The frames as one long table.
+
+        Returns
+        -------
+        DataFrame
+            A row a frame: `observer`, `trial`, `time_ms` (0 is the onset) and each channel.
 
         >>> list(vr.simulate().samples().columns[:5])
         ['observer', 'trial', 'time_ms', 'left', 'right']
@@ -159,7 +189,17 @@ class Study:
         return names.assign(time_ms=self.from_onset * 1000 / self.rate, **self.channels)
 
     def crop(self, before: int | None, after: int | None) -> "Study":
-        """At most `before` frames before each onset and `after` frames from it on; None keeps them all."""
+        """Shorten each trial around its onset.
+
+        Parameters
+        ----------
+        before, after
+            The most frames to keep before the onset, and from it on. None keeps them all.
+
+        Returns
+        -------
+        Study
+        """
         onsets = self.trials["onset"].to_numpy()
         kept = onsets if before is None else np.minimum(onsets, before)
         frames = kept + np.minimum(self.lengths - onsets, self.offsets[-1] if after is None else after)
@@ -167,7 +207,19 @@ class Study:
         return replace(self, trials=self.trials.assign(onset=kept, frames=frames, first_frame=starts))
 
     def with_frames(self, frames: np.ndarray, onset: Any, channels: Mapping[str, np.ndarray]) -> "Study":
-        """The same trials with other frames, which lie end to end in `channels`."""
+        """Give the same trials other frames.
+
+        Parameters
+        ----------
+        frames, onset
+            How many each trial has, and how many of those come before time zero.
+        channels
+            For each, the trials' frames end to end.
+
+        Returns
+        -------
+        Study
+        """
         trials = self.trials.drop(columns="first_frame").assign(onset=onset, frames=frames)
         return replace(self, trials=trials, channels=channels)
 
@@ -179,7 +231,20 @@ class Study:
             self.design.check_labels()
 
     def drop(self, which: np.ndarray, reason: str | np.ndarray) -> "Study":
-        """Without the trials where `which` is true. Their rows move to `dropped`, with the `reason`."""
+        """Leave trials out, and say why.
+
+        Parameters
+        ----------
+        which
+            A flag for each trial, true for those that go.
+        reason
+            One for them all, or one for each that goes.
+
+        Returns
+        -------
+        Study
+            With those trials' rows in `dropped`.
+        """
         if not which.any():
             return self
         gone = self.trials[which].assign(reason=reason)
