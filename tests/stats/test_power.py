@@ -191,6 +191,7 @@ def test_a_question_of_the_project_says_what_is_planted_and_what_its_pilot_canno
     printed = capsys.readouterr().out
     assert project == [("own", "mine.yaml")]
     assert "| 8 | - | " in printed  # four trials cannot hold six conditions
+    assert "| 6 trials each |\n\n" in printed  # nor are fewer than six said to be enough
     assert "the mean from 200 to 300 ms" in printed
     assert "“a” minus “b”, with all other levels midway" in printed
     assert "understates" in printed

@@ -13,6 +13,7 @@ from veracity.params import Params
 from veracity.simulation.simulate import DILATION_RISE, rise
 from veracity.stats.contrasts import Outcomes
 from veracity.stats.design_matrix import Predictor
+from veracity.stats.model import Model
 from veracity.stats.new_studies import Noise, resized
 from veracity.stats.question import Question
 from veracity.stats.responses import Responses
@@ -138,11 +139,11 @@ class Plan:
         tested = {second: each for second, each in sorted(simulated.items()) if each is not None}
         if not tested:
             return None
-        too_few = max([SMALLEST - 1, *(second for second in simulated if second < min(tested))])
         # What a study must have of signal to noise changes with its size far less than what it has.
         musts = [np.quantile(each, power) * self._clarity((first, second)) for second, each in tested.items()]
-        for second in range(too_few + 2 - too_few % 2, LARGEST + 1, 2):
-            if self._clarity((first, second)) >= np.interp(np.log(second), np.log(list(tested)), musts):
+        for second in range(SMALLEST, LARGEST + 1, 2):
+            must = np.interp(np.log(second), np.log(list(tested)), musts)
+            if self._clarity((first, second)) >= must and (second >= min(tested) or self._new_design((first, second))):
                 return second
         return None
 
@@ -160,16 +161,22 @@ class Plan:
         """The effect over its standard error, at the time when that is largest."""
         return float(np.max(np.abs(self.effect) / np.sqrt(self.variation.parts(sizes).sum(axis=0))))
 
-    def _least_multiples(self, sizes: tuple[int, int]) -> np.ndarray | None:
-        """For each new study, how many times the effect its test needs: it is found where that is 1 or less."""
+    def _new_design(self, sizes: tuple[int, int]) -> tuple[Model, TermTest] | None:
+        """With its test, which has no traces of its own yet; None if it is too small for one."""
         pilot = self.question
         try:
             model = resized(pilot.model, sizes, np.random.default_rng([pilot.seed, *b"design"]))
             test = replace(pilot, model=model).test(self.term)
         except VeracityError:
             return None
-        if 0 not in test.contrasts:
+        return (model, test) if 0 in test.contrasts else None
+
+    def _least_multiples(self, sizes: tuple[int, int]) -> np.ndarray | None:
+        """For each new study, how many times the effect its test needs: it is found where that is 1 or less."""
+        if not (design := self._new_design(sizes)):
             return None
+        model, test = design
+        pilot = self.question
         noise = Noise.of(pilot.model, self.variation, model, test.model, self.variation.parts(sizes))
         pattern = _pattern(model.matrix.terms[self.term])
         planted = np.outer(pattern, self.effect)
