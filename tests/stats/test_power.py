@@ -187,7 +187,7 @@ def test_a_pilot_is_read_and_cut_as_the_project_says(project, capsys):
 
 
 def test_a_question_of_the_project_says_what_is_planted_and_what_its_pilot_cannot_show(project, capsys):
-    run("--question loads --effect 9 --observers 8 --trials 4 6")
+    run("--question loads --effect 90 --observers 8 --trials 4 6")
     printed = capsys.readouterr().out
     assert project == [("own", "mine.yaml")]
     assert "| 8 | - | " in printed  # four trials cannot hold six conditions
