@@ -287,3 +287,51 @@ def test_a_question_with_no_baseline_is_given_none():
         "effect": {"baseline": "none", "formula": "load"},
     }
     assert vr.check_robustness(study_with(), params)["effect.baseline"].tolist() == ["none"]
+
+
+def test_trials_that_lack_a_value_count_as_lost():
+    sizes = np.random.default_rng(4).normal(0, 0.1, (len(TRIALS), 1))
+    trials = TRIALS.assign(rt=TRIALS.rt.mask((HIGH & (sizes > 0.03))[:, 0]))
+    effect = ask(study_with(sizes * lasting(), trials), formula="load + rt")
+    assert (effect.verdict, effect.causes) == ("confounded", ["dropped"])
+    assert [cell.lost for cell in effect.cells] == [trials.rt.isna().sum(), 0]
+
+
+def test_to_select_by_a_variable_of_the_formula_confounds_nothing():
+    study = study_with(0.00005 * TRIALS[["rt"]].to_numpy() * lasting())
+    params = {"effect.formula": "rt", "effect.permutations": 499, "exclude.trials": {"rt": ">900"}}
+    assert vr.find_effect(study, params).verdict == "effect"
+
+
+def test_one_group_that_tires_is_no_interaction_with_a_condition_that_always_comes_last():
+    trials = TRIALS.assign(load=np.where(TRIALS.order < 12, "low", "high"))
+    study = study_with(-0.01 * PATIENT * TRIALS[["order"]].to_numpy() * lasting(), trials)
+    assert ask(study, formula="load * group").terms["load:group"].causes == ["order"]
+
+
+def test_a_variables_scale_changes_only_its_slopes():
+    response = 0.0001 * TRIALS[["rt"]].to_numpy() * lasting()
+    plain, vast = (ask(study_with(response, TRIALS.assign(rt=TRIALS.rt * by)), formula="rt") for by in (1, 1e9))
+    assert (vast.t, vast.p_value, vast.size * 1e9) == pytest.approx((plain.t, plain.p_value, plain.size), rel=1e-5)
+
+
+def test_trials_that_end_at_their_lock_are_kept_however_it_is_rounded():
+    lengths = BEFORE + (TRIALS.rt * RATE / 1000).to_numpy(int)
+    assert ask(study_with(lengths=lengths), lock="rt", period_ms=[-300, 0]).trials == len(TRIALS)
+
+
+def test_a_window_that_no_trial_covers_is_said_to_be_shortened():
+    assert "asks for 500 to 5,000 ms" in ask(study_with(), window_ms=[500, 5000]).headline
+
+
+def test_a_users_variable_is_meant_where_it_shares_a_name_with_what_cleaning_measures():
+    trials = TRIALS.assign(length_var=TRIALS.level)
+    study = study_with(0.1 * TRIALS[["level"]].to_numpy() * lasting(), trials)
+    assert ask(study, formula="length", window_ms=[1000, 2000]).size == pytest.approx(0.1, abs=0.005)
+
+
+def test_a_variant_is_cut_by_the_trials_that_its_own_rules_leave():
+    study = study_with(0.2 * HIGH * lasting(1.1), lengths=np.where(TRIALS.order < 4, BEFORE + RATE, len(TIME)))
+    vary = {"exclude.trials": [{}, {"order": "<4"}]}
+    variants = vr.check_robustness(study, {"robustness.vary": vary, "effect.formula": "load"})
+    assert variants["verdict"].tolist() == ["not shown", "effect"]

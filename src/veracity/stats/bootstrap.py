@@ -45,7 +45,7 @@ def smallest_p_by_chance(
     smallest = np.ones(draws)
     for clusters in contrasts:
         scores = clusters.null_scores(outcomes)[groups]
-        t, df = largest_t(multipliers, scores, clusters.shares[groups], outcomes.floor)
+        t, df = largest_t(multipliers, scores, clusters.shares[groups], clusters.floor(outcomes))
         smallest = np.minimum(smallest, two_sided_p(t, df))
     return np.sort(smallest)
 

@@ -21,11 +21,12 @@ class Cells:
     def __init__(self, question: Question, predictors: Sequence[Predictor]) -> None:
         self.question = question
         kept = len(question.responses.trials)
+        lost = question.lost_among(predictors)
         levels = {}
         for predictor in predictors:
-            values = np.append(predictor.values, predictor.of_trials(question.lost).values)
+            values = np.append(predictor.values, predictor.of_trials(lost).values)
             levels[predictor.column] = _levels(predictor, values, _MOST_VALUES if len(predictors) == 1 else 3)
-        everything = Grouping.of("cell", np.zeros(kept + len(question.lost)), *(each.codes for each in levels.values()))
+        everything = Grouping.of("cell", np.zeros(kept + len(lost)), *(each.codes for each in levels.values()))
         present, firsts = np.unique(everything.codes[:kept], return_index=True)
         self.cells = Grouping.of("cell", everything.codes[:kept])
         self.levels = [{name: str(each[first]) for name, each in levels.items()} for first in firsts]

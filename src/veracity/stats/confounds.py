@@ -1,11 +1,13 @@
 """What else a term might go with, as numbers for each trial."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from veracity.describe.luminance import is_luminance
+from veracity.stats.design_matrix import Comparison
 from veracity.stats.question import Question
 from veracity.stats.responses import Responses
 from veracity.stats.selection import LENGTH
@@ -35,6 +37,16 @@ def adjustable(question: Question, points: slice) -> list[Confound]:
         found.append(Confound("gaze", np.hstack([_numbers(each) for each in gaze])))
     found += [Confound(name, _columns(trials[name])) for name in responses.study.covariates if _has(trials, name)]
     return [confound for confound in found if confound.name not in _in_model(question)]
+
+
+def crossed(confound: Confound, comparison: Comparison) -> Confound:
+    """To make an interaction, a confound can stand in for one of its variables and act differently by the others."""
+    if len(comparison.codes) == 1:
+        return confound
+    centred = confound.measures - confound.measures.mean(axis=0)
+    others = combinations(comparison.codes, len(comparison.codes) - 1)
+    products = [centred * np.prod(codes, axis=0)[:, None] for codes in others]
+    return Confound(confound.name, np.hstack([confound.measures, *products]))
 
 
 def described(question: Question) -> list[Confound]:

@@ -53,7 +53,7 @@ class Outcomes:
 
     values: np.ndarray
     residuals: np.ndarray
-    floor: np.ndarray  # the least error, so that neither a constant nor a perfect difference divides by zero
+    floor: np.ndarray  # for each column: a smaller difference between two trials is rounding
 
     @classmethod
     def of(cls, space: Space, values: np.ndarray) -> "Outcomes":
@@ -75,6 +75,10 @@ class Clusters:
     def variance(self, outcomes: Outcomes) -> np.ndarray:
         scores = self._scoring @ outcomes.residuals
         return np.einsum("gt,gt->t", scores, scores)
+
+    def floor(self, outcomes: Outcomes) -> np.ndarray:
+        """The least error, so that neither a constant nor a perfect difference divides by zero."""
+        return outcomes.floor * (np.abs(self.estimator) @ self.space.roots)
 
     def null_scores(self, outcomes: Outcomes) -> np.ndarray:
         """(groups, outcomes): each group's part in the size, which is its score in the model without the contrast."""
@@ -133,7 +137,7 @@ class Contrast:
         df = np.full(len(size), self.clusters[0].df)
         if len(self.clusters) == 2:
             variance, df = self._crossed(variance, outcomes)
-        return Estimate(size, np.maximum(np.sqrt(variance), outcomes.floor), np.maximum(df, 1))
+        return Estimate(size, np.maximum(np.sqrt(variance), self.clusters[0].floor(outcomes)), np.maximum(df, 1))
 
     def of_values(self, values: np.ndarray) -> Estimate:
         """From the trials' own values: (trials,) or (trials, outcomes)."""

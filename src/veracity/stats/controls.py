@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from veracity.stats import confounds
+from veracity.stats.attrition import loss_difference, trimming_shift
 from veracity.stats.confounds import Confound
 from veracity.stats.contrasts import Contrast, Estimate
 from veracity.stats.level import DIFFERS, SIGNIFICANCE
@@ -37,7 +37,9 @@ def check_controls(question: Question, term: str, test: TermTest) -> list[Contro
     """
     responses = question.responses
     checker = _Checker(test)
-    controls = [checker.adjusted(each) for each in confounds.adjustable(question, test.main.points)]
+    comparison = test.model.comparisons[test.main.comparison]
+    adjustable = confounds.adjustable(question, test.main.points)
+    controls = [checker.adjusted(confounds.crossed(each, comparison)) for each in adjustable]
     early = responses.early_change()
     # Only what was recorded before the onset can show that a difference in the baseline is steady, and not fading.
     may_fade = early is None and responses.settings.baseline in ("subtract", "divide")
@@ -132,22 +134,10 @@ class _Checker:
 
 
 def _dropped(question: Question, term: str, checker: _Checker) -> Control:
-    """The term's size in the share of trials that were lost, and the size if those were all at one extreme."""
-    none = Estimate(np.zeros(1), np.full(1, 1e-100), np.ones(1))
-    if not len(question.lost):
-        return checker.control("dropped", none)
-    model = question.model_with_lost
-    is_lost = np.repeat([0.0, 1.0], [len(checker.scores), len(question.lost)])
-    difference = model.of_term(term).contrast(checker.test.main.comparison, model.random).of_values(is_lost)
-    # A slope's loss is taken between values one deviation either side of the mean.
-    span = np.prod([2 * each.values.std() for each in model.matrix.terms[term] if not each.levels])
+    """A slope's loss is only described: the cut and the lock take a range of its variable, which biases nothing."""
+    difference = loss_difference(question, term, checker.test.main.comparison)
+    if not all(predictor.levels for predictor in question.model.matrix.terms[term]):
+        return checker.control("dropped", difference)
     space = checker.contrast.space
     residuals = space.residuals(space.weighted(checker.scores[:, None]))[:, 0] / space.roots
-    shift = residuals.std() * _trimming_shift(abs(float(difference.size[0])) * span)
-    return checker.bounded("dropped", difference, float(shift / span))
-
-
-def _trimming_shift(share: float) -> float:
-    """How far the mean of a normal sample moves, in deviations, when this share is cut off one end (Lee 2009)."""
-    share = min(share, 0.99)
-    return float(np.exp(-(ndtri(share) ** 2) / 2) / np.sqrt(2 * np.pi) / (1 - share))
+    return checker.bounded("dropped", difference, residuals.std() * trimming_shift(difference.size[0]))

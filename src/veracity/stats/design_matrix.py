@@ -53,6 +53,7 @@ class Comparison:
     name: str
     weights: np.ndarray  # of the term's columns
     classes: tuple[str, str] | None  # if the term is a single factor
+    codes: tuple[np.ndarray, ...]  # for each variable and trial: 1, -1 or 0 for a pair of levels, or the number
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class DesignMatrix:
             # In formulaic's columns, the first variable changes fastest.
             weights = reduce(np.kron, [part.weights for part in reversed(parts)])
             name = " × ".join(f"({part.name})" for part in parts)
-            found.append(parts[0] if len(parts) == 1 else Comparison(name, weights, None))
+            codes = tuple(part.codes[0] for part in parts)
+            found.append(parts[0] if len(parts) == 1 else Comparison(name, weights, None, codes))
         return found
 
     def table(self) -> pd.DataFrame:
@@ -106,14 +108,16 @@ def are_numbers(levels: list[str] | tuple[str, ...]) -> bool:
 
 
 def _comparisons_of(predictor: Predictor) -> list[Comparison]:
-    if not predictor.levels:
-        return [Comparison(f"the slope on {predictor.name}", np.ones(1), None)]
-    levels = predictor.levels
+    levels, values = predictor.levels, predictor.values
+    if not levels:
+        return [Comparison(f"the slope for one unit of {predictor.name}", np.ones(1), None, (values - values.mean(),))]
     coding = np.vstack([np.eye(len(levels) - 1), -np.ones(len(levels) - 1)])
-    return [
-        Comparison(f"“{levels[a]}” minus “{levels[b]}”", coding[a] - coding[b], (levels[a], levels[b]))
-        for a, b in combinations(range(len(levels)), 2)
-    ]
+    found = []
+    for a, b in combinations(range(len(levels)), 2):
+        codes = (values == a).astype(np.int8) - (values == b)
+        name = f"“{levels[a]}” minus “{levels[b]}”"
+        found.append(Comparison(name, coding[a] - coding[b], (levels[a], levels[b]), (codes,)))
+    return found
 
 
 def _check(term: str, predictors: tuple[Predictor, ...]) -> None:

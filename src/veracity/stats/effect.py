@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from veracity.params import Params
-from veracity.signals.losses import is_lost
 from veracity.stats import confounds, words
 from veracity.stats.cells import Cells
 from veracity.stats.design_matrix import are_numbers
@@ -15,7 +14,7 @@ from veracity.stats.methods import describe_methods
 from veracity.stats.question import Question
 from veracity.stats.responses import Responses, measure
 from veracity.stats.result import Effect
-from veracity.stats.selection import LENGTH
+from veracity.stats.selection import LENGTH, SLACK, frames_in, is_left_out
 from veracity.stats.settings import questions_of
 from veracity.stats.terms import answer
 from veracity.stats.variables import as_text, is_known
@@ -111,7 +110,7 @@ def _unasked(study: Study, params: Params) -> Effect:
 def _about_trials(responses: Responses) -> dict[str, Any]:
     study, settings = responses.study, responses.settings
     reasons = study.dropped["reason"]
-    left_out = reasons[is_lost(reasons) | reasons.str.startswith("no value of")].value_counts().sort_index()
+    left_out = reasons[is_left_out(reasons)].value_counts().sort_index()
     share_used = responses.frames(responses.period).stop / np.median(responses.trials[LENGTH])
     return {
         "question": settings.model_dump(mode="json"),
@@ -124,9 +123,11 @@ def _about_trials(responses: Responses) -> dict[str, Any]:
 
 
 def _suggestions(question: Question) -> list[str]:
-    dropped = question.responses.study.dropped
-    lost = dropped[is_lost(dropped["reason"])]
+    responses, lost = question.responses, question.lost
     sentences = []
+    asked = question.settings.window_ms or question.settings.period_ms
+    if asked and len(frames_in(asked, responses.study.rate)) > len(responses.frames(responses.period)) + SLACK:
+        sentences.append(f"The question asks for {asked[0]:,g} to {asked[1]:,g} ms, but no trial covers all of that.")
     for predictor in question.model.matrix.predictors:
         name = predictor.column
         if len(predictor.levels) > 2 and are_numbers(predictor.levels):

@@ -8,7 +8,7 @@ from veracity.signals.methods import cleaning_methods
 from veracity.stats.level import DIFFERS, SIGNIFICANCE
 from veracity.stats.question import Question
 from veracity.stats.result import Term
-from veracity.stats.selection import LATENCY_MS
+from veracity.stats.selection import LATENCY_MS, NO_VALUE
 from veracity.stats.words import joined, named
 
 REFERENCES = {
@@ -75,7 +75,7 @@ def _measure(question: Question) -> list[str]:
     trials = responses.trials
     sentences = []
     for reason, count in responses.study.dropped["reason"].value_counts().sort_index().items():
-        if str(reason).startswith("no value of"):
+        if str(reason).startswith(NO_VALUE):
             sentences.append(f"Trials with {reason} were left out ({count:,}).")
     if measure := responses.study.fact("pupil.measure"):
         sentences.append(f"Pupil size was measured as {measure}.")
@@ -188,6 +188,8 @@ def _controls(tested: list[Term]) -> list[str]:
     sentences = [f"The same model was fitted with each of these as its outcome: {named(names)}."]
     if adjusted:
         sentences.append(f"Each size was estimated again with each of these in the model: {'; '.join(adjusted)}.")
+    if adjusted and any(":" in term.name for term in tested):
+        sentences.append("For an interaction, those were also multiplied by all of its variables but one, in turn.")
     if inseparable:
         sentences.append(f"No size could be estimated apart from {named(inseparable)}.")
     if "previous" in fitted:

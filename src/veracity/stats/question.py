@@ -1,5 +1,6 @@
 """A question made ready to test: its trials' traces, its design matrix and its random factors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,12 +9,13 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.params import Params
-from veracity.signals.losses import check_classes_remain, is_lost
+from veracity.signals.losses import check_classes_remain
 from veracity.stats.design_matrix import DesignMatrix, Predictor
 from veracity.stats.formula import Variable, parse_formula
 from veracity.stats.model import Model
 from veracity.stats.random_factors import Grouping, random_factors
 from veracity.stats.responses import Responses, select_and_clean
+from veracity.stats.selection import NO_VALUE, is_left_out
 from veracity.stats.settings import EffectParams
 from veracity.stats.thresholding import TermTest
 from veracity.stats.variables import find_column, is_known, previous
@@ -66,39 +68,26 @@ class Question:
 
     @cached_property
     def lost(self) -> pd.DataFrame:
-        """The trials that cleaning or a rule dropped, if they have a place in the design."""
+        """The trials that cleaning or a rule dropped, or that lack a value, with the `reason`."""
         dropped = self.responses.study.dropped
-        lost = dropped[is_lost(dropped["reason"])].reindex(columns=self.responses.trials.columns)
-        for predictor in self.model.matrix.predictors:
+        columns = self.responses.trials.columns.union(["reason"])
+        return dropped[is_left_out(dropped["reason"])].reindex(columns=columns).astype({"reason": str})
+
+    def lost_among(self, predictors: Iterable[Predictor]) -> pd.DataFrame:
+        """Those that have a place among these predictors' values."""
+        lost = self.lost
+        for predictor in predictors:
             lost = lost[is_known(lost[predictor.column])]
             if predictor.levels:
                 lost = lost[predictor.of_trials(lost).values >= 0]
         return lost
-
-    @cached_property
-    def model_with_lost(self) -> Model:
-        """The same formula over the trials that were kept, and then those that were lost."""
-        model = self.model
-        columns = {
-            "observer",
-            *(each.name for each in model.random),
-            *(each.column for each in model.matrix.predictors),
-        }
-        table = pd.concat([self.responses.trials[list(columns)], self.lost[list(columns)]])
-
-        def extended(predictor: Predictor) -> Predictor:
-            return replace(predictor, values=np.append(predictor.values, predictor.of_trials(self.lost).values))
-
-        matrix = DesignMatrix.of({name: tuple(map(extended, each)) for name, each in model.matrix.terms.items()})
-        random = [Grouping.of_column(table, grouping.name) for grouping in model.random]
-        return Model(matrix, Grouping.of_column(table, "observer"), random, np.empty((len(table), 0)))
 
 
 def terms_in(study: Study, formula: str) -> Terms:
     """The formula's terms, with each variable's column as the study spells it."""
 
     def found(variable: Variable) -> Variable:
-        if variable.column in _MEASURED:
+        if variable.column in _MEASURED and f"{variable.column}_var" not in study.trials:
             return variable
         return replace(variable, column=find_column(study, variable.column, "effect.formula"))
 
@@ -125,7 +114,7 @@ def _with_all_values(study: Study, terms: Terms) -> Study:
                 f"{study.name}: its trials have no {column}, which effect.formula names. "
                 "Give them one in study.yaml, or ask about another variable"
             )
-        study = study.drop(~known, f"no value of {column}")
+        study = study.drop(~known, NO_VALUE + column)
     return study
 
 

@@ -117,7 +117,7 @@ class Term(_Part):
     confounds: list[str] = []  # whatever else goes with the term
     causes: list[str] = []  # those that make the verdict `confounded`
 
-    contrast: str | None = None  # what `size` is, such as "easy minus hard" or "the slope on rt"
+    contrast: str | None = None  # what `size` is, such as "easy minus hard" or "the slope for one unit of rt"
     classes: tuple[str, str] | None = None  # for a factor's own term: `size` is the first minus the second
     size_window_ms: tuple[Ms, Ms] | None = None  # the strongest window, or with none all that was tested
     t: Number | None = None  # of `size`

@@ -27,7 +27,7 @@ from veracity.study.study import Study
 
 Changes = dict[str, Any]
 # From the dearest to the cheapest to change once a study has been cleaned. Any other choice is dearer still.
-_CHEAP = ("clean.low_pass_hz", "clean.low_pass_order", "clean.max_missing", "exclude", "effect")
+_CHEAP = ("clean.low_pass_hz", "clean.low_pass_order", "clean.max_missing", "effect")
 
 
 class _Job(NamedTuple):
@@ -128,7 +128,11 @@ class _Cleanings:
         settings = params.typed("effect", EffectParams)
         preprocessing = Preprocessing.of(params)
         terms = terms_in(self.study, settings.formula)
-        selecting = (settings.model_dump(exclude={"baseline", "random", "permutations"}), preprocessing.strict)
+        selecting = (
+            settings.model_dump(exclude={"baseline", "random", "permutations"}),
+            preprocessing.strict,
+            preprocessing.exclude,
+        )
         if self.selected is None or self.selected[0] != selecting:
             selection = Selection.of(self.study, settings, preprocessing, shown_columns(self.study, terms))
             self.selected = (selecting, selection, Cleaner(selection.study))

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
+import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.signals.clean import Cleaner
 from veracity.signals.cut import StrictParams, lengths_from_onset
 from veracity.signals.exclude import reasons_by_variables
-from veracity.signals.losses import TOO_SHORT
+from veracity.signals.losses import TOO_SHORT, is_lost
 from veracity.signals.prepare import Preprocessing
 from veracity.stats.settings import EffectParams
 from veracity.stats.variables import find_column, is_known, is_number, where, with_sequence
@@ -18,7 +19,8 @@ from veracity.study.study import Study
 
 LATENCY_MS = 200  # before which a pupil cannot respond
 LOCK, LENGTH = "frames to the lock", "frames recorded"  # columns that the trials gain
-_SLACK = 2  # frames that a clock's rounding may cost a trial
+NO_VALUE = "no value of "  # starts the reason of a trial that lacks a variable
+SLACK = 2  # frames that a clock's rounding may cost a trial
 _BEFORE_LOCK_MS = 1000  # looked at by default
 
 
@@ -54,6 +56,11 @@ class Selection:
         return cleaner.cleaned(preprocessing.model_copy(update={"strict": self.strict}))
 
 
+def is_left_out(reasons: pd.Series) -> np.ndarray:
+    """Which of a study's dropped trials the question would have used, unlike those that study.yaml leaves out."""
+    return is_lost(reasons) | reasons.astype(str).str.startswith(NO_VALUE).to_numpy(bool)
+
+
 def frames_in(span_ms: tuple[float, float], rate: float) -> range:
     """Those from the start up to, and without, the end. Times are shown in whole milliseconds, and read back so."""
     start, stop = (ceil((ms - 0.5) * rate / 1000) for ms in span_ms)
@@ -79,8 +86,8 @@ def _from_onset(study: Study, settings: EffectParams, preprocessing: Preprocessi
         fixed = preprocessing.strict.fixed_for(replace(study, channels={})[is_wanted])
         before, frames = int(fixed.before), int(fixed.frames)
         before = max(before, min(-needed.start, int(np.median(onsets))))
-    long_enough = lengths[lengths >= needed.stop - _SLACK]
-    if frames < needed.stop - _SLACK and len(long_enough):
+    long_enough = lengths[lengths >= needed.stop - SLACK]
+    if frames < needed.stop - SLACK and len(long_enough):
         _refuse_if_cut(study)
         frames = min(needed.stop, int(long_enough.min()))
     return Selection(study, StrictParams(frames=max(frames, 2), before=before), range(-before, frames))
@@ -93,7 +100,7 @@ def _locked(study: Study, settings: EffectParams) -> Selection:
     known = is_known(study.trials[column])
     if not (is_number(study.trials[column]) and known.any()):
         raise VeracityError(f"params.yaml: effect.lock is {column}, which should be milliseconds from the onset")
-    study = study.drop(~known, f"no value of {column}")
+    study = study.drop(~known, NO_VALUE + column)
     locks = np.round(study.trials[column].to_numpy(float).clip(-1e9, 1e9) * study.rate / 1000).astype(np.int64)
     study = replace(study, trials=study.trials.assign(**{LOCK: locks}))
     after_lock = study.trials[LENGTH].to_numpy() - locks
@@ -101,12 +108,12 @@ def _locked(study: Study, settings: EffectParams) -> Selection:
         shown = _covering([settings.period_ms, settings.window_ms], study.rate)
     else:
         before = min(_most_have(locks), round(_BEFORE_LOCK_MS * study.rate / 1000))
-        shown = range(-max(before, 0), max(_most_have(after_lock), 1))
-    lasts = (locks + shown.start >= -study.trials["onset"].to_numpy()) & (after_lock >= shown.stop)
-    if not lasts.any():
+        shown = range(-max(before, 0), max(_most_have(after_lock), 0))
+    lasts = (locks + shown.start >= -study.trials["onset"].to_numpy()) & (after_lock >= shown.stop - SLACK)
+    if not (lasts.any() and shown):
         usual = np.median(after_lock) * 1000 / study.rate
         raise VeracityError(
-            f"params.yaml: no trial covers effect.period_ms and window_ms around {column}. "
+            f"params.yaml: no trial covers the period around {column}; see effect.period_ms. "
             f"The median trial ends {usual:,.0f} ms after it"
         )
     study = study.drop(~lasts, TOO_SHORT)

@@ -67,8 +67,11 @@ class TermTest:
         for factor, clusters in enumerate(zip(*(each.clusters for each in self.contrasts.values()), strict=True)):
             method = "t test" if self.is_one_test else method_for(list(clusters))
             p_value = smallest if self.is_one_test else self._share_reaching(self.chance[factor], smallest)
-            units = int(np.any([each.informed for each in clusters], axis=0).sum())
-            found.append(RandomTest(over=clusters[0].grouping.plural, units=units, method=method, p_value=p_value))
+            grouping = clusters[0].grouping
+            informed = np.any([each.informed for each in clusters], axis=0)
+            is_within = any(each.name == grouping.name for each in self.model.within)
+            units = int(informed.sum()) if is_within else len(grouping)
+            found.append(RandomTest(over=grouping.plural, units=units, method=method, p_value=p_value))
         return found
 
     @cached_property

@@ -20,6 +20,8 @@ _ROLES = ("label", "observer", "stimulus", "source", "block", "trial", "order")
 def find_column(study: Study, name: str, setting: str) -> str:
     """The column of the trials that `name` means, whatever its case. `setting` is where the user wrote it."""
     columns = study.trials.columns.tolist()
+    if f"{name}_var" in columns:  # the user's own, which gave way to a column of ours, such as `length`
+        return f"{name}_var"
     alike = [column for column in columns if column == name] or [each for each in columns if key(each) == key(name)]
     if alike:
         return alike[0]

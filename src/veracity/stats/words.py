@@ -68,7 +68,10 @@ def term_headline(term: Term) -> str:
     if len(tested) > 1:
         differ = len({window.contrast for window in term.windows})
         count = f", of which {differ} {'differs' if differ == 1 else 'differ'}" if differ else ""
-        sentences.append(f"That is the clearest of {len(tested)} contrasts{count}; p allows for them all.")
+        sentences.append(
+            f"That is the clearest of {len(tested)} contrasts{count}; "
+            "p allows for them all, and the controls are of that one."
+        )
     if untested := len(term.pairs) - len(tested):
         sentences.append(f"{untested} of its {len(term.pairs)} contrasts rest on too few observers or stimuli to test.")
     return " ".join([*sentences, *_controls(term)])
@@ -80,7 +83,8 @@ def headline(effect: Effect) -> str:
     for name, term in effect.terms.items():
         sentences.append(term.headline if len(effect.terms) == 1 else f"[{name}] {term.headline}")
     start, end = effect.analysed_ms
-    share = f", {effect.share_used:.0%} of the median trial" if effect.share_used else ""
+    ends_early = effect.share_used is not None and effect.share_used < 1 - _MANY_LOST
+    share = f", which ends at {effect.share_used:.0%} of the median trial" if ends_early else ""
     sentences.append(f"The measure is {effect.measured}, tested {_span((start, end))} after {effect.zero}{share}.")
     left_out = sum(effect.left_out.values())
     if left_out > _MANY_LOST * (left_out + effect.trials):
@@ -97,6 +101,7 @@ def _finding(term: Term) -> str:
             f" Within this study alone, over its {test.units:,} {test.over}, p = {test.p_value:.2g}."
             for test in term.tests
         )
+        # No size: the headline goes into git, and this may be one person's.
         return f"Not shown: no test is possible, because {term.no_test}.{among}"
     assert term.size is not None
     assert term.interval
@@ -169,8 +174,10 @@ def _with_interval(size: float, interval: tuple[float, float], unit: str, remark
 
 
 def rounded(value: float) -> str:
-    """To two significant digits or a whole number, with no exponent."""
-    decimals = min(max(1 - floor(log10(abs(value))), 0), 9) if round(value, 9) else 0
+    """To two significant digits or a whole number, with an exponent only past nine decimals."""
+    if value and not round(value, 9):
+        return f"{value:.1e}"
+    decimals = min(max(1 - floor(log10(abs(value))), 0), 9) if value else 0
     return f"{value:z,.{decimals}f}"
 
 
