@@ -9,8 +9,9 @@ run: setup
 test: setup-dev
 	.venv/bin/pytest -n 2 --dist loadfile
 
-# The library alone, in about a minute: no DVC, Dask, torch, browser or real study.
-QUICK = io ingest describe study signals stats evaluation saved replication
+# From the files to a verdict and a saved model, in about a minute: no DVC, Dask, torch, browser or real study.
+QUICK = io ingest study signals saved stats/test_contrasts.py stats/test_questions.py
+QUICK += evaluation/test_compare.py evaluation/test_scores.py evaluation/test_splitters.py
 
 quick: setup-dev
 	VERACITY_DATA= .venv/bin/pytest -n 2 --dist loadfile $(addprefix tests/,$(QUICK))
