@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from veracity.stats.robustness import check_robustness
     from veracity.study.study import Study
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "PaperFolds",
     "StrictFolds",
