@@ -11,6 +11,7 @@ from veracity.schema import check_sections
 from veracity.stats.settings import questions_of
 
 _QUESTIONS = ("effect", "questions")
+_ORDERED = (*_QUESTIONS, "robustness", "exclude")  # the report follows their keys' order; elsewhere it is no change
 
 
 def replan(plans: dict[str, dict[str, Any]] | None) -> dict[str, dict[str, Any]]:
@@ -25,9 +26,18 @@ def replan(plans: dict[str, dict[str, Any]] | None) -> dict[str, dict[str, Any]]
         plans = plan_stages(params)
     for plan in plans.values():
         plan["settings"] |= {name: params[name] for name in _QUESTIONS if name in plan["settings"]}
+        plan["settings"] = _in_one_order(plan["settings"])
     plans["report"]["made_from"]["params"] = noted_params(written)
-    return dict(json.loads(json.dumps(plans, default=str)))
+    return plans
+
+
+def _in_one_order(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON would give them back."""
+    ordered = {}
+    for name in sorted(settings):
+        ordered[name] = json.loads(json.dumps(settings[name], default=str, sort_keys=name not in _ORDERED))
+    return ordered
 
 
 def _but_questions(settings: Mapping[str, Any]) -> str:
-    return json.dumps({name: value for name, value in settings.items() if name not in _QUESTIONS}, default=str)
+    return json.dumps({name: value for name, value in _in_one_order(settings).items() if name not in _QUESTIONS})

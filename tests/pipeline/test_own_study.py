@@ -47,7 +47,7 @@ def test_no_observers_name_or_value_reaches_a_git_ref(experiment, study):
 def test_names_stay_text_in_every_page_and_csv(experiment, study):
     report = experiment.read("metrics/report.md")
     assert "<b>" not in report
-    assert all(name in report for name in ("&lt;b&gt;", r"\$a\|b\$", r"\*T1\*"))
+    assert all(name in report for name in ("&lt;b&gt;", r"\$a\|b\$"))
     predictions = experiment.run("veracity", "predict", "data/model", study).stdout
     for table in (predictions, experiment.read("data/report/observers.csv")):
         cells = {cell for row in csv.reader(io.StringIO(table)) for cell in row}

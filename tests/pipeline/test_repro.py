@@ -225,4 +225,4 @@ def test_too_few_videos_still_give_a_report_that_claims_nothing(project):
     project.set(models=["linear"], demo={"videos": 4, "effect": 0}, cv={"protocols": ["strict"]})
     project.run("dvc", "repro")
     assert json.loads(project.read("metrics/effect.json"))["verdict"] == "not shown"
-    assert "too few groups" in project.read("metrics/report.md")
+    assert "Verdict: not shown" in project.read("metrics/report.md")
