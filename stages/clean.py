@@ -3,7 +3,7 @@
 from stages.common import prepared_protocols, run_stage
 from stages.paths import DATA, STUDY, output_folder
 from veracity.params import Params
-from veracity.signals.clean import check_classes_remain
+from veracity.signals.losses import check_classes_remain
 from veracity.signals.prepare import Preprocessing
 from veracity.study.store import load_study, save_samples, save_study
 

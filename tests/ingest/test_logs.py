@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import veracity as vr
@@ -66,6 +66,8 @@ def test_no_fault_gives_a_wrong_label_without_an_error(tmp_path_factory, join, o
     markers = faulty(list(range(TRIALS)), *of_markers)
     rows = faulty(list(range(TRIALS)), *of_rows)
     folder = Folder(tmp_path_factory.mktemp("joins") / "study")
+    # A log that starts one lower and lacks its first row is, byte for byte, that of a session that was stopped.
+    assume(not (join == "number" and first[1] == first[0] - 1 and of_rows == ("dropped", 0)))
     write(folder, join, markers, rows, first, EVEN if is_even else UNEVEN)
     try:
         read = places(folder)
@@ -95,10 +97,51 @@ def test_numbers_that_are_one_off_are_refused_until_the_offset_is_stated(folder)
     assert places(write(folder, "number", first=(1, 0), log={"trial_offset": 1})) == list(range(TRIALS))
 
 
-def test_a_session_that_was_stopped_is_read_once_the_numbers_are_vouched_for(folder):
-    assert "`trial_offset: 0`" in write(folder, "number", rows=range(7)).refusal()
-    assert places(write(folder, "number", rows=range(7), log={"trial_offset": 0})) == list(range(7))
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_session_that_was_stopped_is_read_where_the_numbers_start_alike(folder, first):
+    assert places(write(folder, "number", rows=range(7), first=(first, first))) == list(range(7))
     assert folder.read().dropped["reason"].tolist() == ["no label"]
+    assert places(write(folder, "number", markers=range(5), first=(first, first))) == list(range(5))
+
+
+def test_markers_that_may_have_lost_their_zero_are_read_once_the_numbers_are_vouched_for(folder):
+    assert "runs from 1 to 8" in write(folder, "number", markers=range(1, 8), first=(0, 1)).refusal()
+    assert "`trial_offset: 0`" in write(folder, "number", markers=range(7)).refusal()
+    assert places(write(folder, "number", markers=range(7), log={"trial_offset": 0})) == list(range(7))
+
+
+@pytest.mark.parametrize("join", JOINS)
+def test_practice_that_a_rule_leaves_out_needs_no_markers(folder, join):
+    rule = {"exclude": {"at": "<780.5"}}  # the first two rows
+    assert places(write(folder, join, markers=range(2, 8), **rule)) == list(range(2, 8))
+    assert not any("matches nothing" in note for note in folder.read().notes)
+    assert places(write(folder, join, **rule)) == list(range(2, 8))
+
+
+@pytest.mark.parametrize("join", ["position", "count"])
+def test_a_lost_marker_is_not_taken_for_a_row_of_practice(folder, join):
+    assert "8 rows" in write(folder, join, markers=[0, 1, 2, 3, 5, 6, 7], exclude={"at": "<779"}).refusal()
+
+
+def test_an_aborted_trial_does_not_cancel_with_one_that_is_excluded(folder):
+    assert "7 rows" in write(folder, "count", rows=range(7), exclude={"trial": "1"}).refusal()
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_counted_trials_are_joined_across_a_hole_in_the_rows_numbers(folder, first):
+    rows = [0, 1, 2, 4, 5, 6, 7]
+    assert places(write(folder, "count", rows=rows, first=(1, first))) == rows
+
+
+@pytest.mark.parametrize(("numbers", "labels"), [(range(1, 9), ["i5", "i2"]), ([1, 4], None)], ids=["more", "one off"])
+def test_items_need_not_all_be_shown_but_may_not_be_one_off(folder, samples, numbers, labels):
+    samples = samples.assign(Item=np.repeat([5, 2, 5, 2], 30)).drop(columns="Type")
+    folder.table(samples, log={"file": "log.csv", "match": {"Item": "n"}})
+    folder.text("log.csv", "n,Type\n" + "".join(f"{number},i{number}\n" for number in numbers))
+    if labels:
+        assert folder.trials()["label"].tolist() == labels * 2
+    else:
+        assert "the numbers are off" in folder.refusal()
 
 
 def test_what_is_left_over_on_either_side_is_noted(folder):
@@ -122,6 +165,12 @@ def test_rows_of_instructions_are_no_trials_but_a_row_with_no_label_is(folder):
     rows = "".join(f"{n},{'' if n == 2 else f't{n}'},,a\n" for n in range(TRIALS))
     write(folder, "position").text("log.csv", f"n,Type,welcome.rt,who\n,,1.5,a\n{rows},,2.5,a\n")
     assert places(folder) == [0, 1, 3, 4, 5, 6, 7]
+
+
+def test_a_row_of_instructions_is_told_by_its_own_column(folder):
+    rows = "".join(f"t{n},,a\n" for n in range(TRIALS))
+    write(folder, "position").text("log.csv", f"Type,welcome.rt,who\n,1.5,a\n{rows}")
+    assert places(folder) == list(range(TRIALS))
 
 
 def test_two_files_of_one_observer_do_not_take_the_same_rows(folder):

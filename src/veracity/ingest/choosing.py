@@ -34,11 +34,11 @@ class Chooser:
         values = [own_values(found, self.layout) for found in recordings]
         logged: list[Columns] = [{} for _ in recordings]
         notes: list[str] = []
+        matcher = Matcher(self.layout)
         if self.layout.log:
-            logs = Logs(self.folder, self.layout, self.layout.log)
+            logs = Logs(self.folder, self.layout, self.layout.log, matcher)
             logged = logs.join(list(map(self._unjoined, recordings, values)), is_whole=is_whole)
             notes = logs.notes
-        matcher = Matcher(self.layout)
         chosen = [self._choose(*each, matcher) for each in zip(recordings, values, logged, strict=True)]
         if is_whole and self.labelled and not self.layout.labels:
             _leave_out_na(chosen)
@@ -65,7 +65,10 @@ class Chooser:
                 keys[name] = values.get(name, found.blanks())
             else:
                 raise self._absence(name, found, {})
-        return Unjoined.of(found, names, keys, reason, is_counted=are_counted(found, layout))
+        is_singled_out = np.zeros(len(found), bool)
+        if "observer/trial" in layout.exclude and "observer/trial" in known:
+            is_singled_out = Matcher(layout).leaves_out("exclude", "observer/trial", *known["observer/trial"])
+        return Unjoined.of(found, names, keys, reason, is_singled_out, is_counted=are_counted(found, layout))
 
     def _choose(self, found: Found, own: Columns, logged: Columns, matcher: Matcher) -> Chosen:
         layout = self.layout

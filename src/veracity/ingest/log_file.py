@@ -8,6 +8,7 @@ import numpy as np
 
 from veracity.errors import VeracityError
 from veracity.ingest.found import Columns
+from veracity.ingest.labels import Matcher, rules_of
 from veracity.ingest.sidefiles import as_matched, read_side_file
 from veracity.io.names import as_number, key, matches
 from veracity.io.settings import Log, Recordings
@@ -27,11 +28,12 @@ class LogFile:
     keys: Columns  # by the keys of `match`, as they are compared
     times: np.ndarray | None
     is_trial: np.ndarray
+    is_wanted: np.ndarray  # by the rules of `keep` and `exclude` on its own columns
     notes: list[str]
     _groups: dict[tuple[str, ...], Groups] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path, layout: Recordings, settings: Log) -> "LogFile":
+    def read(cls, path: Path, matcher: Matcher, layout: Recordings, settings: Log) -> "LogFile":
         skipped_by = map(_column_of, settings.skip)
         required = [*settings.match.values(), *(name for name in skipped_by if name not in ("row", "observer"))]
         wanted = Wanted(
@@ -59,7 +61,11 @@ class LogFile:
         is_trial = np.ones(count, bool) if "trial" in keys else _are_trials(columns, named, count)
         for cells in keys.values():
             is_trial &= cells != ""
-        return cls(path, settings, columns, keys, times, is_trial, notes)
+        is_wanted = np.ones(count, bool)
+        for section, name, _ in rules_of(layout):
+            if name in columns and not layout.is_role(name):
+                is_wanted &= ~matcher.leaves_out(section, name, columns[name])
+        return cls(path, settings, columns, keys, times, is_trial, is_wanted, notes)
 
     def groups(self, names: Sequence[str]) -> Groups:
         """The trials' rows, by their values of these keys."""
@@ -127,10 +133,14 @@ def _any_filled(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:
 
 
 def _are_trials(columns: Columns, named: list[np.ndarray], rows: int) -> np.ndarray:
-    """Not the rows of instructions and breaks, which lack what study.yaml names and also what else all trials have."""
+    """Not the rows of instructions and breaks, which lack what study.yaml names.
+
+    Such a row is a trial's only if it has what else all trials have, and nothing that none of them has.
+    """
     has_named = _any_filled(named, rows)
     if not has_named.any():
         return np.ones(rows, bool)
     others = [cells != "" for cells in columns.values() if not any(np.array_equal(cells, each) for each in named)]
     of_every_trial = [is_filled for is_filled in others if is_filled[has_named].all()]
-    return has_named | np.logical_and.reduce([np.ones(rows, bool), *of_every_trial])
+    lacks_others = [~is_filled for is_filled in others if not is_filled[has_named].any()]
+    return has_named | np.logical_and.reduce([np.ones(rows, bool), *of_every_trial, *lacks_others])

@@ -7,6 +7,7 @@ from pathlib import Path
 from veracity.errors import VeracityError
 from veracity.ingest.found import Columns
 from veracity.ingest.join import Join, Unjoined
+from veracity.ingest.labels import Matcher
 from veracity.ingest.log_file import LogFile, group
 from veracity.ingest.sidefiles import as_matched
 from veracity.io.files import find_beside
@@ -18,6 +19,7 @@ class Logs:
     folder: Path
     layout: Recordings
     settings: Log
+    matcher: Matcher
     notes: list[str] = field(default_factory=list)
     _files: dict[Path, LogFile] = field(default_factory=dict)  # one log may serve every recording
 
@@ -48,7 +50,7 @@ class Logs:
         try:
             path = find_beside(self.folder, found.path, self.settings.file, shared | found.in_path)
             if path not in self._files:
-                self._files[path] = LogFile.read(path, self.layout, self.settings)
+                self._files[path] = LogFile.read(path, self.matcher, self.layout, self.settings)
                 self.notes += self._files[path].notes
         except VeracityError:
             if recording.is_wanted.any():

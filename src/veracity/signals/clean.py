@@ -10,15 +10,13 @@ from veracity.signals import eyes
 from veracity.signals.cut import StrictParams, as_recorded, cut, lengths_from_onset
 from veracity.signals.exclude import NO_RULES, ExcludeParams, reasons_by_variables, unmatched_names, with_measured_rules
 from veracity.signals.eyes import Inspection
-from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT, check_classes_remain
+from veracity.signals.losses import LONG_GAP, NO_EYE, TOO_SHORT
 from veracity.signals.normalize import baseline_frames, baselines
 from veracity.signals.quality import baseline_z, gaze_distance
 from veracity.signals.repair import CleanParams
 from veracity.signals.settings import Cleaning, Extent, Record
 from veracity.signals.units import in_one_unit, observer_sizes
 from veracity.study.study import EYES, Study
-
-__all__ = ["LONG_GAP", "NO_EYE", "TOO_SHORT", "Cleaner", "check_classes_remain"]
 
 _OF_THE_FILTER = {"low_pass_hz", "low_pass_order"}
 

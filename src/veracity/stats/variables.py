@@ -9,7 +9,8 @@ import pandas as pd
 
 from veracity.errors import VeracityError
 from veracity.io.names import key, tidy
-from veracity.signals.exclude import Pattern, fits
+from veracity.signals.exclude import fits
+from veracity.signals.patterns import Pattern
 from veracity.study.study import Study
 from veracity.text import listed
 
