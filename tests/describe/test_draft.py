@@ -347,13 +347,13 @@ def test_what_we_do_not_read_is_called_that(folder, name, content, said):
     assert "PDleft" not in str(caught.value)
 
 
-def test_an_analysiss_files_and_damaged_ones_do_not_hide_the_samples(folder, follow, samples):
+def test_an_analysiss_files_and_damaged_ones_do_not_hide_the_samples(folder, follow, samples, capsys):
     folder.text("a.csv", samples.to_csv(index=False))
     for name in ("model.rds", "weights.hdf5", "old.asc.gz"):
         folder.text(name, "something else")
-    text, study = follow()
+    _, study = follow()
     assert len(study) == 4
-    assert 'cannot be opened are not read: "old.asc.gz"' in text
+    assert 'cannot be opened are not read: "old.asc.gz"' in capsys.readouterr().err
 
 
 def test_rs_data_frames_are_drafted_like_any_table(folder, follow, samples):

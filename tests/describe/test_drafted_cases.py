@@ -152,3 +152,15 @@ def test_a_table_with_no_clock_is_asked_for_its_rate(folder, drafted):
 
 def test_a_row_a_trial_keeps_its_time_before_the_onset(follow):
     assert follow(CASES / "row-a-trial")[1].trials["onset"].tolist() == [10] * 8
+
+
+def test_the_draft_names_no_observer_and_holds_no_value_of_one_trial(folder, samples, drafted, capsys):
+    for name, rows in zip(["annika", "bartek"], (samples[:60], samples[60:]), strict=True):
+        times = rows["Trial"].map({"2": 4171, "10": 5293}) + len(rows) * (name == "annika")
+        table = rows[["Trial", "Type", "Time"]].assign(Pupil=rows["L"], rt=times, nickname=f"{name}ki")
+        folder.text(f"{name}.csv", table.to_csv(index=False))
+    text = drafted()
+    assert "factor: easy, hard" in text
+    assert "number: 4 values" in text
+    assert not any(private in text for private in ("annika", "bartek", "4171", "5293"))
+    assert "annika" in capsys.readouterr().err

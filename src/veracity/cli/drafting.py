@@ -2,8 +2,8 @@
 
 import glob
 import math
+import sys
 from pathlib import Path
-from textwrap import wrap
 
 from veracity.describe.draft import Draft
 from veracity.describe.folder import draft_folder
@@ -14,7 +14,6 @@ from veracity.ingest.read import RATE, open_study
 from veracity.io.files import NOT, find_files
 from veracity.text import printable
 
-_WIDTH = 116
 _BYTES_TRIED = 30_000_000
 _FILES_TRIED = 100
 
@@ -32,6 +31,7 @@ def draft_study_yaml(folder: Path, cache: Path | None = None) -> str:
     Returns
     -------
     The file's text, in ASCII. It says what it reads, with the facts that were worked out, or why it reads nothing yet.
+    It goes into git, so remarks that name an observer or a file go to the standard error instead.
     """
     try:
         draft = draft_folder(folder)
@@ -40,8 +40,10 @@ def draft_study_yaml(folder: Path, cache: Path | None = None) -> str:
     try:
         _try_out(draft, folder, cache)
     except VeracityError as error:
-        draft.opening += wrap(f"As it stands, this cannot be read: {_cause(draft, error, folder)}", _WIDTH)
+        _say_why_not(draft, error)
     draft.comments.append(BASELINE_ADVICE)
+    for aside in draft.asides:
+        print(printable(aside), file=sys.stderr)
     return draft.text()
 
 
@@ -63,7 +65,8 @@ def _try_out(draft: Draft, folder: Path, cache: Path | None) -> None:
     offer_covariates(draft, varying)
     if varying:
         heading = "Variables that differ between trials, for a formula, `columns.label`, `columns.stimulus` or `keep`:"
-        draft.comments.append([heading, *(f"  {line}" for line in describe_variables(trials, varying))])
+        lines = describe_variables(trials, varying, is_public=True)
+        draft.comments.append([heading, *(f"  {line}" for line in lines)])
 
 
 def _spared(files: list[Path]) -> list[Path]:
@@ -74,8 +77,10 @@ def _spared(files: list[Path]) -> list[Path]:
     return [file for file in files if file not in tried]
 
 
-def _cause(draft: Draft, error: VeracityError, folder: Path) -> str:
-    """Without the folder's path, since the draft goes into git."""
+def _say_why_not(draft: Draft, error: VeracityError) -> None:
     if needed := draft.needed():
-        return f"fill in {' and '.join(f'`{key}`' for key in needed)}."
-    return str(error).replace(str(folder / "_")[:-1], "").replace(str(folder), folder.name)
+        advice = f"fill in {' and '.join(f'`{key}`' for key in needed)}"
+    else:
+        advice = "`veracity inspect` says why, once it is saved"
+        draft.asides.append(f"The draft cannot be read as it stands: {error}")
+    draft.opening.append(f"As it stands, this cannot be read: {advice}.")

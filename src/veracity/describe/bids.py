@@ -40,9 +40,9 @@ def draft_bids(found: Found) -> Draft:
     messages = recording.messages
     events = messages[messages["duration"].notna()] if "duration" in messages else messages[:0]
     if len(events):
-        _mark_by_events(draft, recording, events, example)
+        _mark_by_events(draft, recording, events)
     else:
-        mark_trials(draft, recording, example)
+        mark_trials(draft, recording)
     draft.ask_for_names()
     return draft
 
@@ -76,7 +76,7 @@ def _pattern(example: str, tasks: list[str]) -> str:
     return f"{literal(root)}{folders}sub-*_{task}physio.tsv.gz"
 
 
-def _mark_by_events(draft: Draft, recording: Recording, events: pd.DataFrame, path: str) -> None:
+def _mark_by_events(draft: Draft, recording: Recording, events: pd.DataFrame) -> None:
     sent = message_times(recording.messages)
     starts = np.sort(events["time"].to_numpy(float))
     draft.ask("epochs.onset", "a trial_type, or a message. Until then, every event starts a trial")
@@ -87,4 +87,4 @@ def _mark_by_events(draft: Draft, recording: Recording, events: pd.DataFrame, pa
         draft.set("columns.label", "trial_type")
     if "stim_file" in events:
         draft.set("columns.stimulus", "stim_file")
-    draft.comments.append(list_messages(sent, starts, f"{quoted(path)} (events: {len(events):,})"))
+    draft.comments.append(list_messages(sent, starts, f"one run (events: {len(events):,})"))

@@ -31,6 +31,7 @@ class Draft:
     lines: dict[str, Line] = field(default_factory=dict)
     opening: list[str] = field(default_factory=list)  # said above the settings
     comments: list[list[str]] = field(default_factory=list)  # paragraphs below them
+    asides: list[str] = field(default_factory=list)  # not in the text, which goes into git, for they may name people
 
     def set(self, key: str, value: Any, remark: str = "") -> None:
         if isinstance(value, list) and len(value) == 1 and key != "columns.variables":

@@ -110,9 +110,9 @@ class _Survey:
     def noting_unread(self, draft: Draft, read: list[str]) -> Draft:
         tables = {path for paths in self.samples.values() for path in paths}
         if unread := sorted(tables - set(read), key=natural):
-            draft.opening.append(f"Other tables with a pupil are not read: {listed(map(quoted, unread), 3)}")
+            draft.asides.append(f"Other tables with a pupil are not read: {listed(map(quoted, unread), 3)}")
         if self.faults:
-            draft.opening.append(f"Files that cannot be opened are not read: {listed(map(quoted, self.faults), 3)}")
+            draft.asides.append(f"Files that cannot be opened are not read: {listed(map(quoted, self.faults), 3)}")
         return draft
 
     def why_not(self) -> str:

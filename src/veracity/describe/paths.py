@@ -51,7 +51,10 @@ def set_files(draft: Draft, found: Found, roles: Sequence[str], usual: Sequence[
     patterns = _patterns(found, roles, usual)
     named = find_files(found.folder, patterns).values()
     observers = list(dict.fromkeys(names["observer"] for names in named if "observer" in names))
-    remark = f"observers: {listed(map(quoted, observers), 3)}. Is each one person?" if observers else ""
+    remark = ""
+    if observers:
+        remark = f"observers: {len(observers):,}. Is each one person?"
+        draft.asides.append(f"The observers are {listed(map(quoted, observers), 3)}. Is each one person?")
     draft.set("files", patterns, remark)
 
 

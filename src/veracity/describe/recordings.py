@@ -38,7 +38,7 @@ def draft_recordings(found: Found, layout: str) -> Draft:
         recording = read_one(draft, found.folder / example)
     except VeracityError:  # reading the whole draft will say why
         return draft
-    mark_trials(draft, recording, example)
+    mark_trials(draft, recording)
     others = {by_size[len(by_size) // 4], by_size[-1]} - {example}
     if not all(_has_onset(draft, found.folder / other) for other in sorted(others)):
         for key in ("epochs.onset", "epochs.end", "labels"):
@@ -60,7 +60,7 @@ def read_one(draft: Draft, path: Path) -> Recording:
     return read_file(path, layout, lambda recording: recording, 1, [])[0]
 
 
-def mark_trials(draft: Draft, recording: Recording, path: str) -> None:
+def mark_trials(draft: Draft, recording: Recording) -> None:
     """Draft `epochs`, and list the messages of this file."""
     sent = message_times(recording.messages)
     starts = _trial_starts(recording.messages)
@@ -72,7 +72,7 @@ def mark_trials(draft: Draft, recording: Recording, path: str) -> None:
     draft.ask("epochs.window_ms")
     onsets.offer_events(draft, sent, starts)
     ask_about_offsets(draft, recording)
-    draft.comments.append(list_messages(sent, starts, f"{quoted(path)} (trials: {len(starts):,})"))
+    draft.comments.append(list_messages(sent, starts, f"one file (trials: {len(starts):,})"))
 
 
 def ask_about_offsets(draft: Draft, recording: Recording) -> None:

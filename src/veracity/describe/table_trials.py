@@ -10,7 +10,6 @@ from veracity.describe.draft import Draft
 from veracity.describe.messages import Sent, is_at_rest, is_blank, list_messages, message_times
 from veracity.describe.paths import Found, drafted_files
 from veracity.describe.side_files import EventsFile
-from veracity.describe.yaml_text import quoted
 from veracity.errors import VeracityError
 from veracity.io.layouts import Tables
 from veracity.io.messages import find
@@ -43,7 +42,7 @@ def trial_numbers(rows: pd.DataFrame, names: dict[str, str]) -> pd.Series | None
 
 def read_marks(draft: Draft, found: Found, events: EventsFile | None) -> Marks:
     """Read the start of the first file as drafted so far. There are no marks if it cannot be read yet."""
-    place = f"the first rows of {quoted(found.paths[0])}"
+    place = "the first rows of one file"
     settings = draft.settings() | {"files": "{observer}", "epochs": {"onset": "*"}}
     try:
         layout = read_layout(found.folder, settings)
@@ -56,7 +55,7 @@ def read_marks(draft: Draft, found: Found, events: EventsFile | None) -> Marks:
     if events:
         seconds = events.rows["time"] / PER_SECOND[draft.get("time_unit")]
         messages = pd.concat([messages, events.rows.assign(time=seconds)], ignore_index=True)
-        place = quoted(events.path)
+        place = "one file of events"
     return Marks(place, messages, _starts(recording, time, draft.get("columns.trial")))
 
 

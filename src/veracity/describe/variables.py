@@ -69,10 +69,13 @@ def offer_covariates(draft: Draft, names: list[str]) -> None:
         draft.ask("columns.covariates", "checked as confounds; not for what you manipulated", luminances)
 
 
-def describe_variables(trials: pd.DataFrame, names: Sequence[str], most: int = _MOST_LISTED) -> list[str]:
+def describe_variables(
+    trials: pd.DataFrame, names: Sequence[str], most: int = _MOST_LISTED, *, is_public: bool = False
+) -> list[str]:
     """A line for each of these variables that varies, with its kind and levels.
 
     The likeliest conditions come first: those with few and even levels, but for numbers that a session logs once.
+    What `is_public` has only the levels of the design, and no person's or trial's own values.
     """
     tallies = {name: _tally(trials[name]) for name in names}
     varying = [name for name, tally in tallies.items() if len(tally) > 1]
@@ -84,7 +87,12 @@ def describe_variables(trials: pd.DataFrame, names: Sequence[str], most: int = _
     width = max(map(len, shown), default=0)
     lines = []
     for name in shown:
-        line = f"{name:<{width}}  {_kind_and_levels(trials[name], tallies[name])}"
+        is_number = pd.api.types.is_numeric_dtype(trials[name])
+        if is_public and not _is_of_the_design(trials, name, tallies[name]):
+            levels = f"{len(tallies[name]):,} values"
+        else:
+            levels = _numbers(tallies[name]) if is_number else _words(tallies[name])
+        line = f"{name:<{width}}  {'number' if is_number else 'factor'}: {levels}"
         if lacking := len(trials) - tallies[name].sum():
             line += f"; none in {lacking:,} trials"
         lines.append(line)
@@ -102,10 +110,21 @@ def _tally(values: pd.Series) -> pd.Series:
     return tally[tally.index != ""]
 
 
-def _kind_and_levels(values: pd.Series, tally: pd.Series) -> str:
-    if not pd.api.types.is_numeric_dtype(values):
-        levels = sorted((tidy(level)[:_WIDEST] for level in tally.index), key=natural)
-        return f"factor: {listed(levels, _MOST_LEVELS if len(levels) <= _MOST_LEVELS else 3)}"
-    if len(tally) > _MOST_LEVELS:
-        return f"number: {values.min():g} to {values.max():g}"
-    return f"number: {listed(f'{level:g}' for level in sorted(tally.index))}"
+def _is_of_the_design(trials: pd.DataFrame, name: str, tally: pd.Series) -> bool:
+    """Whether each level comes again: for another observer, if there is one."""
+    if trials["observer"].nunique() == 1:
+        return bool(tally.min() > 1)
+    observers = trials["observer"].groupby(trials[name].astype(object)).nunique()
+    return bool(observers[tally.index].min() > 1)
+
+
+def _words(tally: pd.Series) -> str:
+    levels = sorted((tidy(level)[:_WIDEST] for level in tally.index), key=natural)
+    return listed(levels, _MOST_LEVELS if len(levels) <= _MOST_LEVELS else 3)
+
+
+def _numbers(tally: pd.Series) -> str:
+    levels = sorted(tally.index)
+    if len(levels) > _MOST_LEVELS:
+        return f"{levels[0]:g} to {levels[-1]:g}"
+    return listed(f"{level:g}" for level in levels)
