@@ -27,6 +27,7 @@ FORMS = {
     "mm": (lambda mm: mm, {"unit": "mm"}),
     "um": (lambda mm: 1000 * mm, {"unit": "um"}),
     "square m": (lambda mm: np.pi * (mm / 2000) ** 2, {"unit": "m", "measure": "area"}),
+    "m called mm": (lambda mm: mm / 1000, {"unit": "mm"}),
     "px": (lambda mm: 6 * mm, {"unit": "px"}),
     "unstated px": (lambda mm: 6 * mm, {}),
     "unstated area": (lambda mm: 100 * mm**2, {}),
@@ -81,6 +82,7 @@ def test_the_same_pupils_in_another_unit_or_measure_get_the_same_probabilities(l
     ("learnt", "given", "message"),
     [
         ("mm", "px", "pupil.unit is px and the model's is mm"),
+        ("mm", "m called mm", "state their own as pupil.unit"),
         ("mm", "unstated px", "are not in mm"),
         ("mm", "unstated area", "are not in mm"),
         ("mm", "EyeLink area", "pupil.measure is area and the model's is diameter"),
@@ -92,6 +94,15 @@ def test_the_same_pupils_in_another_unit_or_measure_get_the_same_probabilities(l
 def test_what_has_no_exact_conversion_is_refused(learnt, given, message):
     with pytest.raises(VeracityError, match=message):
         model_of(learnt).predict(recorded_as(given))
+
+
+def test_sizes_that_are_refused_alone_are_refused_among_others():
+    is_first = (STUDY.trials.observer == STUDY.trials.observer.iloc[0]).to_numpy()
+    factors = np.where(is_first, 1000, 1)[STUDY.owners]
+    mixed = replace(STUDY, channels={eye: STUDY.channels[eye] * factors for eye in EYES}, facts={})
+    for study in (mixed, mixed[is_first]):
+        with pytest.raises(VeracityError, match="are not in mm"):
+            model_of("mm").predict(study)
 
 
 def test_the_facts_come_back_from_the_file(tmp_path):

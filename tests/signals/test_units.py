@@ -94,3 +94,19 @@ def test_all_can_be_converted_to_a_named_unit(size, facts, expected):
     assert (cleaned.trials.baseline[0], cleaned.fact("pupil.unit")) == (pytest.approx(expected, rel=1e-3), "mm")
     with pytest.raises(VeracityError, match="is px, which no exact factor converts to mm"):
         steps(units="mm").cleaned(of_sizes(size, unit="px"), "strict")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "facts"),
+    [
+        ((3.6, 4, 4.4, 10.8, 12, 13.2), {}),
+        ((0.9, 2.7), {}),
+        ((7, 8, 63, 72), {"measure": "area"}),
+        ((3, 4, 0.004), {"unit": "mm"}),
+        ((3, 4), {"unit": "m"}),
+    ],
+    ids=["three times", "small", "their areas", "a stated unit", "that fits nobody"],
+)
+def test_sizes_that_may_have_one_unit_or_are_said_to_are_left_as_they_are(sizes, facts):
+    cleaned = steps().cleaned(of_sizes(*sizes, **facts), "strict")
+    np.testing.assert_allclose(cleaned.trials.baseline, sizes, rtol=1e-3)

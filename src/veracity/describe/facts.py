@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from veracity.describe.fact import Fact, Source
-from veracity.describe.signs import Signs, codes_among_signed
-from veracity.describe.units import infer_unit
+from veracity.describe.signs import Signs, codes_among_signed, holds_only_codes
+from veracity.describe.units import MICROMETRES, exact_factor, infer_unit
 from veracity.errors import VeracityError
 from veracity.text import listed
-
-MICROMETRES = {"um": 1, "mm": 1000, "m": 1_000_000}
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,11 @@ class Given:
             suspects=tuple(of_any_eye),
         )
         reading = replace(reading, codes=self._codes(evidence, reading.codes, signed=reading.signed))
-        return evidence, reading, [[*reading.codes, *codes] for codes in own]
+        codes_by_eye = []
+        for pupil, codes in zip(pupils, own, strict=True):
+            is_unrecorded = looks_for_codes and holds_only_codes(pupil)
+            codes_by_eye.append([*reading.codes, *(np.unique(pupil) if is_unrecorded else codes)])
+        return evidence, reading, codes_by_eye
 
     def work_out(
         self, recordings: Sequence[Evidence], files: Sequence[str], observers: Sequence[str]
@@ -115,7 +117,7 @@ class Given:
                 to_measure = measure.value
             factor = 1.0
             if mixes_units and "pupil.unit" in each.said:
-                factor = MICROMETRES[each.said["pupil.unit"]] / MICROMETRES[unit.value]
+                factor = exact_factor(each.said["pupil.unit"], unit.value, measure.value if measure else None)
             codes = self._codes(each, shared, signed=signed.value)
             readings.append(Reading(signed.value, codes, to_measure, factor))
         return {key: fact for key, fact in facts.items() if fact}, readings

@@ -54,19 +54,22 @@ def infer_unit(sizes: np.ndarray, *, signed: bool = False, measure: str | None =
     return Fact(largest.unit, "inferred", f"{whose} is about {usual:g}, which fits {fits}")
 
 
-def groups_by_unit(sizes: np.ndarray) -> list[Group]:
+def groups_by_unit(sizes: np.ndarray, measure: str | None = None) -> list[Group]:
     """Part the observers wherever the step from one's size to the next cannot be a difference between people.
 
     Parameters
     ----------
     sizes : each observer's median pupil size, for at least one observer.
+    measure : `area` or `diameter`, if that is known.
 
     Returns
     -------
     The groups, the largest first. Among equals, one in millimetres comes first.
     """
     order = np.argsort(sizes, kind="stable")
-    steps = [in_two_units(smaller, larger) for smaller, larger in pairwise(sizes[order])]
+    widest = WIDEST_AREAS if measure == "area" else WIDEST_DIAMETERS
+    may_be_one_unit = sizes.max() <= widest * sizes.min()
+    steps = [not may_be_one_unit and in_two_units(smaller, larger) for smaller, larger in pairwise(sizes[order])]
     parts = np.split(order, np.flatnonzero(steps) + 1)
     groups = [Group(_unit_of_group(sizes[members]), members) for members in parts]
     return sorted(groups, key=lambda group: (-len(group.members), group.unit != "mm"))
@@ -90,6 +93,12 @@ def units_of_lengths(sizes: np.ndarray) -> list[str]:
         _unit_within(size, _USUAL_MM, ["um"]) if unit == ARBITRARY else unit
         for size, unit in zip(sizes, units, strict=True)
     ]
+
+
+def exact_factor(source: str, target: str, measure: str | None) -> float:
+    """What a size in the unit `source` is multiplied by. An area's unit is the square of the one that is named."""
+    power = 2 if measure == "area" else 1
+    return MICROMETRES[source] ** power / MICROMETRES[target] ** power
 
 
 def in_two_units(one: float, other: float) -> bool:

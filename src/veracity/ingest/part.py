@@ -8,7 +8,6 @@ import numpy as np
 
 from veracity.describe.clocks import Extents
 from veracity.describe.facts import Evidence, Given, Reading
-from veracity.describe.signs import holds_only_codes
 from veracity.ingest.found import Columns, Found
 from veracity.ingest.resample import Grid, Samples, count_frames, resample
 from veracity.ingest.spool import Spooled, spool
@@ -92,7 +91,7 @@ def pupil_values(
     evidence, reading, codes_by_eye = given.read_alone(list(pupils.values()), said, told)
     values = {}
     for (eye, pupil), codes in zip(pupils.items(), codes_by_eye, strict=True):
-        is_valid = np.full(len(pupil), not holds_only_codes(pupil)) if reading.signed else pupil > 0
+        is_valid = np.ones(len(pupil), bool) if reading.signed else pupil > 0
         if codes:
             in_single_precision = np.array(codes, np.float32)
             is_valid &= ~np.isin(pupil, [*codes, *in_single_precision])

@@ -13,7 +13,7 @@ from veracity.io.settings import Recordings
 from veracity.io.settings_file import Settings, read_layout
 from veracity.saved.description import Description
 from veracity.saved.older_units import at_usual_size
-from veracity.saved.sizes import check_sizes, in_models_terms
+from veracity.saved.sizes import check_sizes, in_models_terms, require_told_units
 from veracity.signals.cut import cut, frames_to_keep, lengths_from_onset
 from veracity.signals.exclude import NO_RULES
 from veracity.signals.prepare import Preprocessing
@@ -67,6 +67,8 @@ def cleaned_for(description: Description, study: Study, scaling: str) -> Study:
         sizes = observer_sizes(cut(study, preprocessing.strict))
         exactly = description.between_observers and not scale_free
         return preprocessing.cleaned(at_usual_size(study, sizes, older.size_groups, exactly=exactly), "strict")
+    if not older:
+        require_told_units(study, preprocessing.clean.units)
     cleaned = preprocessing.cleaned(study, "strict")
     return cleaned if scale_free or not len(cleaned) else check_sizes(description, cleaned)
 

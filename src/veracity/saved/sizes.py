@@ -7,12 +7,20 @@ import numpy as np
 import pandas as pd
 
 from veracity.describe.fact import Fact
-from veracity.describe.units import ARBITRARY, MICROMETRES, WIDEST_DIAMETERS, in_two_units
+from veracity.describe.units import (
+    ARBITRARY,
+    MICROMETRES,
+    WIDEST_AREAS,
+    WIDEST_DIAMETERS,
+    exact_factor,
+    in_two_units,
+    units_of_lengths,
+)
 from veracity.errors import VeracityError
 from veracity.io.eyelink import area_of_diameter, diameter_of_area
 from veracity.saved.description import Description
 from veracity.signals.prepare import is_cleaned
-from veracity.signals.units import MEASURE, UNIT, declared, exact_factor, multiplied, observers_named
+from veracity.signals.units import MEASURE, UNIT, Units, declared, multiplied, observer_sizes, observers_named
 from veracity.study.study import EYES, Study
 
 Conversion = Callable[[np.ndarray], np.ndarray]
@@ -55,9 +63,24 @@ def in_models_terms(description: Description, study: Study, scale_free: bool) ->
     )
 
 
+def require_told_units(study: Study, units: Units) -> None:
+    """Cleaning tells micrometres only by the other observers' sizes, on which no prediction may depend."""
+    if units == () or declared(study, UNIT) or study.fact(MEASURE) == "area":
+        return
+    sizes = observer_sizes(study)
+    unknown = sizes[np.array(units_of_lengths(sizes.to_numpy()), str) == "um"]
+    if len(unknown):
+        raise VeracityError(
+            f"{study.name}: {observers_named(unknown.index)}: pupils of about {unknown.median():.4g} are not in mm. "
+            "If they are in micrometres, predict them apart, with `pupil: {unit: um}` in study.yaml"
+        )
+
+
 def check_sizes(description: Description, cleaned: Study) -> Study:
     """Refuse observers whose pupils cannot be in the model's unit, and note those who are merely far from its sizes."""
-    if description.preprocessing.clean.units != ():  # cleaning has brought each observer to that unit
+    is_stated = UNIT in cleaned.facts and cleaned.facts[UNIT].source == "stated"
+    is_converted = description.preprocessing.clean.units != ()  # by cleaning, unless study.yaml states the unit
+    if is_converted and not is_stated:
         return cleaned
     observers, names = pd.factorize(cleaned.trials["observer"].to_numpy())
     of_frames = observers[cleaned.owners]
@@ -74,6 +97,9 @@ def check_sizes(description: Description, cleaned: Study) -> Study:
         is_unstated = declared(cleaned, UNIT) is None
         refused = sizes.map(lambda size: is_unstated and in_two_units(size, description.mean_pupil))
         advice = " or, if it is the same, state pupil.unit in study.yaml"
+        if is_converted:
+            refused = (ratios > WIDEST_AREAS) | (ratios < 1 / WIDEST_AREAS)
+            advice = ", or state their own as pupil.unit in study.yaml"
     learnt = f"the model learnt from pupils of about {description.mean_pupil:.4g}"
     if refused.any():
         raise VeracityError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,9 @@ from veracity.describe.units import (
     ARBITRARY,
     MICROMETRES,
     WIDEST_DIAMETERS,
+    exact_factor,
     groups_by_unit,
+    in_two_units,
     infer_unit,
     units_of_lengths,
 )
@@ -74,12 +77,6 @@ def in_one_unit(study: Study, sizes: pd.Series, wanted: Units) -> tuple[Study, p
     return multiplied(study, factors), factors
 
 
-def exact_factor(source: str, target: str, measure: str | None) -> float:
-    """What a size in the unit `source` is multiplied by. An area's unit is the square of the one that is named."""
-    power = 2 if measure == "area" else 1
-    return MICROMETRES[source] ** power / MICROMETRES[target] ** power
-
-
 def multiplied(study: Study, factors: pd.Series) -> Study:
     """With the pupils of each observer in `factors` multiplied by theirs, which the column `unit_factor` records."""
     of_trials = factors.reindex(study.trials["observer"], fill_value=1).to_numpy()
@@ -103,8 +100,9 @@ def _factors(study: Study, sizes: pd.Series, target: str) -> pd.Series:
     stated = declared(study, UNIT)
     measure = study.fact(MEASURE)
     units = pd.Series(stated or ARBITRARY, sizes.index)
-    if measure != "area" and stated in (None, *MICROMETRES):
-        # One file in metres among others in millimetres shows itself, whatever is said of the study as a whole.
+    is_obeyed = stated is not None and study.facts[UNIT].source == "stated"
+    if measure != "area" and stated in (None, *MICROMETRES) and not is_obeyed:
+        # One file in metres among others in millimetres shows itself, whatever the others' headers say.
         by_size = pd.Series(units_of_lengths(sizes.to_numpy()), sizes.index)
         units = by_size.where(by_size != ARBITRARY, units)
     unknown = ~units.isin(MICROMETRES)
@@ -116,7 +114,7 @@ def _factors(study: Study, sizes: pd.Series, target: str) -> pd.Series:
 
 
 def _refuse_several_units(study: Study, sizes: pd.Series) -> None:
-    usual, *others = groups_by_unit(sizes.to_numpy())
+    usual, *others = groups_by_unit(sizes.to_numpy(), study.fact(MEASURE))
     if others:
         strangers = np.concatenate([group.members for group in others])
         theirs = f"seem to be in another unit than the others', of about {_extremes(sizes.iloc[usual.members])}"
@@ -139,7 +137,9 @@ def _notes(sizes: pd.Series, factors: pd.Series, unit: str, stated: bool) -> lis
             f"multiplies them by {factor:g} to give {unit}. If they are no diameters, leave them out"
         )
     ordered = (sizes * factors).sort_values()
-    steps = np.flatnonzero(ordered.to_numpy()[1:] > WIDEST_DIAMETERS * ordered.to_numpy()[:-1])
+    steps = np.flatnonzero(
+        [high > WIDEST_DIAMETERS * low or in_two_units(low, high) for low, high in pairwise(ordered)]
+    )
     # Only a stated metric unit makes the sizes comparable enough for such a step to be worth a word.
     if len(steps) and (unit in MICROMETRES or not stated):
         larger = ordered.iloc[steps[0] + 1 :]
