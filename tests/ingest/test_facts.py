@@ -167,3 +167,28 @@ def test_an_eye_that_was_not_being_tracked_is_not_missing(folder, samples):
     trials = folder.table(samples).trials()
     assert trials["has_left"].tolist() == [True, False, True, True]
     assert trials["has_right"].tolist() == [False, True, True, True]
+
+
+def test_an_eye_that_holds_few_numbers_keeps_them_where_the_codes_are_stated(folder):
+    pupils = np.zeros_like(SIZES)
+    pupils[:, 10:] = -1 - (np.arange(len(pupils)) % 2)[:, None]
+    study = folder.table(trials_of(pupils), pupil={"signed": True}, missing=[]).read(None)
+    assert_array_equal(study.traces("left"), pupils)
+
+
+def test_areas_in_two_units_are_converted_by_the_square_of_the_factor(folder, samples):
+    for name, unit, factor in (("007", "mm2", 1), ("NA", "um2", 1e6)):
+        own = samples[samples["ID"] == name]
+        folder.text(f"{name}.csv", own.assign(**{f"Area [{unit}]": own["L"] * factor}).to_csv(index=False))
+    study = folder.table(None, {"left": "Area", "right": None}, files="*.csv").read()
+    assert_allclose(study.channels["left"], samples["L"])
+
+
+def test_an_offset_is_in_the_unit_of_the_events_header(folder):
+    time = np.arange(100) * 20
+    table = pd.DataFrame({"ID": "a", "Time [ms]": time, "L": 3 + time / 1000})
+    folder.text("events.csv", "At [ms],What\n3900,go\n").text("samples.csv", table.to_csv(index=False))
+    events = {"file": "events.csv", "time": "At", "message": "What", "offset": -3500}
+    columns = {"observer": "ID", "time": "Time", "left": "L"}
+    folder.settings(layout="table", files="samples.csv", columns=columns, events=events, epochs={"onset": "go"})
+    assert folder.read(50).channels["left"][0] == pytest.approx(3.4)

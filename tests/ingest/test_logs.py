@@ -216,3 +216,9 @@ def test_a_lost_onset_does_not_give_the_trial_before_it_the_next_ones_variable(f
     messages = {1: "go", 1.5: "var kind a", 2: "go", 2.5: "var kind b", 3.5: "var kind c", 4: "go", 4.5: "var kind d"}
     study = folder.table(recording(messages), COLUMNS | {"label": "kind"}, epochs={"onset": "go"}).read()
     assert (study.trials["label"].tolist(), study.dropped["reason"].tolist()) == (["a", "d"], ["no label"])
+
+
+def test_a_variable_that_may_be_ahead_of_its_onset_or_after_it_is_noted(folder):
+    messages = {0.5: "var kind a", 1: "go", 1.5: "var kind b", 2: "go", 2.5: "var kind c"}
+    study = folder.table(recording(messages), COLUMNS | {"label": "kind"}, epochs={"onset": "go"}).read()
+    assert any("one more value of kind than there are onsets" in note for note in study.notes)

@@ -179,3 +179,9 @@ def test_a_link_to_content_that_was_not_fetched_is_called_that(tmp_path, read):
     (tmp_path / f"{EYE1}.tsv.gz").symlink_to(tmp_path / ".git/annex/objects/absent")
     with pytest.raises(VeracityError, match="datalad get"):
         read()
+
+
+def test_a_whole_number_that_is_shorter_than_a_sample_is_of_seconds(write, read):
+    write(f"{EYE1}events.json", {"Columns": ["onset", "duration", "trial_type"]})
+    write(f"{EYE1}events.tsv.gz", [(7020, 1, "blink")])
+    assert np.isnan(read().channels["right"]).tolist() == [False] * 2 + [True] * 4

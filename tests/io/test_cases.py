@@ -208,6 +208,22 @@ def test_a_number_before_a_message_may_be_a_code():
     assert at_250_ms == pytest.approx(study.trials["label"].map({"easy": 1050, "hard": 1100}).tolist(), abs=2)
 
 
+@pytest.mark.parametrize("onset", ["{stimulus} target", ["101 target", "102 target"], "*target"], ids=str)
+def test_a_number_that_the_pattern_spells_out_is_a_code_and_one_in_doubt_is_noted(onset):
+    settings = {"layout": "eyelink", "files": "*.asc", "epochs": {"onset": onset, "window_ms": [-200, 600]}}
+    study = read_study(CASES / "eyelink-code-before-word", 500, settings=settings)
+    is_on_time = np.array_equal(study.channels["left"], read("eyelink-code-before-word", 500).channels["left"])
+    is_noted = any("message_offsets: false" in note for note in study.notes)
+    assert (is_on_time, is_noted) == (onset != "*target", onset == "*target")
+
+
+def test_gazepoints_zero_is_no_message():
+    columns = {"time": "TIME", "left": "LPMM", "message": "USER"}
+    settings = {"layout": "table", "files": "{observer}.tsv", "time_unit": "s", "columns": columns}
+    study = read_study(CASES / "gazepoint-user-zero", settings=settings | {"epochs": {"onset": "{stimulus}"}})
+    assert {*study.trials["stimulus"], *study.dropped["stimulus"]} == {"START_TEXT", "STOP_TEXT"}
+
+
 def test_a_trigger_is_the_onset():
     lines = (CASES / "eyelink-input-triggers/s1.asc").read_text().splitlines()
     sizes = [float(line.split()[3]) for line in lines if line[:1].isdigit() and 100_100 <= int(line[:6]) < 100_900]

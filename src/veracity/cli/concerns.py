@@ -14,7 +14,6 @@ from veracity.text import listed
 _MOST_NOTES = 20
 _UNBALANCED = 1.5  # the largest class, over the smallest
 _LONGER = 1.1  # the longest class's mean length, over the shortest's
-_WEARER = "wearer_name"  # Neon's
 
 
 def concerns(study: Study, kept: Study, labelled: Study, *, needs_label: bool) -> list[str]:
@@ -83,18 +82,11 @@ def _of_samples(study: Study) -> list[str]:
 def _of_observers(study: Study) -> list[str]:
     trials = study.trials
     by_observer = trials.groupby("observer", sort=False)
-    found = []
-    if _WEARER in trials:
-        wearers = by_observer[_WEARER].nunique()
-        if (wearers > 1).any():
-            pooled = listed(wearers.index[wearers > 1], 4)
-            found.append(f"several wearers count as one observer ({pooled}): name `columns.observer: {_WEARER}`")
-    if (trials["stimulus"] != "").all():
-        absent = trials["stimulus"].nunique() - by_observer["stimulus"].nunique()
-        if absent.any():
-            who = listed((f"{name} ({count})" for name, count in absent[absent > 0].items()), 4)
-            found.append(f"trials absent, by observer ({absent.sum():,}): {who}")
-    return found
+    if (trials["stimulus"] == "").any():
+        return []
+    absent = trials["stimulus"].nunique() - by_observer["stimulus"].nunique()
+    who = listed((f"{name} ({count})" for name, count in absent[absent > 0].items()), 4)
+    return [f"trials absent, by observer ({absent.sum():,}): {who}"] if absent.any() else []
 
 
 def _of_losses(study: Study) -> list[str]:

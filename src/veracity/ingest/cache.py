@@ -53,6 +53,7 @@ class Entry:
         state = _state(folder, cache, looks_above=isinstance(layout, Bids))
         parsed = {path.name for path in files}
         key = {
+            "states_offsets": "message_offsets" in layout.model_fields_set,
             "has_log": isinstance(layout, Recordings) and bool(layout.log),
             "layout": [type(layout).__name__, layout.model_dump(mode="json", exclude=_AFTER_PARSING)],
             "files": [path.relative_to(folder).as_posix() for path in files],

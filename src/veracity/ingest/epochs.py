@@ -5,7 +5,7 @@ import pandas as pd
 
 from veracity.describe.clocks import starts_again
 from veracity.ingest.found import Found, TrialRows
-from veracity.ingest.messages import Marks, captures, logged_values, mark_trials
+from veracity.ingest.messages import Marks, captures, logged_values, mark_trials, on_both_sides
 from veracity.ingest.rows import RUN, Runs
 from veracity.ingest.timeline import INSTANT, Timeline, between_restarts, span_extents
 from veracity.io.coded import Coded
@@ -67,7 +67,12 @@ def cut_epochs(recording: Recording, layout: Recordings, spans: np.ndarray | Non
     found = Found(reason, onset - laid_apart, columns=columns)
     found.variables = logged_values(line.messages, marks)
     found.captured = captures(texts, fits, marks)
-    found.notes = _notes(recording, fits, marks)
+    found.notes = [*_notes(recording, fits, marks), *_of_offsets(recording, layout)]
+    if in_doubt := on_both_sides(texts, marks):
+        found.notes.append(
+            f"{recording.path.name}: there is one more value of {listed(in_doubt, 3)} than there are onsets, and each "
+            "trial takes the one after its onset. If they are logged ahead of it, delete the last, which has no trial"
+        )
     for name, patterns in epochs.events.items():
         positions, owners = marks.owning(find(texts, patterns)[0])
         found.events[name] = (owners, found.onset[owners] + (line.at(positions) - marked[owners]))
@@ -141,6 +146,20 @@ def _notes(recording: Recording, fits: dict[str, Fits], marks: Marks) -> list[st
         return []
     common = listed(map(repr, recording.messages["text"].value_counts().index), 6) or "none"
     return [f"{file}: no message fits epochs.{unfitted[-1]}. Its commonest messages are {common}"]
+
+
+def _of_offsets(recording: Recording, layout: Recordings) -> list[str]:
+    """A pattern such as `*target` fits `101 target` whether 101 is an offset or a code, so say how it is read."""
+    if "message_offsets" in layout.model_fields_set or not layout.epochs.onset:
+        return []
+    unsigned = [f"{min(numbers)} {text}" for text, numbers in recording.offsets.items() if min(numbers) > 0]
+    in_doubt = find(pd.Series(unsigned, dtype=str), layout.epochs.onset)[0]
+    if not len(in_doubt):
+        return []
+    return [
+        f"{recording.path.name}: the number before an onset's text is read as its offset in ms, as in "
+        f"{unsigned[in_doubt[0]]!r}. If it is a code, state `message_offsets: false`"
+    ]
 
 
 def _unmarked_ends(

@@ -43,7 +43,7 @@ class LogFile:
             time_unit=settings.time_unit or layout.time_unit,
             all_texts=True,
         )
-        rows, notes = read_side_file(path, wanted, layout)
+        rows, table = read_side_file(path, wanted, layout)
         columns = {name: column.tidied().texts() for name, column in rows.texts.items()}
         is_filled = _any_filled(list(columns.values()), len(rows))
         times = None
@@ -65,7 +65,7 @@ class LogFile:
         for section, name, _ in rules_of(layout):
             if name in columns and not layout.is_role(name):
                 is_wanted &= ~matcher.leaves_out(section, name, columns[name])
-        return cls(path, settings, columns, keys, times, is_trial, is_wanted, notes)
+        return cls(path, settings, columns, keys, times, is_trial, is_wanted, table.notes)
 
     def groups(self, names: Sequence[str]) -> Groups:
         """The trials' rows, by their values of these keys."""

@@ -106,6 +106,18 @@ def logged_values(messages: pd.DataFrame, marks: Marks) -> Columns:
     return values
 
 
+def on_both_sides(texts: pd.Series, marks: Marks) -> list[str]:
+    """The variables that are logged once before the first onset and once after each, where only onsets part trials.
+
+    They are read as following their onsets, but would look the same ahead of them, if the last onset were lost.
+    """
+    if not len(marks.first) or (marks.first != marks.onset).any():
+        return []
+    in_turn = np.arange(len(marks.first) + 1)
+    logged = variables(texts).items()
+    return [name for name, (at, _) in logged if np.array_equal(np.searchsorted(marks.first, at), in_turn)]
+
+
 def _value_in(variable: Variable, marks: Marks) -> np.ndarray:
     """Each trial's value: the last one before its end, or else the last before the next trial.
 

@@ -20,9 +20,10 @@ from veracity.io.files import SETTINGS
 from veracity.io.layouts import Workbooks
 from veracity.io.settings import Layout
 from veracity.io.settings_file import Settings, read_layout
+from veracity.io.vendors import WEARER
 from veracity.params import Params
 from veracity.study.study import SIMULATED_MARKER, Study
-from veracity.text import printable
+from veracity.text import listed, printable
 
 RATE: float = Params.of().typed("ingest.rate", float)
 
@@ -140,4 +141,14 @@ def _read(source: Source, cache: Path | None) -> tuple[Study, dict[str, SpooledC
     if isinstance(layout, Workbooks):
         features = read_features(folder, layout, study.trials, labelled=source.labelled) if layout.features else None
         study = replace(study, features=features, recorded_rate=layout.rate)
-    return replace(study, simulated=(folder / SIMULATED_MARKER).is_file()), channels
+    is_simulated = (folder / SIMULATED_MARKER).is_file()
+    return replace(study, simulated=is_simulated, notes=(*study.notes, *_of_wearers(study))), channels
+
+
+def _of_wearers(study: Study) -> list[str]:
+    """Pupil Cloud names its folders for the recordings, so a path does not tell the people apart."""
+    if WEARER not in study.trials:
+        return []
+    wearers = study.trials.groupby("observer", sort=False)[WEARER].nunique()
+    pooled = listed(wearers.index[wearers > 1], 4)
+    return [f"several wearers count as one observer ({pooled}): name `columns.observer: {WEARER}`"] if pooled else []

@@ -10,13 +10,13 @@ import pandas as pd
 from veracity.errors import VeracityError
 from veracity.ingest.timeline import INSTANT
 from veracity.io.coded import Coded
-from veracity.io.columns import Rows
+from veracity.io.columns import Rows, Table
 from veracity.io.files import find_beside
 from veracity.io.names import tidy, value_key
 from veracity.io.recording import Recording, in_stretches
 from veracity.io.settings import Blinks, Events, Recordings, TimedFile
 from veracity.io.table import open_table
-from veracity.io.units import PER_SECOND
+from veracity.io.units import PER_SECOND, time_unit_in
 from veracity.io.wanted import Wanted
 
 _CROWDED = 500  # times shorter than the recording, as seconds are that were read as milliseconds
@@ -63,8 +63,8 @@ class SideFiles:
         file = find_beside(self.folder, recording.path, side.file, observer | in_path)
         unit = side.time_unit or self.layout.time_unit
         wanted = replace(wanted, texts=[*wanted.texts, *who], optional=wanted.optional | set(who), time_unit=unit)
-        rows, notes = read_side_file(file, wanted, self.layout)
-        recording.notes.extend(notes)
+        rows, table = read_side_file(file, wanted, self.layout)
+        recording.notes.extend(table.notes)
 
         shared = [name for name in who if name in rows.texts]
         for name in shared:
@@ -81,18 +81,19 @@ class SideFiles:
         if isinstance(side.offset, str):
             offset = _pupil_core_offset(find_beside(self.folder, recording.path, side.offset, {}))
         else:
-            offset = side.offset / PER_SECOND[unit or "s"]
+            own_unit = time_unit_in(table.headers[wanted.clocks[0]])
+            offset = side.offset / PER_SECOND[unit or own_unit or "s"]
         rows = replace(rows, numbers={name: times + offset for name, times in rows.numbers.items()})
         _check_clock(rows.numbers[wanted.clocks[0]], file, recording)
         return rows
 
 
-def read_side_file(file: Path, wanted: Wanted, layout: Recordings) -> tuple[Rows, list[str]]:
-    """All the rows, and what was odd about them."""
+def read_side_file(file: Path, wanted: Wanted, layout: Recordings) -> tuple[Rows, Table]:
+    """All the rows, and the table that they were read from."""
     table = open_table(file, replace(wanted, decimal=layout.decimal, encoding=layout.encoding))
     texts = {name: Coded.constant("", 0) for name in wanted.texts if name not in table.absent}
     empty = Rows(np.empty(0, int), dict.fromkeys(wanted.clocks, np.empty(0)), texts)
-    return Rows.concatenate([empty, *table.blocks]), table.notes
+    return Rows.concatenate([empty, *table.blocks]), table
 
 
 def as_matched(value: str) -> str:

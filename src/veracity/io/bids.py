@@ -78,7 +78,9 @@ def read_bids(path: Path, layout: Bids | None = None) -> Recording:
     messages = events
     offsets: dict[str, set[int]] = {}
     if sent:
-        logged, offsets = without_offsets(sent, millisecond=1e-3) if has_offsets else (as_messages(sent), {})
+        logged = as_messages(sent)
+        if has_offsets:
+            logged, offsets = without_offsets(sent, millisecond=1e-3, patterns=layout.epochs.sought)
         messages = pd.concat([events, logged])
     messages = messages.sort_values("time", kind="stable", ignore_index=True)
     if len(events) and not events["time"].between(time[0] - 1, time[-1]).any():

@@ -123,7 +123,8 @@ def _tracker_events(
     starts = on_clock(onsets)
     if "duration" in events:
         durations = np.nan_to_num(numbers(events, "duration", file))
-        unit = time_unit(described(sidecar, "duration", "Units")) or _unit_of_durations(durations)
+        period = clock.per_second / clock.rate if source == time_column else 1
+        unit = time_unit(described(sidecar, "duration", "Units")) or _unit_of_durations(durations, period)
         ends = starts + durations / PER_SECOND[unit] if unit else on_clock(onsets + durations)
         blinks = _are_blinks(events, file)
         blinking = in_stretches(clock.time + 0.01 / clock.rate, starts[blinks], ends[blinks])
@@ -133,14 +134,15 @@ def _tracker_events(
     return blinking, list(zip(starts[sent].tolist(), events["message"][sent].str.strip(), strict=True))
 
 
-def _unit_of_durations(durations: np.ndarray) -> str | None:
+def _unit_of_durations(durations: np.ndarray, period: float) -> str | None:
     """Seconds, as the specification says; or None for the onsets' own unit, as its example and eye2bids have it.
 
-    Those count whole steps of the clock, or halves at 2,000 Hz, and never less than one.
+    Those count whole steps of the clock, or halves at 2,000 Hz, and never less than one. The longest lasts longer
+    than a sample, whose `period` is in that unit.
     """
     lasting = durations[durations > 0]
     are_counts = (lasting >= 1) & (lasting % 0.5 == 0)
-    return None if are_counts.all() else "s"
+    return None if are_counts.all() and (lasting > period).any() else "s"
 
 
 def _are_blinks(events: pd.DataFrame, file: Path) -> np.ndarray:

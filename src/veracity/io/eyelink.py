@@ -1,6 +1,7 @@
 """EyeLink files, as the tracker wrote them (EDF) or as SR Research's converter did (ASC)."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,9 @@ def is_eyelink(path: Path) -> bool:
     return suffix == ".asc" and bool(_ASC_LINE.search(unpacked(path, 2**12)))
 
 
-def read_eyelink(path: Path, encoding: str = "utf-8", *, offsets: bool = True) -> Recording:
+def read_eyelink(
+    path: Path, encoding: str = "utf-8", *, offsets: bool = True, patterns: Sequence[str] = ()
+) -> Recording:
     """Read an `.edf`, `.asc` or `.asc.gz` file.
 
     Parameters
@@ -56,6 +59,7 @@ def read_eyelink(path: Path, encoding: str = "utf-8", *, offsets: bool = True) -
     path : the file.
     encoding : that of its messages.
     offsets : whether a number before a message's text says how many milliseconds late the message was.
+    patterns : the messages that are looked for. A number that one of them spells out is no offset.
 
     Returns
     -------
@@ -71,7 +75,7 @@ def read_eyelink(path: Path, encoding: str = "utf-8", *, offsets: bool = True) -
     time = _clock(log, path)
     channels = _channels(log, time)
     sent = [(time, text.decode(encoding, "backslashreplace").strip()) for time, text in log.messages]
-    messages, taken = without_offsets(sent, millisecond=1) if offsets else (as_messages(sent), {})
+    messages, taken = without_offsets(sent, 1, patterns) if offsets else (as_messages(sent), {})
     messages["time"] /= 1000
     if (messages["text"] == BEGIN).sum() != (messages["text"] == END).sum():
         log.notes.append(f"{path.name}: a recording lacks its beginning or its end, so the file may be cut or damaged")

@@ -186,7 +186,7 @@ class Tables(Recordings):
                 "columns.time is missing. Name its column; or give `rate`, if the rows have no time; "
                 "or use `layout: wide`, if each row is a trial"
             )
-        if self.rate and self.time_unit:
+        if self.rate and self.time_unit and self.columns.time:
             raise ValueError("give `time_unit` for samples with times, or else `rate` for numbered ones")
         return self
 

@@ -1,7 +1,8 @@
 """What messages say: which of them fit a pattern, and the variables that they log."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -52,22 +53,33 @@ def variables(texts: pd.Series) -> dict[str, Variable]:
     return {name: (np.array(positions[name]), np.array(values[name], object)) for name in positions}
 
 
-def without_offsets(sent: list[tuple[float, str]], millisecond: float) -> tuple[pd.DataFrame, dict[str, set[int]]]:
+def without_offsets(
+    sent: list[tuple[float, str]], millisecond: float, patterns: Sequence[str] = ()
+) -> tuple[pd.DataFrame, dict[str, set[int]]]:
     """Move each EyeLink message to its event. A number before its text says how many milliseconds late it was.
 
     Parameters
     ----------
     sent : each message's time and text.
     millisecond : how long one is on their clock.
+    patterns : those that are looked for. Where one fits a message only with its number, that is a code, and stays.
 
     Returns
     -------
     The messages in order of their new times, and by text the numbers that were taken from before it.
     """
+    expressions = [_expression(pattern) for pattern in patterns]
+
+    @cache
+    def is_code(number: str, text: str) -> bool:
+        fits_with = _fit(f"{number} {text}", expressions) is not None
+        return number.isdecimal() and fits_with and _fit(text, expressions) is None
+
     moved = []
     taken: dict[str, set[int]] = {}
     for time, text in sent:
-        if match := _OFFSET.fullmatch(text):
+        match = _OFFSET.fullmatch(text)
+        if match and not is_code(*match.groups()):
             late = int(match[1])
             text = match[2]
             time -= late * millisecond

@@ -34,6 +34,11 @@ class Epochs(Section):
     def patterns(self) -> list[str]:
         return [*(self.onset or ()), *(self.start or ()), *(self.end or ())]
 
+    @property
+    def sought(self) -> list[str]:
+        """The `patterns` that mark trials, and those of the events."""
+        return [*self.patterns, *(pattern for patterns in self.events.values() for pattern in patterns)]
+
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
         if self.onset and self.onset_ms is not None:

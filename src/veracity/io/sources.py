@@ -52,7 +52,7 @@ def read_file(path: Path, layout: Recordings, use: Callable[[Recording], T], thr
     if isinstance(layout, Bids):
         return [use(read_bids(path, layout))]
     if isinstance(layout, EyeLink):
-        return [use(read_eyelink(path, layout.encoding, offsets=layout.message_offsets))]
+        return [use(read_eyelink(path, layout.encoding, offsets=layout.message_offsets, patterns=layout.epochs.sought))]
     if isinstance(layout, IoHub):
         return [use(recording) for recording in read_iohub(path, layout.encoding)]
     if isinstance(layout, Glasses):
@@ -72,6 +72,7 @@ class Samples:
     layout: Tables  # with what the vendor's own columns add
     table: Table
     variables: dict[str, str]  # what holds for the whole file
+    no_message: str = ""
 
     @classmethod
     def open(cls, path: Path, layout: Tables, threads: int) -> "Samples":
@@ -83,7 +84,7 @@ class Samples:
             return cls(path, layout, read_wide(file, wanted, layout), variables)
         file = open_file(path, _wanted(layout, variables), threads)
         layout = vendors.completed(layout, file.header)
-        return cls(path, layout, file.read(_wanted(layout, variables)), variables)
+        return cls(path, layout, file.read(_wanted(layout, variables)), variables, vendors.no_message(file.header))
 
     @property
     def observer(self) -> list[str]:
@@ -96,7 +97,8 @@ class Samples:
         for name in self.table.absent:
             if value := self.variables.get(key(name)):
                 recording.columns[name] = Coded.constant(value, len(recording.time))
-        return replace(recording, variables=self.variables)
+        messages = recording.messages[recording.messages["text"] != self.no_message]
+        return replace(recording, messages=messages, variables=self.variables)
 
 
 def _read_table(

@@ -12,6 +12,8 @@ _VARJO = {"raw_timestamp", "left_status", "right_status"}
 # Varjo's header file: 0 is not tracked, 1 visible but not reliably tracked, 2 tracked though compromised, 3 tracked.
 _VARJO_TRACKED = [">=2"]
 _EYETRIBE = {"timestamp", "time", "fix", "state", "psize"}
+_GAZEPOINT_PUPILS = {"lpmm", "rpmm", "lpd", "rpd", "lpupild", "rpupild"}
+WEARER = "wearer_name"  # Neon's
 _NEON_SAMPLES = "3d_eye_states.csv"
 
 
@@ -36,13 +38,19 @@ def completed(layout: Tables, header: Iterable[object]) -> Tables:
     return layout.model_copy(update=more | {"columns": columns.model_copy(update=more_columns)})
 
 
+def no_message(header: Iterable[object]) -> str:
+    """What a file with this header writes for a sample with no message. Gazepoint's USER is 0 until it is set."""
+    cells = {key(cell) for cell in header}
+    return "0" if "user" in cells and cells & _GAZEPOINT_PUPILS else ""
+
+
 def variables_beside(path: Path) -> dict[str, str]:
     """What holds for a whole file of samples. Pupil Cloud names Neon's wearer only in the `info.json` beside it."""
     info = path.with_name("info.json")
     if path.name != _NEON_SAMPLES or not info.is_file():
         return {}
     try:
-        wearer = json.loads(info.read_bytes()).get("wearer_name")
+        wearer = json.loads(info.read_bytes()).get(WEARER)
     except (ValueError, AttributeError, RecursionError) as error:
         raise VeracityError(f"{info}: not a valid JSON object: {error}") from None
-    return {"wearer_name": str(wearer)} if wearer else {}
+    return {WEARER: str(wearer)} if wearer else {}
