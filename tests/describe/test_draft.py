@@ -225,7 +225,7 @@ def test_pygazes_messages_and_variables_are_on_short_rows(folder, follow):
             lines.append(f"MSG\t10:00:{start + late / 5}\t{1000 * start + 200 * late}\t{text}")
     folder.text("s1.tsv", "\n".join(lines) + "\n")
     text, study = follow()
-    assert "condition  factor: a, b" in text
+    assert "condition  factor: 2 values" in text
     assert yaml.safe_load(text)["columns"]["time"] == "time"
     assert [trace[0] for trace in study.traces("left")] == [11, 11]
 
@@ -295,10 +295,11 @@ def test_a_row_for_each_eye_is_not_taken_for_one_eye(folder, follow):
     assert (study.rate, set(study.channels["left"]), set(study.channels["right"])) == (100, {3}, {4})
 
 
-def test_eyelink_is_recognised_though_its_file_cannot_be_opened(folder):
+def test_eyelink_is_recognised_though_its_file_cannot_be_opened(folder, capsys):
     text = draft_study_yaml(folder.text("s1.edf", "SR_RESEARCH").path)
     assert yaml.safe_load(text) == {"layout": "eyelink", "files": "{observer}.edf"}
-    assert "cut short" in text
+    assert "cannot be read" in text
+    assert "cut short" in capsys.readouterr().err
 
 
 @given(st.text(min_size=1, max_size=40))

@@ -157,7 +157,7 @@ def test_a_row_a_trial_keeps_its_time_before_the_onset(follow):
 def test_the_draft_names_no_observer_and_holds_no_value_of_one_trial(folder, samples, drafted, capsys):
     for name, rows in zip(["annika", "bartek"], (samples[:60], samples[60:]), strict=True):
         times = rows["Trial"].map({"2": 4171, "10": 5293}) + len(rows) * (name == "annika")
-        table = rows[["Trial", "Type", "Time"]].assign(Pupil=rows["L"], rt=times, nickname=f"{name}ki")
+        table = rows[["Trial", "Time"]].assign(Pupil=rows["L"], demand=rows["Type"], rt=times, nickname=f"{name}ki")
         folder.text(f"{name}.csv", table.to_csv(index=False))
     text = drafted()
     assert "factor: easy, hard" in text
