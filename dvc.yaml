@@ -68,10 +68,10 @@ stages:
     cmd: python -m stages report
     deps: [data/plan/report.json, data/ingest, data/clean, data/results]
     outs:
-      # DVC leaves these two in place, so that the stage can refuse to delete a user's own files in them.
+      # DVC leaves these in place, so that the stage can refuse to delete a user's own files in them.
       - metrics: {cache: false, persist: true}
       - plots: {cache: false, persist: true}
-      - data/report: {cache: false}
+      - data/report: {cache: false, persist: true}
 
 artifacts:
   model:

@@ -40,13 +40,10 @@ def _skip(note: Path, reason: str) -> None:
 
 def _report(study: str) -> None:
     from stages.dvc_plots import define_plots
-    from stages.own_files import list_written_files, refuse_users_files
 
-    refuse_users_files()
     with subprocess.Popen([sys.executable, "-m", "stages.run_cache"]):  # beside the report, which is the last stage
         _run_script()
-    list_written_files()
-    define_plots(study)
+        define_plots(study)
 
 
 def _run_script() -> None:

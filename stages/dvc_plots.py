@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from stages.paths import PLOTS
 from veracity.location import PLOT_DEFINITIONS
 
-_PLOTS = Path("plots")
 _HEADING = "# The report stage writes this, for `dvc plots`. Commit it with metrics/ and plots/.\n"
 
 
@@ -46,8 +46,8 @@ _BY_MODEL = ("epoch", "error", "units")  # the plots over these have a column fo
 
 
 def define_plots(study: str) -> None:
-    terms = sorted([*_PLOTS.glob("effect*.csv"), *_PLOTS.glob("questions/*.csv")], key=Path.as_posix)
-    names = [path.relative_to(_PLOTS).with_suffix("").as_posix() for path in terms]
+    terms = sorted([*PLOTS.glob("effect*.csv"), *PLOTS.glob("questions/*.csv")], key=Path.as_posix)
+    names = [path.relative_to(PLOTS).with_suffix("").as_posix() for path in terms]
     plots = {name: _DIFFERENCE._replace(file=name, title=f"{_DIFFERENCE.title}: {name}") for name in names}
     definitions = []
     for name, plot in (plots | _CLASSIFIERS).items():
@@ -62,7 +62,7 @@ def define_plots(study: str) -> None:
 
 
 def _columns(plot: Plot) -> list[str]:
-    path = _PLOTS / f"{plot.file}.csv"
+    path = PLOTS / f"{plot.file}.csv"
     if not path.is_file():
         return []
     with path.open(encoding="utf-8", newline="") as file:
@@ -76,5 +76,5 @@ def _definition(plot: Plot, columns: list[str], study: str) -> dict[str, Any]:
         "title": f"{plot.title} ({study})".replace("${", r"\${"),  # or DVC would look for a variable
         "x": plot.x,
         "y_label": plot.y_label,
-        "y": {f"../{_PLOTS}/{plot.file}.csv": columns},
+        "y": {f"../{PLOTS}/{plot.file}.csv": columns},
     }

@@ -12,6 +12,9 @@ PIPELINE_FILE = Path("dvc.yaml")
 DATA = Path("data")
 PLAN = DATA / "plan"
 RESULTS = DATA / "results"
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+PRIVATE = DATA / "report"  # the pages and tables that git must not get
 STUDY = DATA / "ingest" / "trials.parquet"
 
 

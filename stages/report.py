@@ -5,7 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stages.common import run_stage
-from stages.paths import DATA, PLAN, RESULTS, STUDY, output_folder, read_json, trials_after, write_json
+from stages.own_files import list_written_files, refuse_users_files
+from stages.paths import (
+    METRICS,
+    PLAN,
+    PLOTS,
+    PRIVATE,
+    RESULTS,
+    STUDY,
+    output_folder,
+    read_json,
+    trials_after,
+    write_json,
+)
 from veracity.params import Params, Protocol, parse
 from veracity.report.conditions import factors_of
 from veracity.report.metrics import metrics_files
@@ -30,9 +42,9 @@ if TYPE_CHECKING:
 def main(params: Params) -> None:
     results = read_results(params)
     with (
-        output_folder(Path("metrics")) as metrics,
-        output_folder(Path("plots")) as plots,
-        output_folder(DATA / "report") as private,
+        output_folder(METRICS) as metrics,
+        output_folder(PLOTS) as plots,
+        output_folder(PRIVATE) as private,
     ):
         write_tables(results, private)
         write_plots(results, plots, private)
@@ -46,6 +58,8 @@ def main(params: Params) -> None:
         )
         quality = quality_page(results.study, results.cleaned["strict"], results.conditions, results.effects[MAIN].unit)
         (private / "quality.html").write_bytes(quality.encode())
+        refuse_users_files()  # the plan did too, but a file may have been saved since
+        list_written_files(metrics, plots)
     print("The report is metrics/report.md, or data/report/report.html to send.")
     print("Look at the observers and trials in data/report/quality.html.")
 

@@ -38,8 +38,8 @@ def study_name(data_dir: str) -> str:
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file is one that Office or a file manager leaves behind."""
-    return name in (".DS_Store", "Thumbs.db", "desktop.ini") or name.startswith("~$")
+    """Whether a file is one that an office suite or a file manager leaves behind."""
+    return name in (".DS_Store", "Thumbs.db", "desktop.ini") or name.startswith(("~$", ".~lock.", "._"))
 
 
 @dataclass

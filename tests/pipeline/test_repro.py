@@ -121,14 +121,16 @@ def test_values_with_dots_and_tables_can_be_set_from_the_command_line(project):
 
 
 def test_a_users_own_files_among_the_results_are_refused_and_kept(analysis):
-    own = ["plots/figure 1.png", "metrics/questions/notes.json"]
+    own = ["plots/figure 1.png", "metrics/questions/notes.json", "data/report/means.jasp"]
     for name in own:
         analysis.write(name, "mine")
-    before = analysis.contents("metrics", "plots")
+    analysis.write("data/report/.~lock.trials.csv#", "LibreOffice has the table open")
+    before = analysis.contents("metrics", "plots", "data/report")
     for command in (["dvc", "repro", "--single-item", "--force", "report"], ["dvc", "repro"]):
         message = analysis.run(*command, fails=True).stderr
         assert all(name in message for name in own)
-    assert analysis.contents("metrics", "plots") == before
+        assert "lock.trials" not in message
+    assert analysis.contents("metrics", "plots", "data/report") == before
 
 
 def test_ctrl_c_while_a_stage_imports_prints_no_traceback(project):
@@ -222,7 +224,7 @@ def test_ctrl_c_leaves_no_process_and_no_output_that_passes_for_finished(project
 
 
 def test_too_few_videos_still_give_a_report_that_claims_nothing(project):
-    project.set(models=["linear"], demo={"videos": 4, "effect": 0}, cv={"protocols": ["strict"]})
+    project.set(models=["linear"], demo={"videos": 4, "effect": 0}, cv={"protocols": ["strict"]}, audit={"deals": 39})
     project.run("dvc", "repro")
     assert json.loads(project.read("metrics/effect.json"))["verdict"] == "not shown"
-    assert "Verdict: not shown" in project.read("metrics/report.md")
+    assert "since this design has too few groups" in project.read("metrics/report.md")

@@ -67,6 +67,11 @@ def test_the_metrics_say_what_made_them(report):
     assert (data["format"], data["version"], data["made_from"]) == (3, vr.__version__, {"library": "abc"})
 
 
+def test_the_stage_itself_lists_what_it_wrote(report):
+    listed = (report.root / "metrics/written.txt").read_text().splitlines()
+    assert {*listed, "metrics/written.txt"} == report.files().keys()
+
+
 def test_the_bytes_repeat_with_more_workers_another_processor_and_a_users_own_style(report):
     before = report.files("metrics", "plots", "data/report")
     (report.root / "matplotlibrc").write_text("font.size: 30\nsvg.fonttype: path\n")
