@@ -52,6 +52,23 @@ def test_recordings_within_the_project_stay_out_of_git(project_at, study, tmp_pa
     project.plan()
 
 
+@pytest.mark.parametrize(("given", "data_dir"), [("raw", "../raw"), ("{}/analysis/raw", "raw")])
+def test_a_project_and_a_link_to_its_recordings_can_move_together(project_at, study, copy, tmp_path, given, data_dir):
+    author = project_at(tmp_path / "author")
+    (author.path / "analysis").mkdir(parents=True)
+    (author.path / "analysis" / data_dir).symlink_to(study, target_is_directory=True)
+    author.veracity("init", "analysis", "--study", given.format(author.path))
+    project_at(author.path / "analysis").plan()
+    moved = project_at(author.path.rename(tmp_path / "colleague") / "analysis")
+    planned = moved.contents("data/plan")
+    (moved.path / data_dir).unlink()
+    (moved.path / data_dir).symlink_to(copy, target_is_directory=True)
+    moved.plan()
+    assert moved.contents("data/plan") == planned
+    assert yaml.safe_load(moved.read("params.yaml"))["data"]["dir"] == data_dir
+    assert not moved.changed_files()
+
+
 def test_a_missing_git_is_called_that(project_at, tmp_path, monkeypatch):
     project = project_at(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))

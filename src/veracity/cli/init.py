@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
     advice = "There, `dvc repro` runs it on the simulated demo and writes metrics/report.md."
     if study:
         settings, advice = _describe(study, folder)
-        files["params.yaml"] = _params_for(study, files["params.yaml"])
+        files["params.yaml"] = _params_for(_data_dir(study, folder, options.study), files["params.yaml"])
         files[".gitignore"] += _ignore_line(study, folder)
         if settings:
             files[SETTINGS] = settings
@@ -48,10 +48,12 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _checked_study(given: Path, project: Path) -> Path:
-    study = given.expanduser().resolve()
+    """Its whole path. A link keeps its own name, since a colleague's may lead elsewhere."""
+    typed = given.expanduser()
+    study = typed.parent.resolve() / typed.name if typed.is_symlink() else typed.resolve()
     if not study.is_dir():
         raise VeracityError(f"{given}: no such folder")
-    if project.resolve().is_relative_to(study):
+    if project.resolve().is_relative_to(study.resolve()):
         raise VeracityError(f"{project} is within the study's folder, which is only ever read: choose another")
     if "${" in str(study):
         raise VeracityError(f"{study}: DVC would take the ${{ in this path for a variable. Rename the folder")
@@ -85,12 +87,20 @@ def _describe(study: Path, project: Path) -> tuple[bytes | None, str]:
     return draft.encode(), f"Edit the draft of {SETTINGS} there until `veracity inspect` is right. Then {running}"
 
 
-def _params_for(study: Path, defaults: bytes) -> bytes:
+def _data_dir(study: Path, project: Path, given: Path) -> Path:
+    """From the project if it holds the study, or if both were given that way: a copy of the two then runs anywhere."""
+    both_relative = not (given.expanduser().anchor or project.anchor)
+    if both_relative or study.is_relative_to(project.resolve()):
+        return Path(os.path.relpath(study, project.resolve()))
+    return study
+
+
+def _params_for(data_dir: Path, defaults: bytes) -> bytes:
     """Only the strict protocol, and no networks."""
     from veracity.cli.scaffold import dump_with_comments, load_with_comments
 
     params = load_with_comments(defaults)
-    params["data"]["dir"] = study.as_posix()
+    params["data"]["dir"] = data_dir.as_posix()
     params["data"]["study"] = SETTINGS
     params["models"][:] = dict.fromkeys([params["save"]["model"], params["audit"]["model"]])
     params["cv"]["protocols"][:] = ["strict"]
@@ -103,7 +113,7 @@ def _ignore_line(study: Path, project: Path) -> bytes:
         return b""
     path = study.relative_to(project.resolve()).as_posix()
     literal = re.sub(r"[][*?\\ ]", r"\\\g<0>", path)
-    return f"/{literal}/\n".encode()
+    return f"/{literal}\n".encode()  # with a slash at its end it would not fit a link
 
 
 def _start_history(folder: Path, files: Iterable[str]) -> bool:
