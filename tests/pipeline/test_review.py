@@ -88,6 +88,18 @@ def test_a_changed_study_yaml_makes_results_stale_and_is_shown_key_by_key(analys
     assert changes["strict.scored"]["verdict"] == "changed"
 
 
+def test_a_label_from_another_column_or_another_onset_never_shares_a_row_of_sizes(analysis):
+    def sharing_a_row(**changes):
+        analysis.write("study.yaml", yaml.safe_dump(settings | changes))
+        return {name for name, row in analysis.compare()[0].items() if None not in (row["old"], row["new"])}
+
+    settings = yaml.safe_load(analysis.read("study.yaml"))
+    assert "effect.size" in sharing_a_row(columns=settings["columns"] | {"label": ["kind"]})
+    assert "effect.size" not in sharing_a_row(epochs={"onset_ms": 100})
+    relabelled = sharing_a_row(columns=settings["columns"] | {"label": "answer"})
+    assert not [name for name in relabelled if name.startswith("effect.")]
+
+
 def test_the_documented_steps_settle_a_conflict_in_the_lock(analysis):
     analysis.run("git", "branch", "other")
     for changes in ({"effect": {"baseline": "none"}}, {"linear": {"bins": 5}}):

@@ -1,6 +1,7 @@
 """Read a run's settings and metrics, of any format, from a commit, an experiment or the workspace."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,6 +14,8 @@ from veracity.params import PROTOCOLS, Params
 from veracity.provenance import flatten_params, settings_as_typed
 
 _SUMMARY = "metrics/summary.json"
+_LABEL = ("columns.label", "labels.")
+_ONSET = ("epochs.onset", "epochs.origin_ms")
 
 
 def read_run(revision: str, *, under_review: bool) -> Run:
@@ -70,33 +73,47 @@ def _with_results(snapshot: Snapshot, under_review: bool) -> Run:
         accuracies=accuracies,
         others=others,
         stale=(*stale, *unrecorded),
-        questions=_questions(snapshot),
+        questions=_questions(snapshot, run.settings),
         commands={name: stage["cmd"] for name, stage in locked.items()},
         made_from=made_from,
     )
 
 
-def _questions(snapshot: Snapshot) -> dict[str, dict[str, Term]]:
+def _questions(snapshot: Snapshot, settings: dict[str, Any]) -> dict[str, dict[str, Term]]:
     robustness = _read_if_there(snapshot, "metrics/robustness.json")
     main = _read_if_there(snapshot, "metrics/effect.json")  # format 1 has none
-    questions = {"effect": _terms(main, robustness.get("effect", {}))} if main else {}
+    questions = {"effect": _terms(main, robustness.get("effect", {}), settings)} if main else {}
     for path in sorted(snapshot.files):
         if PurePosixPath(path).match("metrics/questions/*.json"):
             name = PurePosixPath(path).stem
-            questions[f"questions.{name}"] = _terms(_read(snapshot, path), robustness.get(name, {}))
+            questions[f"questions.{name}"] = _terms(_read(snapshot, path), robustness.get(name, {}), settings)
     return questions
 
 
-def _terms(answer: dict[str, Any], robustness: dict[str, Any]) -> dict[str, Term]:
+def _terms(answer: dict[str, Any], robustness: dict[str, Any], settings: dict[str, Any]) -> dict[str, Term]:
     terms = {}
     for name, term in answer.get("terms", {"label": answer}).items():  # format 2 answers `label` alone
         classes = term.get("classes")
         terms[name] = term | {"contrast": " minus ".join(classes) if classes else term.get("contrast")}
         if "question" in answer:
             terms[name]["where"] = answer["question"]["where"]
+        if settings:
+            terms[name]["onset"] = _stated(settings, _ONSET)
+        if settings and re.search(r"\blabel\b", name):
+            terms[name]["labelled_by"] = _stated(settings, _LABEL)
         if variants := robustness.get(name):
             terms[name]["robustness"] = f"an effect in {variants['holds']} of {variants['variants']}"
     return terms
+
+
+def _stated(settings: dict[str, Any], keys: tuple[str, ...]) -> str:
+    """The lines of a study.yaml that start with one of `keys`, in words that no other spelling of a list changes."""
+    lines = []
+    for key in sorted(settings):
+        values = settings[key] if isinstance(settings[key], list) else [settings[key]]
+        if key.startswith(keys) and settings[key] is not None:
+            lines.append(f"{key}: {', '.join(map(str, values))}")
+    return "; ".join(lines)
 
 
 def _read_if_there(snapshot: Snapshot, path: str) -> Any:

@@ -1,6 +1,6 @@
 """Whether two runs differ by more than noise, from their committed metrics alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,8 @@ FORMAT = 3  # of the committed metrics, which must stay readable from any commit
 NOT_COMPARABLE, UNCHANGED, CHANGED = "not comparable", "unchanged", "changed"
 _FINDING = ("verdict", "p_value", "windows", "size", "interval", "unit", "confounds", "robustness")
 _SIZES = ("size", "interval")
-_MEASURE = ("unit", "measured", "zero", "where")  # if one of these differs, the same contrast is of something else
+# If one of these differs, the same contrast is of something else.
+_MEASURE = ("unit", "measured", "zero", "where", "onset")
 
 Scores = dict[str, Any]  # of one model under one protocol, as in metrics/<model>.json
 Term = dict[str, Any]  # as in metrics/effect.json
@@ -74,16 +75,29 @@ def _compare_terms(question: str, old: dict[str, Term], new: dict[str, Term], cu
     for name in new | old:
         prefix = question if len(new | old) == 1 else f"{question}.{name}"
         was, now = old.get(name, {}), new.get(name, {})
-        if was and now and was["contrast"] != now["contrast"]:
-            yield from _term_rows(prefix, was, {}, current, suffix=f" ({was['contrast']})")
-            yield from _term_rows(prefix, {}, now, current, suffix=f" ({now['contrast']})")
+        old_contrast, new_contrast = _contrasts(was, now)
+        if was and now and old_contrast != new_contrast:
+            yield from _term_rows(prefix, was, {}, current, suffix=f" ({old_contrast})")
+            yield from _term_rows(prefix, {}, now, current, suffix=f" ({new_contrast})")
         else:
             yield from _term_rows(prefix, was, now, current)
 
 
+def _contrasts(old: Term, new: Term) -> list[str | None]:
+    """`1 minus 0` is another contrast once study.yaml takes the label from another column."""
+    if _differing(old, new, ["labelled_by"]):
+        return [f"{term['contrast']}, by {term['labelled_by']}" for term in (old, new)]
+    return [term.get("contrast") for term in (old, new)]
+
+
+def _differing(old: Term, new: Term, keys: Sequence[str]) -> list[str]:
+    """Of those that both runs have: an older format, or a study.yaml outside git, does not tell."""
+    return [key for key in keys if key in old and key in new and old[key] != new[key]]
+
+
 def _term_rows(prefix: str, old: Term, new: Term, current: bool, suffix: str = "") -> Iterator[Change]:
     """One of the two terms may be empty."""
-    other_measure = [key for key in _MEASURE if key in old and key in new and old[key] != new[key]]
+    other_measure = _differing(old, new, _MEASURE)
     for key in dict.fromkeys(_FINDING if suffix else ("contrast", *_FINDING, *other_measure)):
         was, now = old.get(key), new.get(key)
         verdict = None
