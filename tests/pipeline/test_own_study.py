@@ -48,6 +48,7 @@ def test_names_stay_text_in_every_page_and_csv(experiment, study):
     report = experiment.read("metrics/report.md")
     assert "<b>" not in report
     assert all(name in report for name in ("&lt;b&gt;", r"\$a\|b\$"))
+    assert re.search(r"(?m)^\| \\\*\w+\\\* \|", report), "the stimuli that miss most are named, between their stars"
     predictions = experiment.run("veracity", "predict", "data/model", study).stdout
     for table in (predictions, experiment.read("data/report/observers.csv")):
         cells = {cell for row in csv.reader(io.StringIO(table)) for cell in row}

@@ -124,7 +124,7 @@ def _measures(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
     over_the_period = measured(unfiltered.changed({"effect.window_ms": None})).drop(columns="reason")
     table = table.join(over_the_period.reindex(table.index[table["kept"]]))
     table["baseline"] = table["baseline"].fillna(quality["baseline"].map(_steady))
-    table = table.join(quality[["missing", "repaired", "baseline_z", "gaze_distance"]])
+    table = table.join(quality[["missing", "repaired", "baseline_z", "gaze_distance"]].map(_steady))
     for name, question in questions_of(params).items():
         table[f"mean_{name}"] = measured(question)["mean"]
     return table
