@@ -50,7 +50,8 @@ def as_planned(project: Project) -> Iterator[None]:
 
 
 def _look_at(project: Project) -> tuple[Listing | None, str | None]:
-    folder, settings = project.recordings, project.settings
+    folder = project.recordings
+    settings = project.settings
     listing = None if folder == DEMO else Listing.of(folder, with_settings=settings is None)
     return listing, hash_settings(settings.read_bytes()) if settings else None
 

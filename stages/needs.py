@@ -22,7 +22,8 @@ _ASKING = ("seed", "effect", "questions", *_PREPARING)
 def plan_stages(params: Params) -> dict[str, dict[str, Any]]:
     """By stage, once every parameter has been checked."""
     _check(params)
-    models, save = params["models"], params["save"]
+    models = params["models"]
+    save = params["save"]
     pruned = [name for name in models if params["prune"]["methods"].get(name)]
     controlled = ["lstm"] if "paper" in params["cv"]["protocols"] else []
     saving = ["save"] if save["prune"] == "none" else ["save", "prune"]
@@ -77,7 +78,8 @@ def _require_stages(planned: Iterable[str]) -> None:
 
 def needs(script: str, params: Params, keys: Sequence[str], models: Sequence[str] = ()) -> dict[str, Any]:
     """The values at the dotted `keys`, and the script's code; and the same for each of the `models` that it fits."""
-    settings, modules = Params().changed({key: params.typed(key, Any) for key in keys}), [script]
+    settings = Params().changed({key: params.typed(key, Any) for key in keys})
+    modules = [script]
     for name in models:
         model = build_model(name, params)
         settings |= {section: params[section] for section in model.sections()}

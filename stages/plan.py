@@ -34,7 +34,8 @@ _SKIPPED = "SKIPPED.txt"
 
 def main() -> None:
     refuse_users_files()
-    memo, code = _read_memo(), hash_files(installed_code())
+    memo = _read_memo()
+    code = hash_files(installed_code())
     plans = _plan_from_params(memo, code)
     data = plans["ingest"]["settings"]["data"]
     folder = local_folder(workspace(), data["dir"])
@@ -128,7 +129,8 @@ def _read_settings(settings: Path, folder: Path) -> bytes:
             f"params.yaml: data.study is {settings}, but there is no such file. `veracity inspect --write` drafts it; "
             "--temp and --queue see it once git tracks it"
         )
-    content, beside = settings.read_bytes(), folder / SETTINGS
+    content = settings.read_bytes()
+    beside = folder / SETTINGS
     if beside.is_file() and beside.read_bytes().split() != content.split():
         print(
             f"The project's {settings} is read, and not {beside}, which differs. data.study: null reads that one.",

@@ -17,7 +17,8 @@ def main(params: Params) -> None:
         results[protocol] = {}
         for name, methods in params["prune"]["methods"].items():
             if name in params["models"]:
-                study, label = load_study(trials_after("reshape", protocol)), f"pruning {name}, {protocol}"
+                study = load_study(trials_after("reshape", protocol))
+                label = f"pruning {name}, {protocol}"
                 results[protocol][name] = sweep(study, name, protocol, methods, params, progress=label)
     with output_folder(RESULTS / "prune_sweep") as folder:
         write_result(folder / "results.json", RootModel[dict[str, dict[str, dict[str, Sweep]]]](results))

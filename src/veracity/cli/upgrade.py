@@ -99,7 +99,8 @@ def _merged_params(own: bytes, fresh: bytes) -> bytes:
     """Every value is kept. The file's comments are too, unless the release has keys that it lacks."""
     from veracity.cli.scaffold import dump_with_comments, load_with_comments
 
-    values, params = load_with_comments(own), load_with_comments(fresh)
+    values = load_with_comments(own)
+    params = load_with_comments(fresh)
     if _keys(params) <= _keys(values):
         return own
     for section, value in values.items():

@@ -9,7 +9,9 @@ import numpy as np
 from veracity.evaluation.statistics import Estimate, mean_over_groups, unpaired_difference
 
 FORMAT = 3  # of the committed metrics, which must stay readable from any commit
-NOT_COMPARABLE, UNCHANGED, CHANGED = "not comparable", "unchanged", "changed"
+NOT_COMPARABLE = "not comparable"
+UNCHANGED = "unchanged"
+CHANGED = "changed"
 _FINDING = ("verdict", "p_value", "windows", "size", "interval", "unit", "confounds", "robustness")
 _SIZES = ("size", "interval")
 # If one of these differs, the same contrast is of something else.
@@ -74,7 +76,8 @@ def compare(old: Run, new: Run) -> list[Change]:
 def _compare_terms(question: str, old: dict[str, Term], new: dict[str, Term], current: bool) -> Iterator[Change]:
     for name in new | old:
         prefix = question if len(new | old) == 1 else f"{question}.{name}"
-        was, now = old.get(name, {}), new.get(name, {})
+        was = old.get(name, {})
+        now = new.get(name, {})
         old_contrast, new_contrast = _contrasts(was, now)
         if was and now and old_contrast != new_contrast:
             yield from _term_rows(prefix, was, {}, current, suffix=f" ({old_contrast})")
@@ -99,7 +102,8 @@ def _term_rows(prefix: str, old: Term, new: Term, current: bool, suffix: str = "
     """One of the two terms may be empty."""
     other_measure = _differing(old, new, _MEASURE)
     for key in dict.fromkeys(_FINDING if suffix else ("contrast", *_FINDING, *other_measure)):
-        was, now = old.get(key), new.get(key)
+        was = old.get(key)
+        now = new.get(key)
         verdict = None
         if key == "verdict":
             verdict = _term_verdict(old, new) if old and new and current else NOT_COMPARABLE
@@ -135,7 +139,8 @@ def _paired_difference(old: Scores, new: Scores) -> Estimate | None:
     """Over the stimuli, if both runs have a score for each of the same ones."""
     balanced = "balanced_by_stimulus" in old and "balanced_by_stimulus" in new
     key = "balanced_by_stimulus" if balanced else "by_stimulus"
-    before, after = old.get(key, {}), new.get(key, {})
+    before = old.get(key, {})
+    after = new.get(key, {})
     if not before or before.keys() != after.keys():
         return None
     old_scores, old_weights = np.array([before[name] for name in before]).T
@@ -166,7 +171,8 @@ def _changes_in_who_was_scored(models: list[str], old: Run, new: Run, current: b
     """Once a protocol, and again for a model that has rows of its own."""
     shown: dict[str, list[tuple[str, str]]] = {}
     for model in models:
-        was, now = old.accuracies.get(model), new.accuracies.get(model)
+        was = old.accuracies.get(model)
+        now = new.accuracies.get(model)
         if not (was and now):
             continue
         pair = _who_was_scored(was), _who_was_scored(now)

@@ -47,7 +47,9 @@ def _embed(image: Token, plots: Path) -> None:
     """As PNG, which any word processor takes, unless that lacks some of the figure's characters."""
     svg = plots / unquote(str(image.attrs["src"])).removeprefix(_PLOTS)
     if font_has(svg.read_text(encoding="utf-8")):
-        kind, content = "png", svg.with_suffix(".png").read_bytes()
+        kind = "png"
+        content = svg.with_suffix(".png").read_bytes()
     else:
-        kind, content = "svg+xml", svg.read_bytes()
+        kind = "svg+xml"
+        content = svg.read_bytes()
     image.attrs |= {"src": f"data:image/{kind};base64,{base64.b64encode(content).decode()}", "width": _WIDTH}
