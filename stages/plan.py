@@ -112,6 +112,8 @@ def _describe(memo: dict[str, Any], folder: Path, settings: Path | None, inputs:
     """The hash of the project's study.yaml, if it has one, and whether the trials have a label."""
     if settings is None and folder == DEMO:
         return {"hash": None, "labelled": True}
+    if settings is None and Path(SETTINGS).is_file():
+        print(f"The project's {SETTINGS} is not read. To read it, set data.study: {SETTINGS}.", file=sys.stderr)
     content = _read_settings(settings, folder) if settings else b""
     inputs = [*inputs, hash_files({str(settings): content})]
     if memo.get("described") != inputs:

@@ -109,6 +109,11 @@ def test_another_data_dir_is_read_as_given_and_by_the_projects_study_yaml(analys
     assert json.loads(analysis.read("data/plan/report.json"))["settings"]["data"]["dir"] == "second wave"
 
 
+def test_a_study_yaml_in_the_project_that_is_not_read_is_named(analysis):
+    analysis.set(data={"study": None})
+    assert "To read it, set data.study: study.yaml" in analysis.plan().stderr
+
+
 def test_the_plan_sees_a_file_behind_a_link_and_names_a_dangling_one(analysis, copy, tmp_path):
     def planned():
         warnings = analysis.plan().stderr
