@@ -83,6 +83,11 @@ def test_each_question_has_its_own_column_with_its_own_trials_and_baseline(study
     assert means["old: mean"].isna().tolist() == [True] * 3 + [False] * 3
 
 
+def test_a_factor_that_is_called_as_a_measure_still_makes_the_conditions(study):
+    table = trial_table(replace(study, trials=study.trials.assign(peak=study.trials.label)))
+    pd.testing.assert_frame_equal(means_table(table, {"effect": ["peak"]}), means_table(table, {"effect": ["label"]}))
+
+
 def test_the_columns_of_labels_that_are_numbers_go_by_their_value():
     trials = pd.DataFrame({"observer": "a", "label": ["10", "9", ""], "mean_effect": [1.0, 2.0, 3.0]})
     assert means_table(trials, {"effect": ["label"]}).to_dict("split")["data"] == [["a", 2.0, 1.0]]

@@ -17,6 +17,8 @@ from veracity.stats.variables import is_known
 from veracity.study.study import Study
 
 _ROLES = ("stimulus", "label", "source", "block", "order")
+_OF_THE_TRIAL = ("kept", "reason", "baseline")
+_QUALITY = ("missing", "repaired", "baseline_z", "gaze_distance")
 _OF_THE_PERIOD = ("mean", "peak", "latency_ms", "trough", "trough_ms")
 _MAY_CHANGE_THE_CUT = ("where", "lock", "period_ms", "window_ms", "baseline_window_ms")
 
@@ -59,7 +61,7 @@ def tabulate_trials(study: Study, cleaned: Study, params: Params) -> pd.DataFram
     """`trial_table`, where the study has been `cleaned` already."""
     measures = _measures(study, cleaned, params)
     names = _describing(study)
-    renamed = {name: f"{name}_var" for name in names if name in measures}
+    renamed = {name: _column_of(name, list(questions_of(params))) for name in names}
     # A study that was cleaned before has the trials that cleaning lost among its dropped ones.
     lost_before = is_lost(study.dropped["reason"])
     given = _stacked(study.trials, study.dropped[lost_before])[names].rename(columns=renamed)
@@ -78,7 +80,7 @@ def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> p
     trials : DataFrame
         From `trial_table`.
     factors : mapping
-        By question, the columns of `trials` that make its conditions.
+        By question, the variables that make its conditions.
 
     Returns
     -------
@@ -87,7 +89,8 @@ def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> p
         give a column for each combination, which for any question but the main one starts with the question's name.
     """
     columns: dict[str, pd.Series] = {}
-    for question, names in factors.items():
+    for question, variables in factors.items():
+        names = [_column_of(variable, list(factors)) for variable in variables]
         used = trials.dropna(subset=f"mean_{question}")
         for name in names:
             used = used[is_known(used[name])]
@@ -100,6 +103,12 @@ def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> p
             title = condition if within.factors else "mean"
             columns[title if question == MAIN else f"{question}: {title}"] = means[condition].map(_steady)
     return pd.DataFrame(columns).rename_axis("observer").reset_index()
+
+
+def _column_of(variable: str, questions: Sequence[str]) -> str:
+    """A variable that is called as one of the measures makes way for it."""
+    measures = (*_OF_THE_PERIOD, *_OF_THE_TRIAL, *_QUALITY, *(f"mean_{question}" for question in questions))
+    return f"{variable}_var" if variable in measures else variable
 
 
 def _measures(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
@@ -124,7 +133,7 @@ def _measures(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
     over_the_period = measured(unfiltered.changed({"effect.window_ms": None})).drop(columns="reason")
     table = table.join(over_the_period.reindex(table.index[table["kept"]]))
     table["baseline"] = table["baseline"].fillna(quality["baseline"].map(_steady))
-    table = table.join(quality[["missing", "repaired", "baseline_z", "gaze_distance"]].map(_steady))
+    table = table.join(quality[list(_QUALITY)].map(_steady))
     for name, question in questions_of(params).items():
         table[f"mean_{name}"] = measured(question)["mean"]
     return table
