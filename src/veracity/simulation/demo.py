@@ -20,7 +20,8 @@ The pipeline deletes this folder whenever it makes it again, so keep your own st
 def write_workbooks(study: Study, folder: Path) -> None:
     observers = sorted(set(study.trials["observer"]))
     for eye in EYES:
-        workbook, traces = Workbook(write_only=True), study.traces(eye)
+        workbook = Workbook(write_only=True)
+        traces = study.traces(eye)
         for video, rows in study.trials.reset_index(drop=True).groupby("stimulus", sort=False):
             seen = {who: np.nan_to_num(traces[row]).round(4).tolist() for row, who in rows["observer"].items()}
             sheet = workbook.create_sheet(video)

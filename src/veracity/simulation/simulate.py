@@ -37,19 +37,23 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
     """A study that also has the channel `truth`: the eyes' mean without blinks or the tracker's noise."""
     kind = kind or Kind()
     rng = np.random.default_rng(params.seed)
-    shortest, longest = params.frames // 2, params.frames * 3 // 2
+    shortest = params.frames // 2
+    longest = params.frames * 3 // 2
     baselines = rng.normal(3.8, 0.5, params.observers).clip(2.5)
     gains = rng.lognormal(0, _GAINS, params.observers)
     anisocoria = rng.normal(0, 0.08, params.observers)
     # Streams of their own, so that adding nuisances or a design to a study leaves the rest of it as it was.
     extra, planning = (np.random.default_rng([params.seed, *name]) for name in (b"nuisances", b"design"))
-    onset, longer = round(kind.before * RATE), round(kind.longer * RATE)
+    onset = round(kind.before * RATE)
+    longer = round(kind.longer * RATE)
     time = np.arange(-onset, longest + longer).clip(0) / RATE
     habits = [kind.habit * _wander(len(time), 1.0, extra) for _ in range(params.observers)]
     restlessness = extra.lognormal(0, kind.unevenness, params.observers)
     labels, places = schedule(kind, params.observers, params.videos, planning)
     dilations = _other_dilations(kind, labels, places, planning)
-    orienting, dilation, lit = 0.08 * _pulse(time, 0.5), rise(time, DILATION_RISE), rise(time, 0.5)
+    orienting = 0.08 * _pulse(time, 0.5)
+    dilation = rise(time, DILATION_RISE)
+    lit = rise(time, 0.5)
     trials: list[dict[str, object]] = []
     traces = []
     for video in range(params.videos):
@@ -60,7 +64,8 @@ def simulate(params: DemoParams, kind: Kind | None = None) -> Study:
         darkness = extra.normal(0, kind.light)
         for observer in range(params.observers):
             free_length = int(rng.integers(shortest, longest + 1))
-            first, place = labels[observer, video] == 0, int(places[observer, video])
+            first = labels[observer, video] == 0
+            place = int(places[observer, video])
             frames = onset + (video_length if params.length_leak else free_length) + first * longer
             effect = params.effect if first else 0.0
             dark = darkness + first * kind.light * (kind.darker or 0)
@@ -179,7 +184,8 @@ def _record(
     apart = anisocoria + 0.01 * _wander(len(truth), 0.3, rng)
     eyes = truth + np.array([[1], [-1]]) * apart + rng.normal(0, noise, (2, len(truth)))
     for _ in range(rng.poisson(blink_rate * len(truth) / RATE)):
-        middle, half = rng.uniform(0, len(truth)), rng.uniform(0.05, 0.13) * RATE
+        middle = rng.uniform(0, len(truth))
+        half = rng.uniform(0.05, 0.13) * RATE
         # The lid takes a few frames to close and to open, and meanwhile hides part of the pupil.
         visible = ((np.abs(frames - middle) - half) / 3).clip(0, 1)
         eyes *= np.where(visible < 0.25, np.nan, visible)

@@ -70,7 +70,8 @@ def previous_trial(question: Question, term: str) -> Confound | None:
 def unchecked(question: Question) -> list[str]:
     """What the study does not say, and so no control can rule out."""
     responses = question.responses
-    study, trials = responses.study, responses.trials
+    study = responses.study
+    trials = responses.trials
     allowed_for = [*study.covariates, *(predictor.column for predictor in question.model.matrix.predictors)]
     order = study.facts.get("order")
     lacks = {

@@ -67,7 +67,8 @@ class DesignMatrix:
         for name, predictors in terms.items():
             _check(name, predictors)
         used = {each.name: each for predictors in terms.values() for each in predictors}
-        data, factors = {}, {}
+        data = {}
+        factors = {}
         for number, predictor in enumerate(used.values()):
             stand_in = f"v{number}"  # the user's own names would be evaluated
             data[stand_in] = predictor.values if predictor.levels else predictor.values - predictor.values.mean()
@@ -108,7 +109,8 @@ def are_numbers(levels: list[str] | tuple[str, ...]) -> bool:
 
 
 def _comparisons_of(predictor: Predictor) -> list[Comparison]:
-    levels, values = predictor.levels, predictor.values
+    levels = predictor.levels
+    values = predictor.values
     if not levels:
         return [Comparison(f"the slope for one unit of {predictor.name}", np.ones(1), None, (values - values.mean(),))]
     coding = np.vstack([np.eye(len(levels) - 1), -np.ones(len(levels) - 1)])
@@ -145,7 +147,8 @@ def _check(term: str, predictors: tuple[Predictor, ...]) -> None:
 
 
 def _check_varies(predictor: Predictor) -> None:
-    name, levels = predictor.name, predictor.levels
+    name = predictor.name
+    levels = predictor.levels
     if not np.ptp(predictor.values):
         value = f"“{levels[0]}”" if levels else f"{predictor.values[0]:g}"
         what = f"is of class {value}" if name == "label" else f"has {name} {value}"

@@ -108,7 +108,8 @@ def _unasked(study: Study, params: Params) -> Effect:
 
 
 def _about_trials(responses: Responses) -> dict[str, Any]:
-    study, settings = responses.study, responses.settings
+    study = responses.study
+    settings = responses.settings
     reasons = study.dropped["reason"]
     left_out = reasons[is_left_out(reasons)].value_counts().sort_index()
     share_used = responses.frames(responses.period).stop / np.median(responses.trials[LENGTH])
@@ -123,7 +124,8 @@ def _about_trials(responses: Responses) -> dict[str, Any]:
 
 
 def _suggestions(question: Question) -> list[str]:
-    responses, lost = question.responses, question.lost
+    responses = question.responses
+    lost = question.lost
     sentences = []
     asked = question.settings.window_ms or question.settings.period_ms
     if asked and len(frames_in(asked, responses.study.rate)) > len(responses.frames(responses.period)) + SLACK:

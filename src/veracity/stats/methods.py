@@ -71,7 +71,8 @@ def _selection(question: Question) -> list[str]:
 
 
 def _measure(question: Question) -> list[str]:
-    responses, settings = question.responses, question.settings
+    responses = question.responses
+    settings = question.settings
     trials = responses.trials
     sentences = []
     for reason, count in responses.study.dropped["reason"].value_counts().sort_index().items():
@@ -100,7 +101,8 @@ def _measure(question: Question) -> list[str]:
 
 
 def _model(question: Question, tested: list[Term]) -> list[str]:
-    responses, model = question.responses, question.model
+    responses = question.responses
+    model = question.model
     span = _span(responses.span_ms(responses.period))
     outcome = (
         f"to each trial's mean {span}, a window fixed in advance"

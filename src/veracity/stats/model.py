@@ -68,7 +68,8 @@ class Model:
             left = larger.residuals(own)
             if _least_share(left, rest) > needed:
                 within.append(grouping)
-                space, rest = larger, left
+                space = larger
+                rest = left
         comparisons = self.matrix.comparisons(term)
         weights = np.array([comparison.weights for comparison in comparisons])
         estimators = rest @ np.linalg.solve(rest.T @ rest, weights.T)

@@ -87,7 +87,8 @@ def _with_trials_each(trials: pd.DataFrame, count: int, rng: np.random.Generator
     if count < conditions:
         raise VeracityError(f"each observer has {conditions} conditions")
     count = min(count, conditions * ceil(_ENOUGH_TRIALS / conditions))
-    cells, usual = trials["cell"].to_numpy(), groups.size().mean()
+    cells = trials["cell"].to_numpy()
+    usual = groups.size().mean()
     taken = [
         rows[_in_shares(cells[rows], max(round(count * len(rows) / usual), conditions), rng)]
         for rows in groups.indices.values()

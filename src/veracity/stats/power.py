@@ -239,7 +239,8 @@ def _counts(question: Question) -> Sizes:
 
 def _as_tested(responses: Responses, window_ms: tuple[float, float] | None) -> tuple[np.ndarray, np.ndarray]:
     """The pilot's traces and the shape of the effect: at each time that is tested, or their means in a fixed window."""
-    period, times = responses.period, responses.times_ms
+    period = responses.period
+    times = responses.times_ms
     if period.start == period.stop:
         raise VeracityError(f"{responses.study.name} cannot be a pilot: the trials end with their baseline")
     shape = (window_ms[0] <= times) & (times < window_ms[1]) if window_ms else rise(times.clip(0) / 1000, DILATION_RISE)

@@ -76,15 +76,18 @@ def _covering(spans: Iterable[tuple[float, float] | None], rate: float) -> range
 def _from_onset(study: Study, settings: EffectParams, preprocessing: Preprocessing) -> Selection:
     """The strict cut, or a longer one if the question needs it and some trials last that long."""
     needed = _covering([settings.period_ms, settings.window_ms, settings.baseline_window_ms], study.rate)
-    onsets, lengths = study.trials["onset"].to_numpy(), study.trials[LENGTH].to_numpy()
+    onsets = study.trials["onset"].to_numpy()
+    lengths = study.trials[LENGTH].to_numpy()
     if study.cleaning:
         if np.ptp(study.lengths) or np.ptp(onsets):
             raise VeracityError(f"{study.name}: its trials differ in length. Give it as read, or as `strict` cleans it")
-        before, frames = int(onsets[0]), int(study.lengths[0] - onsets[0])
+        before = int(onsets[0])
+        frames = int(study.lengths[0] - onsets[0])
     else:
         is_wanted = reasons_by_variables(study, preprocessing.exclude) == ""
         fixed = preprocessing.strict.fixed_for(replace(study, channels={})[is_wanted])
-        before, frames = int(fixed.before), int(fixed.frames)
+        before = int(fixed.before)
+        frames = int(fixed.frames)
         before = max(before, min(-needed.start, int(np.median(onsets))))
     long_enough = lengths[lengths >= needed.stop - SLACK]
     if frames < needed.stop - SLACK and len(long_enough):

@@ -102,7 +102,8 @@ def _within_this_study(question: Question, name: str, test: TermTest) -> dict[st
 
 
 def _sizes(question: Question, name: str, test: TermTest) -> dict[str, Any]:
-    responses, main = question.responses, test.main
+    responses = question.responses
+    main = test.main
     comparison = test.model.comparisons[main.comparison]
     size = float(test.size(main.comparison, main.points).size[0])
     course = _course(test.contrasts[main.comparison], responses.traces)

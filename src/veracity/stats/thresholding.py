@@ -107,7 +107,8 @@ class TermTest:
     def _stretches_of(self, comparison: int) -> list[tuple[float, Stretch]]:
         """Each run of times that pass their own t tests, if one of them passes the corrected test too."""
         estimate = self.estimates[comparison]
-        p_values, signs = estimate.p_values, np.sign(estimate.size)
+        p_values = estimate.p_values
+        signs = np.sign(estimate.size)
         runs = _runs(signs * (p_values < SIGNIFICANCE))
         found = []
         for run in np.unique(runs[p_values < self.alpha]):

@@ -26,7 +26,8 @@ _MEANINGS = {
 
 def scale_of(responses: "Responses") -> dict[str, Any]:
     """What every term of a question measures, in which unit, and when."""
-    study, settings = responses.study, responses.settings
+    study = responses.study
+    settings = responses.settings
     pupil = f"pupil {study.fact('pupil.measure') or 'size'}"
     start, end = responses.baseline_ms
     baseline = f"its baseline ({start:z,.0f} to {end:z,.0f} ms{' from the onset' if settings.lock else ''})"
