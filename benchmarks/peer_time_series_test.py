@@ -1,6 +1,6 @@
 """Mathôt's time_series_test on what `python -m benchmarks.questions --export FILE` wrote: `python THIS FILE`.
 
-Run it in an environment of its own, after `pip install time_series_test`.
+Run it in an environment of its own, after `pip install time_series_test "pandas<3"`.
 """
 
 import sys

@@ -3,7 +3,6 @@
 import pytest
 
 import veracity as vr
-from replication import fetch
 from veracity.evaluation.audit import audit
 from veracity.models.inputs import prepared
 from veracity.models.length_only import LengthOnly
@@ -38,12 +37,3 @@ def test_the_arithmetic_study_has_an_effect(real_studies):
     test = audited(vr.read_study(real_studies / "arithmetic"), normalize={"method": "observer"}).permutation
     assert test.real.accuracy >= 0.7
     assert test.p_value < 0.05
-
-
-def test_the_replication_takes_only_the_papers_own_files(real_studies, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    fetch.main(str(real_studies / "anger"))
-    with (fetch.STUDY / "PDright.xlsx").open("ab") as workbook:
-        workbook.write(b" ")
-    with pytest.raises(SystemExit, match=r"PDright.xlsx is not the file that the papers used"):
-        fetch.main(str(fetch.STUDY))

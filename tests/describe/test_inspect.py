@@ -242,3 +242,9 @@ def test_trials_that_are_lost_unasked_are_something_to_check(folder, samples, in
 def test_only_a_luminance_answers_whether_a_class_is_brighter(folder, samples, inspect, covariate, is_asked):
     printed = inspect(folder.table(samples.assign(**{covariate: 5}), {"covariates": covariate}).path)
     assert ("is brighter" in printed) == is_asked
+
+
+def test_a_window_that_outlasts_the_recording_is_not_missing_data(folder, samples, inspect):
+    path = folder.table(samples, epochs={"onset_ms": 0, "window_ms": [0, 60_000]}).path
+    assert inspect(path, "--json")["missing"] == 0
+    assert "half missing" not in inspect(path)

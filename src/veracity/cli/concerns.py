@@ -8,6 +8,7 @@ import pandas as pd
 from veracity.describe.luminance import is_luminance
 from veracity.errors import VeracityError
 from veracity.ingest.labels import REASONS
+from veracity.signals.cut import as_recorded
 from veracity.study.study import EYES, Study
 from veracity.text import listed
 
@@ -59,6 +60,7 @@ def trial_names(trials: pd.DataFrame) -> pd.Series:
 
 
 def _of_samples(study: Study) -> list[str]:
+    study = as_recorded(study)
     trials = study.trials
     lengths = study.lengths
     starts = study.offsets[:-1]

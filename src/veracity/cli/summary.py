@@ -11,6 +11,7 @@ from veracity.describe.fact import Fact
 from veracity.describe.variables import describe_variables
 from veracity.describe.yaml_text import as_value, how_known
 from veracity.io.names import natural
+from veracity.signals.cut import as_recorded
 from veracity.study.design import PLURALS
 from veracity.study.study import EYES, Study
 from veracity.text import listed
@@ -21,6 +22,7 @@ _MOST_VARIABLES = 40
 
 def figures(study: Study) -> dict[str, Any]:
     """What `inspect --json` prints."""
+    study = as_recorded(study)
     trials = study.trials
     rate = study.recorded_rate or study.rate
     recorded = sum(int(study.lengths[trials[f"has_{eye}"]].sum()) for eye in EYES)
