@@ -19,7 +19,7 @@ from stages.paths import (
     write_json,
 )
 from veracity.params import Params, Protocol, parse
-from veracity.report.conditions import factors_of
+from veracity.report.conditions import Conditions, factors_of
 from veracity.report.metrics import metrics_files
 from veracity.report.page import page
 from veracity.report.plots import private_plots, public_plots
@@ -56,8 +56,7 @@ def main(params: Params) -> None:
         (private / "report.html").write_bytes(
             sendable_page(markdown, f"Report on {results.study.name}", plots).encode()
         )
-        quality = quality_page(results.study, results.cleaned["strict"], results.conditions, results.effects[MAIN].unit)
-        (private / "quality.html").write_bytes(quality.encode())
+        write_quality_page(results, private)
         refuse_users_files()  # the plan did too, but a file may have been saved since
         list_written_files(metrics, plots)
     print("The report is metrics/report.md, or data/report/report.html to send.")
@@ -120,6 +119,14 @@ def write_tables(results: Results, folder: Path) -> None:
     for name, table in tables.items():
         marked = table.assign(simulated=True) if results.study.simulated else table
         (folder / f"{name}.csv").write_bytes(for_spreadsheet(marked))
+
+
+def write_quality_page(results: Results, folder: Path) -> None:
+    study, cleaned = results.as_tested()
+    conditions = Conditions.of(study.trials, results.conditions.factors)
+    unit = results.effects[MAIN].recorded_unit
+    text = quality_page(study, cleaned, conditions, unit, not_asked_about=len(results.study) - len(study))
+    (folder / "quality.html").write_bytes(text.encode())
 
 
 def write_plots(results: Results, public: Path, private: Path) -> None:

@@ -102,6 +102,26 @@ def test_a_trial_that_the_question_cannot_use_is_not_kept_and_says_why(study):
     assert table.latency_ms.agg(["min", "max"]).round().tolist() == [-100, 283]
 
 
+def test_the_table_and_the_quality_page_follow_a_question_whose_trials_last_longer(report_on, study):
+    is_old = (study.trials.group == "old").to_numpy()
+    late = (study.owners == study.trials.index[is_old][0]) & (study.from_onset > 45)
+    gaze = {"x": np.where(late, 900.0, 500.0), "y": np.full(len(late), 300.0)}
+    study = replace(study, channels=study.channels | gaze).crop(18, np.where(is_old, 55, 30))
+    question = {"where": {"group": "old"}, "baseline": "divide", "random": ["observer"], "permutations": 99}
+    report = report_on(study, {"models": [], "effect": question, "exclude.trials": {"gaze_distance": ">100"}})
+    table = pd.read_csv(report.root / "data/report/trials.csv")
+    old = table[table.group == "old"]
+    assert old.kept.sum() == report.metrics("effect")["trials"]
+    assert old[["kept", "gaze_distance"]].iloc[0].tolist() == [False, 400]
+    assert table.kept[table.group == "young"].mean() > 0.9
+    np.testing.assert_array_equal(old["mean"], old.mean_effect)
+    page = (report.root / "data/report/quality.html").read_text()
+    assert f"kept {old.kept.sum()} of {len(old)} trials" in page
+    assert f"not shown here: {len(study) - len(old)} trials" in page
+    assert "of the baseline" not in page
+    assert "Size as a proportion of the baseline" in report.page
+
+
 def test_the_files_keep_names_as_text_and_metres_to_their_digits(report_on, study):
     names = {"S01": "007", "S02": "2020-01-02", "S03": "=1+1", "S04": "王", "S05": "1e3", "S06": "-4"}
     trials = study.trials.assign(observer=study.trials.observer.map(names))

@@ -14,7 +14,7 @@ from veracity.signals.methods import cleaning_methods
 from veracity.signals.prepare import Preprocessing
 from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.stats.level import DIFFERS, SIGNIFICANCE
-from veracity.stats.words import named, rounded
+from veracity.stats.words import PROPORTION, named, rounded
 from veracity.study.design import PLURALS
 from veracity.text import markdown
 
@@ -31,6 +31,7 @@ def page(results: Results) -> str:
         "percent": words.percent,
         "p": words.p_value,
         "quoted": lambda name: f"“{name}”",
+        "in_unit": lambda unit: f"as a proportion {unit}" if unit == PROPORTION else f"in {unit}",
         "counted": words.counted,
         "named": named,
         "setting": words.setting,

@@ -20,7 +20,7 @@ _DASHES = {"-": "none", "--": "5 3", "-.": "6 2 1 2", ":": "1.5 2"}
 _GAZE = ("x", "y")
 
 
-def quality_page(study: Study, cleaned: Study, conditions: Conditions, unit: str) -> str:
+def quality_page(study: Study, cleaned: Study, conditions: Conditions, unit: str, not_asked_about: int = 0) -> str:
     """One page that needs no server and no network.
 
     Parameters
@@ -33,6 +33,8 @@ def quality_page(study: Study, cleaned: Study, conditions: Conditions, unit: str
         Of the trials of `study`.
     unit : str
         The pupil's, for the axes.
+    not_asked_about : int
+        How many more trials there are, outside `effect.where`.
 
     Returns
     -------
@@ -88,6 +90,7 @@ def quality_page(study: Study, cleaned: Study, conditions: Conditions, unit: str
         study=study,
         cleaned=cleaned,
         factors=conditions.factors,
+        not_asked_about=not_asked_about,
         data=data,
         traced=len(packed),
         traces="".join(packed),

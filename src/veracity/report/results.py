@@ -13,9 +13,11 @@ from veracity.report.public import public
 from veracity.report.quality import quality
 from veracity.report.robustness import Robustness
 from veracity.signals.cut import lengths_from_onset
+from veracity.signals.prepare import Preprocessing
 from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.stats.result import Effect, Variant
-from veracity.stats.settings import MAIN
+from veracity.stats.selection import Selection
+from veracity.stats.settings import MAIN, EffectParams
 from veracity.study.study import Study
 
 if TYPE_CHECKING:
@@ -72,6 +74,17 @@ class Results:
     @cached_property
     def quality(self) -> dict[Protocol, dict[str, Any]]:
         return {protocol: quality(cleaned, self.conditions) for protocol, cleaned in self.cleaned.items()}
+
+    def as_tested(self) -> tuple[Study, Study]:
+        """The main question's trials as read, and as cleaned for it. With a lock, all trials from their onsets."""
+        settings = self.params.typed(MAIN, EffectParams)
+        if not settings.lock:
+            preprocessing = Preprocessing.of(self.params)
+            selection = Selection.of(self.study, settings, preprocessing)
+            first = self.cleaned["strict"].trials.iloc[0]
+            if settings.where or selection.shown != range(-first["onset"], self.frames):
+                return selection.study, selection.cleaned(preprocessing)
+        return self.study, self.cleaned["strict"]
 
     def plot_name(self, question: str, term: str, kind: str = MAIN) -> str:
         """In plots/, with no suffix. A term's own name may not suit a file, so it goes by its place in the formula."""

@@ -12,6 +12,7 @@ from veracity.signals.losses import is_lost
 from veracity.signals.prepare import Preprocessing
 from veracity.signals.quality import trial_quality
 from veracity.stats.responses import Responses, measure
+from veracity.stats.selection import is_left_out
 from veracity.stats.settings import MAIN, questions_of
 from veracity.stats.variables import is_known
 from veracity.study.study import Study
@@ -119,24 +120,33 @@ def _measures(study: Study, cleaned: Study, params: Params) -> pd.DataFrame:
         key = str([question[MAIN][setting] for setting in (*_MAY_CHANGE_THE_CUT, "baseline")])
         if key not in known:
             has_own_cut = any(question[MAIN][setting] for setting in _MAY_CHANGE_THE_CUT)
-            responses = measure(study if has_own_cut else cleaned, question)
-            lost = responses.study.dropped["reason"].iloc[len(study.dropped) :]
-            known[key] = _stacked(_summaries(responses).assign(reason=""), lost.to_frame())
+            known[key] = _outcomes(measure(study if has_own_cut else cleaned, question))
         return known[key]
 
-    # The main question may need longer trials than the strict cut does, or an event that some lack.
-    quality = trial_quality(cleaned)
-    unfiltered = params.changed({"effect.where": {}})
-    reasons = measured(unfiltered)["reason"].reindex(quality.index).fillna(quality["reason"])
-    table = pd.DataFrame({"kept": reasons == "", "reason": reasons})
+    def of_all_trials(question: Params) -> pd.DataFrame:
+        """Its own trials may have a cut of their own. The others are measured as if it had no `where`."""
+        own = measured(question)
+        others = measured(question.changed({"effect.where": {}})).drop(own.index, errors="ignore")
+        return _stacked(own, others).sort_index()
 
-    over_the_period = measured(unfiltered.changed({"effect.window_ms": None})).drop(columns="reason")
-    table = table.join(over_the_period.reindex(table.index[table["kept"]]))
-    table["baseline"] = table["baseline"].fillna(quality["baseline"].map(_steady))
-    table = table.join(quality[list(_QUALITY)].map(_steady))
+    tested = of_all_trials(params)
+    table = pd.DataFrame({"kept": tested["reason"] == "", "reason": tested["reason"]})
+    table["baseline"] = tested["baseline"]
+    over_the_period = of_all_trials(params.changed({"effect.window_ms": None}))
+    table = table.join(over_the_period[list(_OF_THE_PERIOD)].reindex(table.index[table["kept"]]))
+    table = table.join(tested[list(_QUALITY)])
     for name, question in questions_of(params).items():
         table[f"mean_{name}"] = measured(question)["mean"]
     return table
+
+
+def _outcomes(responses: Responses) -> pd.DataFrame:
+    """A row for each trial that a question would have used, with the `reason` if it does not."""
+    dropped = responses.study.dropped["reason"]
+    outcomes = _stacked(_summaries(responses).assign(reason=""), dropped[is_left_out(dropped)].to_frame())
+    quality = trial_quality(responses.study)[["baseline", *_QUALITY]].map(_steady)
+    outcomes["baseline"] = outcomes["baseline"].fillna(quality["baseline"])
+    return outcomes.join(quality[list(_QUALITY)])
 
 
 def _summaries(responses: Responses) -> pd.DataFrame:

@@ -35,7 +35,7 @@ def trial_quality(cleaned: Study) -> pd.DataFrame:
     """
     lost = cleaned.dropped[is_lost(cleaned.dropped["reason"])]
     kept = cleaned.trials.assign(reason="")
-    trials = pd.concat([kept, lost[kept.columns]]).sort_index() if len(lost) else kept
+    trials = pd.concat([kept, lost.reindex(columns=kept.columns)]).sort_index() if len(lost) else kept
     eyes_used = sum(trials[f"{eye}_used"].astype(float) for eye in EYES)
     frames_repaired = sum(trials[f"{eye}_repaired"].astype(float) for eye in EYES)
     table = pd.DataFrame({"kept": trials["reason"] == "", "reason": trials["reason"]})
