@@ -86,8 +86,9 @@ def test_a_real_edf_file_as_in_the_tutorial(follow, real_studies, folder):
     assert '288  "start_phase cue"' in text
     assert re.search("cueSide +factor: left, right", text)
     assert '# end_phase_mask_ms: "end_phase mask"' in text
-    tutorial = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)[-1]
-    labels = folder.text("study.yaml", tutorial).read().trials["label"]
+    tutorial = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)[0]
+    trials = folder.text("study.yaml", tutorial).read().trials
+    labels = trials["label"][trials["soa"] == 2445]
     assert labels.value_counts().to_dict() == {"bright": 64, "dark": 64}
 
 
