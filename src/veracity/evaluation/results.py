@@ -155,7 +155,8 @@ class CrossValidation:
         """A row for each held-out prediction, indexed as the study's `trials` are."""
         import pandas as pd
 
-        classes, folds = self.design.classes, self._for_each_prediction([fold.split.fold for fold in self.folds])
+        classes = self.design.classes
+        folds = self._for_each_prediction([fold.split.fold for fold in self.folds])
         columns = {"repeat": self.repeats, "fold": folds, "label": classes[self.labels]}
         columns |= {"predicted": classes[self.answers]}
         columns |= {f"p({name})": column for name, column in zip(classes, self.probabilities.T, strict=True)}
@@ -188,7 +189,8 @@ class CrossValidation:
         with np.load(path) as file:
             arrays = dict(file)
         codes = {name.removeprefix("codes."): array for name, array in arrays.items() if name.startswith("codes.")}
-        repeat, fold = arrays["repeat"], arrays["fold"]
+        repeat = arrays["repeat"]
+        fold = arrays["fold"]
         parts = np.split(np.arange(len(fold)), np.flatnonzero(np.diff(repeat) | np.diff(fold)) + 1)
         folds = [
             FoldResult(Split(repeat[part[0]], fold[part[0]], arrays["row"][part]), arrays["probabilities"][part])

@@ -46,7 +46,8 @@ class Sweep(Section):
     @classmethod
     def of(cls, curves: list[list[Point]], labels: list[np.ndarray], choices: list[int], at_chance: bool) -> Self:
         """For each fit: its points, its held-out labels and the index of the point that it chose."""
-        sizes, widths = list(map(len, labels)), curves[0]
+        sizes = list(map(len, labels))
+        widths = curves[0]
         accuracies = np.array([[p.accuracy(truth) for p in each] for each, truth in zip(curves, labels, strict=True)])
 
         def mean(name: str) -> list[float]:
@@ -92,12 +93,15 @@ def sweep(
     >>> sweep(vr.simulate(), "fcnn", "paper", ["angle"], small, even_at_chance=True)["angle"].curve.units
     [3, 2, 1]
     """
-    params, methods = Params.of(params), parse(list[Method], methods, "sweep", "methods")
-    network, prune = as_model(model, params), params.typed("prune", PruneParams)
+    params = Params.of(params)
+    methods = parse(list[Method], methods, "sweep", "methods")
+    network = as_model(model, params)
+    prune = params.typed("prune", PruneParams)
     if not isinstance(network, Network):
         raise VeracityError(f"{network.title} is not a network, so it has no units to prune")
     examples = network.examples(prepared(study, protocol, params), protocol)
-    evaluator, design = Evaluator.of(params.changed({"cv.repeats": prune.repeats})), examples.design
+    evaluator = Evaluator.of(params.changed({"cv.repeats": prune.repeats}))
+    design = examples.design
     fits = WidthFits(evaluator, network, network.encode(examples), design, prune)
     splits = evaluator.splits(network, design, protocol)
 
@@ -115,7 +119,8 @@ def sweep(
         trained += fits.train(splits, waiting, progress)
     work = partial(fits.curves, methods, pruned)
     by_split = run_all(work, list(zip(*trained, strict=True)), evaluator.run.on_cores, progress)
-    labels, results = [design.labels[split.test] for split in splits], {}
+    labels = [design.labels[split.test] for split in splits]
+    results = {}
     for method in methods:
         curves = [each[method] for each in by_split]
         results[method] = Sweep.of(curves, labels, [choose(points, method, prune) for points in curves], at_chance)

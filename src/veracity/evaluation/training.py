@@ -26,7 +26,9 @@ class Removals(Section):
         starts = [fold.removals[0].epoch for fold in folds if fold.removals]
         halts = [fold.halted for fold in folds if fold.halted]
         removed = [np.concatenate([np.empty(0, int), *(each.rows for each in fold.removals)]) for fold in folds]
-        flipped, total, caught = [fold.flipped for fold in folds], sum(map(len, removed)), {}
+        flipped = [fold.flipped for fold in folds]
+        total = sum(map(len, removed))
+        caught = {}
         if wrong := sum(map(len, flipped)):
             hits = sum(np.isin(*pair).sum() for pair in zip(removed, flipped, strict=True))
             caught = {"precision": hits / total if total else None, "recall": hits / wrong}

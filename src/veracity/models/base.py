@@ -63,7 +63,8 @@ class Model(ABC):
     can_be_saved: ClassVar[bool] = True  # whether its weights are plain arrays
 
     def __init__(self, *, seed: int = 0, device: str = "cpu", **sections: Section | Mapping[str, Any]) -> None:
-        self.seed, self.device = seed, device
+        self.seed = seed
+        self.device = device
         if unknown := sections.keys() - self.sections().keys():
             raise TypeError(f"{type(self).__name__} has no section {unknown.pop()}, only {', '.join(self.sections())}")
         for name, kind in self.sections().items():

@@ -22,7 +22,8 @@ class Classifier(Model):
             raise VeracityError(f"{title or 'the model'} is {estimator!r}, which is not a scikit-learn classifier")
         super().__init__()
         _check_arguments(estimator, title or "the model")
-        self.estimator, self.title = estimator, title or type(estimator).__name__
+        self.estimator = estimator
+        self.title = title or type(estimator).__name__
         self.summary = f"the classifier {' '.join(repr(estimator).split())}, on every frame of the scaled pupil"
 
     def encode(self, examples: Study) -> Sequences:

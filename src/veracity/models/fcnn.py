@@ -58,7 +58,8 @@ class Fcnn(Network):
         """The study's own features; or ours, followed by the bin means that each fit reduces by PCA."""
         if (examples.trials.index < 0).any():
             return _FeatureTable.of_vectors(sequences(examples, *examples.channels).values)
-        pupil, eyes = sequences(examples, "pupil"), sequences(examples, "left_scaled", "right_scaled")
+        pupil = sequences(examples, "pupil")
+        eyes = sequences(examples, "left_scaled", "right_scaled")
         bins = bin_means(pupil, np.linspace(0, 1, self.fcnn.pca_bins + 1))
         return Sequences.of_vectors(np.hstack([summary_features(pupil, eyes), bins]))
 
@@ -66,7 +67,8 @@ class Fcnn(Network):
         if len(task.rows) < 2:  # batch norm and the PCA need a variance
             raise VeracityError(f"{len(task.rows)} training trials are too few for this network")
         if isinstance(inputs, _FeatureTable):
-            pca, features = {}, inputs.channels
+            pca = {}
+            features = inputs.channels
         else:
             pca = _fit_pca(inputs.values[task.rows, -self.fcnn.pca_bins :])
             features = inputs.channels - self.fcnn.pca_bins + _COMPONENTS

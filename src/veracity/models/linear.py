@@ -40,10 +40,13 @@ class Linear(Model):
         bins, origin = inputs.channels, inputs.values[0].astype(float)  # squares about zero would lose digits
         centred = inputs.values - origin
         squares, sums = _sums(centred, tasks)
-        sizes, totals = sums[:, None, -1], sums[:, :-1].sum(axis=2, keepdims=True)
+        sizes = sums[:, None, -1]
+        totals = sums[:, :-1].sum(axis=2, keepdims=True)
         counts = sizes.sum(axis=2, keepdims=True)
-        priors, means = sizes / counts, totals.mT / counts
-        spread, shared = squares - totals * means, sums[:, :-1] - totals * priors
+        priors = sizes / counts
+        means = totals.mT / counts
+        spread = squares - totals * means
+        shared = sums[:, :-1] - totals * priors
         # Penalising each bin by its variance is ridge on standardised bins, so the unit does not matter.
         varies = spread > 1e-12 * np.square(centred).sum(axis=0)
         variances = np.where(varies, spread / counts, 1) * np.eye(bins)
@@ -70,8 +73,12 @@ class Linear(Model):
 
 def _sums(values: np.ndarray, tasks: Sequence[Task]) -> tuple[np.ndarray, np.ndarray]:
     """Over each task's rows: (tasks, bins, bins) products, and (tasks, bins + 1, classes) sums and then counts."""
-    everything, with_ones = values.T @ values, np.vstack([values.T, np.ones(len(values))])
-    classes, count, squares, sums = len(tasks[0].design.classes), len(values), [], []
+    everything = values.T @ values
+    with_ones = np.vstack([values.T, np.ones(len(values))])
+    classes = len(tasks[0].design.classes)
+    count = len(values)
+    squares = []
+    sums = []
     for task in tasks:
         members = np.bincount(task.design.labels * count + task.rows, minlength=classes * count).reshape(classes, -1)
         beyond_once = members.sum(axis=0) - 1

@@ -31,7 +31,8 @@ class Pruned(Model):
     def __init__(self, network: Network, method: Removal = "least_squares", **settings: Any) -> None:
         inherited: dict[str, Any] = {"seed": network.seed, "device": network.device}
         super().__init__(**inherited | settings)
-        self.network, self.method = network, method
+        self.network = network
+        self.method = method
 
     def examples(self, study: Study, protocol: Protocol) -> Study:
         return self.network.examples(study, protocol)
@@ -40,7 +41,8 @@ class Pruned(Model):
         return self.network.encode(examples)
 
     def train(self, inputs: Sequences, tasks: Sequence[Task]) -> list[Fit]:
-        network, fits = copy(self.network), []
+        network = copy(self.network)
+        fits = []
         network.device = self.device
         for task, fit in zip(tasks, network.train(inputs, tasks), strict=True):
             curve = list(removal_curve(network.job(inputs, task, fit.weights), self.method, self.prune))

@@ -124,7 +124,9 @@ class StackedLda(Model):
         return features @ weights[f"{view}.slopes"] + weights[f"{view}.intercepts"]
 
     def _fit_views(self, inputs: Sequences, task: Task) -> Weights:
-        design, compared, weights = task.design, _compared(inputs), {}
+        design = task.design
+        compared = _compared(inputs)
+        weights = {}
         among = compared[task.rows]
         has_every_class = np.array_equal(np.unique(design.labels), np.unique(design.labels[among]))
         if has_every_class and not design.labels_follow("observer", _FOLLOWS):
@@ -139,14 +141,17 @@ class StackedLda(Model):
         seen, labels = np.unique(design.labels, return_inverse=True)
         folds, independence = _inner_folds(design, self.stacked_lda.folds, task.rng("stacking"))
         order = np.argsort(folds, kind="stable")
-        rows, labels, folds = task.rows[order], labels[order], folds[order]
+        rows = task.rows[order]
+        labels = labels[order]
+        folds = folds[order]
         values, (repaired, noise) = _view(view, inputs, rows), inputs.values[rows, -2:].astype(float).T
         matched = overlap_weights(repaired, labels)
         shares = matched / (len(seen) * np.bincount(labels, matched)[labels])  # every class weighs the same
         centre = np.einsum("i,ij->j", shares, values)
         spread = np.sqrt(np.einsum("i,ij->j", shares, (values - centre) ** 2))
         spread[spread <= _NO_VARIANCE * np.abs(centre)] = 1
-        centre, spread = (np.round(centre / spread, _DECIMALS) * spread).astype(np.float32), spread.astype(np.float32)
+        centre = (np.round(centre / spread, _DECIMALS) * spread).astype(np.float32)
+        spread = spread.astype(np.float32)
 
         shrinkages = [getattr(self.stacked_lda, name).shrinkage for name in _ASPECTS]
         parts = zip(self._features(values, centre, spread), shrinkages, strict=True)
@@ -163,7 +168,8 @@ class StackedLda(Model):
         slopes[:, seen] = np.vstack([vote * each for vote, each in zip(votes, filters, strict=True)])
         intercepts = np.full(len(design.classes), _NEVER)
         intercepts[seen] = votes @ np.array(offsets) + biases
-        slopes, intercepts = np.round(slopes, _DECIMALS), np.round(intercepts, _DECIMALS)
+        slopes = np.round(slopes, _DECIMALS)
+        intercepts = np.round(intercepts, _DECIMALS)
         arrays = {"centre": centre, "spread": spread, "slopes": slopes, "intercepts": intercepts}
         return {f"{view}.{name}": array + 0 for name, array in arrays.items()}  # adding 0 turns -0 into 0
 
@@ -187,10 +193,13 @@ def discriminant(
     The rows are sorted by fold. The covariance gains a sphere worth `shrinkage` trials for each feature.
     """
     parts = [slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(folds)) + 1, len(folds)])]
-    members, weighted = np.eye(labels.max() + 1)[labels] * weights[:, None], features * np.sqrt(weights)[:, None]
-    scatters, sums = _without_each(weighted, weighted, parts), _without_each(features, members, parts)
+    members = np.eye(labels.max() + 1)[labels] * weights[:, None]
+    weighted = features * np.sqrt(weights)[:, None]
+    scatters = _without_each(weighted, weighted, parts)
+    sums = _without_each(features, members, parts)
     counts = _without_each(np.ones((len(labels), 1)), members, parts)
-    means, total = sums / counts.clip(_NO_VARIANCE), counts.sum(axis=2, keepdims=True)
+    means = sums / counts.clip(_NO_VARIANCE)
+    total = counts.sum(axis=2, keepdims=True)
     diagonals = np.einsum("fii->fi", scatters)  # a view
     spheres = shrinkage * diagonals.sum(axis=1, keepdims=True) / total[:, 0].clip(1)
     scatters -= means @ sums.mT
@@ -210,11 +219,13 @@ def stack(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[
     """
     rows, classes, count = scores.shape
     inputs = np.concatenate([scores, np.broadcast_to(np.eye(classes), (rows, classes, classes))], axis=2)
-    flat, truth = inputs.reshape(rows * classes, -1), weights @ inputs[np.arange(rows), labels]
+    flat = inputs.reshape(rows * classes, -1)
+    truth = weights @ inputs[np.arange(rows), labels]
     # From timid votes Newton's steps rise steadily; from bold ones they can overshoot.
     found = np.concatenate([1 / (count + count * scores.std(axis=1).mean(axis=0)), np.zeros(classes)])
     for _ in range(_NEWTON_STEPS):
-        votes, biases = found[:count], found[count:]
+        votes = found[:count]
+        biases = found[count:]
         chances = softmax((flat @ found).reshape(rows, classes))
         expected = np.einsum("ic,icp->ip", chances, inputs)
         gradient = weights @ expected - truth + np.concatenate([count - 1 / votes, biases])
@@ -244,7 +255,8 @@ def _inner_folds(design: Design, folds: int, rng: np.random.Generator) -> tuple[
     """Each row's fold, with groups whole if every class has two; and what a row is worth as evidence."""
     counts = design.class_counts(design.held_out)
     level = "trial" if (np.count_nonzero(counts, axis=0) == 1).any() else design.held_out
-    groups, counts = design.groups(level), design.class_counts(level)
+    groups = design.groups(level)
+    counts = design.class_counts(level)
     order = np.lexsort([rng.permutation(len(counts)), (counts / counts.sum(axis=0).clip(1)).argmax(axis=1)])
     # Twenty viewings of one video say more about its label than one does, but far less than twenty videos.
     independence = 1 if design.label_level == "trial" else np.sqrt(len(counts) / len(design))
