@@ -19,8 +19,8 @@ from veracity.io.files import find_beside, find_files
 from veracity.io.peek import peek
 from veracity.io.samples import DAY
 from veracity.io.units import PER_SECOND
+from veracity.io.vendors import WEARER
 
-WEARER = "wearer_name"  # in Neon's info.json
 _CORE_INFO = "info.player.json"  # has the start of a Pupil Core recording on both its own clock and the computer's
 _EVENTS_NAME = re.compile("msg|message|event|annotation|marker|trigger", re.IGNORECASE)
 

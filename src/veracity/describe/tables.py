@@ -20,6 +20,7 @@ from veracity.io.header import Header
 from veracity.io.names import matches
 from veracity.io.peek import peek
 from veracity.io.table import SPREADSHEETS, open_table
+from veracity.io.vendors import WEARER
 from veracity.io.wanted import Wanted
 
 _MOST_TYPED_ROWS = 20_000  # of a workbook or a Parquet file, whose cells are slow to turn into text
@@ -128,7 +129,7 @@ def _name_observers(draft: Draft, found: Found, tracker: Tracker, header: Header
             if not draft.get("columns.block") and _has_two_sessions(found, observer, session, header.encoding):
                 draft.set("columns.block", session)
     elif wearers := side_files.wearers(found):
-        draft.set("columns.observer", side_files.WEARER, "from each recording's info.json")
+        draft.set("columns.observer", WEARER, "from each recording's info.json")
         if len(set(wearers)) < len(wearers):
             roles.append("block")
     else:

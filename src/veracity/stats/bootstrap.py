@@ -15,7 +15,7 @@ _CELLS = 1 << 15  # draws × times at once: few enough to stay in the processor'
 
 
 def method_for(contrasts: list[Clusters]) -> Literal["bootstrap", "rotation"]:
-    return "bootstrap" if _informed(contrasts).sum() >= FEWEST_FOR_SIGNS else "rotation"
+    return "bootstrap" if informed_groups(contrasts).sum() >= FEWEST_FOR_SIGNS else "rotation"
 
 
 def smallest_p_by_chance(
@@ -38,7 +38,7 @@ def smallest_p_by_chance(
         In ascending order.
     """
     by_signs = method_for(contrasts) == "bootstrap"
-    groups = np.flatnonzero(_informed(contrasts) | by_signs)
+    groups = np.flatnonzero(informed_groups(contrasts) | by_signs)
     shape = (draws, len(groups))
     multipliers = 2 * rng.integers(0, 2, shape, np.int8) - 1 if by_signs else rng.normal(size=shape)
     largest_t = _flipped if by_signs else _rotated
@@ -50,7 +50,7 @@ def smallest_p_by_chance(
     return np.sort(smallest)
 
 
-def _informed(contrasts: list[Clusters]) -> np.ndarray:
+def informed_groups(contrasts: list[Clusters]) -> np.ndarray:
     return np.any([clusters.informed for clusters in contrasts], axis=0)
 
 

@@ -72,8 +72,12 @@ class Clusters:
         self.adjusted = _cr2(space, grouping, estimator)
         self._scoring = grouping.sums(self.adjusted)
 
+    def scores(self, outcomes: Outcomes) -> np.ndarray:
+        """(groups, outcomes): each group's departure from the estimate."""
+        return self._scoring @ outcomes.residuals
+
     def variance(self, outcomes: Outcomes) -> np.ndarray:
-        scores = self._scoring @ outcomes.residuals
+        scores = self.scores(outcomes)
         return np.einsum("gt,gt->t", scores, scores)
 
     def floor(self, outcomes: Outcomes) -> np.ndarray:

@@ -145,10 +145,10 @@ class _Cleanings:
 
 def _run(study: Study, job: _Job) -> list[Variant]:
     cleanings = _Cleanings(study)
+    tested = {name: term for name, term in job.declared.terms.items() if term.p_value is not None}
     variants = []
     for changes in job.variants:
         is_declared = all(job.params.typed(key, Any) == value for key, value in changes.items())
-        tested = {name: term for name, term in job.declared.terms.items() if term.p_value is not None}
         try:
             question = cleanings.question(job.params.changed(changes))
             findings = {name: _finding(question, term) for name, term in tested.items()}

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from veracity.stats.bootstrap import method_for, smallest_p_by_chance
-from veracity.stats.contrasts import Contrast, Estimate, Outcomes
+from veracity.stats.bootstrap import informed_groups, method_for, smallest_p_by_chance
+from veracity.stats.contrasts import Clusters, Contrast, Estimate, Outcomes
 from veracity.stats.level import SIGNIFICANCE
 from veracity.stats.model import TermModel
 from veracity.stats.responses import Responses
@@ -53,8 +53,7 @@ class TermTest:
         if self.is_one_test:
             return []
         rng = np.random.default_rng([self.seed, *b"effect"])
-        by_factor = zip(*(contrast.clusters for contrast in self.contrasts.values()), strict=True)
-        return [smallest_p_by_chance(list(clusters), self.outcomes, self.draws, rng) for clusters in by_factor]
+        return [smallest_p_by_chance(clusters, self.outcomes, self.draws, rng) for clusters in self._by_factor]
 
     def corrected(self, p_value: float) -> float:
         """One time's p-value, allowing for all times and contrasts, over whichever factor it holds least."""
@@ -64,13 +63,12 @@ class TermTest:
     def tests(self) -> list[RandomTest]:
         found = []
         smallest = min(self.smallest_p(comparison) for comparison in self.contrasts)
-        for factor, clusters in enumerate(zip(*(each.clusters for each in self.contrasts.values()), strict=True)):
-            method = "t test" if self.is_one_test else method_for(list(clusters))
+        for factor, clusters in enumerate(self._by_factor):
+            method = "t test" if self.is_one_test else method_for(clusters)
             p_value = smallest if self.is_one_test else self._share_reaching(self.chance[factor], smallest)
             grouping = clusters[0].grouping
-            informed = np.any([each.informed for each in clusters], axis=0)
             is_within = any(each.name == grouping.name for each in self.model.within)
-            units = int(informed.sum()) if is_within else len(grouping)
+            units = int(informed_groups(clusters).sum()) if is_within else len(grouping)
             found.append(RandomTest(over=grouping.plural, units=units, method=method, p_value=p_value))
         return found
 
@@ -100,6 +98,11 @@ class TermTest:
     def size(self, comparison: int, points: slice) -> Estimate:
         """The contrast of the trials' means between two points."""
         return self.contrasts[comparison].of_values(self.responses.mean(points))
+
+    @property
+    def _by_factor(self) -> list[list[Clusters]]:
+        """For each random factor, its bearing on each contrast."""
+        return [list(each) for each in zip(*(contrast.clusters for contrast in self.contrasts.values()), strict=True)]
 
     def _share_reaching(self, chance: np.ndarray, p_value: float) -> float:
         return (1 + int(np.searchsorted(chance, p_value * _TIE, "right"))) / (1 + self.draws)

@@ -58,7 +58,7 @@ class Variation:
     def of(cls, model: Model, contrast: Contrast, values: np.ndarray, counts: Sizes) -> "Variation":
         """From the pilot's `values`, (trials, times). They lose their own effect with all else that the model fits."""
         outcomes = Outcomes.of(contrast.space, values)
-        scores = [(each.grouping.sums(each.adjusted) @ outcomes.residuals)[each.informed] for each in contrast.clusters]
+        scores = [each.scores(outcomes)[each.informed] for each in contrast.clusters]
         spreads = [Spread(np.square(own), each.df) for own, each in zip(scores, contrast.clusters, strict=True)]
         noise, df = _pure_noise(model, contrast.groupings, outcomes.residuals / contrast.space.roots[:, None])
         first = contrast.clusters[0]
