@@ -37,6 +37,7 @@ clean:                      # a comment that starts with a method's name applies
   max_speed: 2              # speed: diameters a second that a pupil can change by, and twice as many areas; 0 is off
   island_ms: 50             # speed: shorter clusters between gaps are removed
   min_gap_ms: 75            # speed: longer gaps are taken for blinks
+  lids: true                # speed: the slopes into and out of a blink go with it, where they are faster than max_speed
   padding_ms: 50            # speed: removed on both sides of a blink
   trend_passes: 4           # speed: rounds of removing outliers from a smooth line
   max_gap_ms: auto          # speed: an eye with a longer gap is dropped; auto is 1 to 2 s, by the trial's length; null is off

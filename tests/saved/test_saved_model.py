@@ -1,4 +1,4 @@
-"""What is in stored/ was written in formats 1 to 3, from simulated trials. It must open in every later release."""
+"""What is in stored/ was written in formats 1 to 4, from simulated trials. It must open in every later release."""
 
 import json
 import shutil
@@ -71,7 +71,7 @@ def test_a_pruned_model_opens_as_a_smaller_torch_module(tmp_path):
     np.testing.assert_allclose(logits.softmax(1).detach(), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("folder", [STORED, STORED / "format_2", STORED / "format_3"], ids=["1", "2", "3"])
+@pytest.mark.parametrize("folder", [STORED, *(STORED / f"format_{number}" for number in (2, 3, 4))], ids=list("1234"))
 def test_stored_models_and_study_settings_give_the_predictions_that_they_gave(folder):
     study, stored = vr.read_study(STORED / "study"), pd.read_csv(folder / "predictions.csv")
     assert {column.split(",")[0] for column in stored} >= {path.stem for path in folder.glob("*.safetensors")}
@@ -100,6 +100,12 @@ def test_a_format_2_model_cleans_and_rescales_as_release_0_2_did():
     trials = pd.DataFrame({"observer": ["a", "b"], "trial": "1"})
     study = vr.Study.of_traces("lit", 60, trials, {"left": [area, 300 * area]})
     np.testing.assert_allclose(vr.load_model(DEFAULT).predict(study)["p(posed)"], [0.6659, 0.5134], atol=1e-4)
+
+
+@pytest.mark.parametrize(("number", "lids"), [(2, False), (3, False), (4, True)])
+def test_a_model_treats_lids_as_it_did_in_training(number, lids):
+    model = vr.load_model(STORED / f"format_{number}" / "linear.safetensors")
+    assert model.description.preprocessing.clean.lids is lids
 
 
 def test_a_model_of_a_cleaned_study_keeps_the_settings_that_it_was_cleaned_with():

@@ -63,6 +63,15 @@ def test_a_drooping_lid_between_two_blinks_is_removed(gap, dropouts):
     np.testing.assert_allclose(mean_eye(study), 4, atol=0.03)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_lids_slopes_go_with_the_blink_however_noisy_the_tracker(seed):
+    noisy = 40 * (1 + np.random.default_rng(seed).normal(0, 0.025, len(FRAMES)))
+    seen = np.interp(FRAMES, [90, 97, 110, 119], [1, 0, 0, 1])
+    study = study_of(np.where(seen > 0, noisy * seen, np.nan))
+    assert mean_eye(vr.clean(study)).min() > 36
+    assert mean_eye(vr.clean(study, {"clean.lids": False})).min() < 32
+
+
 def test_a_dip_at_a_pupils_pace_is_removed_because_it_does_not_last():
     dip = np.interp(FRAMES, [100, 106, 112], [1, 0.72, 1])
     np.testing.assert_allclose(mean_eye(cleaned(steady(210, 40) * dip)), 40, rtol=0.01)
@@ -84,7 +93,7 @@ def test_no_clean_stretch_of_real_light_reflexes_moves_by_a_twentieth(real_studi
         np.testing.assert_allclose(repaired[clean], areas[clean] ** power, rtol=0.05)
 
 
-@pytest.mark.parametrize(("name", "measure"), [("cueing", "area"), ("memory", "diameter")])
+@pytest.mark.parametrize(("name", "measure"), [("cueing", "area"), ("memory", "diameter"), ("smiles", "diameter")])
 @either_measure
 def test_what_is_planted_in_real_traces_is_told_apart(real_studies, name, measure, power):
     diameters = planted.undisturbed(vr.read_study(real_studies / name), measure)

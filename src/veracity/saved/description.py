@@ -15,7 +15,7 @@ from veracity.saved.older_units import SizeGroup
 from veracity.signals.prepare import Preprocessing
 
 # Any change to what a stored description or its weights mean needs a new number, and a tested migration.
-FORMAT = 3
+FORMAT = 4
 
 # Processors may differ in a number's last digits, and the file's hash is in dvc.lock.
 Rounded = Annotated[float, AfterValidator(lambda value: float(f"{value:.7g}"))]

@@ -15,7 +15,7 @@ from veracity.provenance import dvc_hash
 from veracity.saved.description import FORMAT, Description
 from veracity.saved.predict import Calibration, predict
 from veracity.saved.recordings import read_for
-from veracity.saved.upgrade import from_format_1, from_format_2
+from veracity.saved.upgrade import from_format_1, from_format_2, from_format_3
 from veracity.study.study import Study
 
 if TYPE_CHECKING:
@@ -119,6 +119,8 @@ def load_model(path: str | Path) -> SavedModel:
             raise damaged
         elif stored["format"] == 2:
             stored = from_format_2(stored)
+        elif stored["format"] == 3:
+            stored = from_format_3(stored)
     except (SafetensorError, AttributeError, KeyError, TypeError, ValueError):
         raise damaged from None
     return SavedModel(parse(Description, stored, str(path)), weights)

@@ -8,13 +8,20 @@ from veracity.saved.description import FORMAT, relative_weights
 from veracity.saved.matched_filter import RETIRED
 
 
+def from_format_3(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """It leaves a lid's slopes unless they are outliers in speed."""
+    preprocessing = dict(stored["preprocessing"])
+    preprocessing["clean"] = preprocessing["clean"] | {"lids": False}
+    return {**stored, "format": FORMAT, "preprocessing": preprocessing}
+
+
 def from_format_2(stored: Mapping[str, Any], first_format: int = 2) -> dict[str, Any]:
     """It has no facts and no rules, and treats other units in its own way."""
     preprocessing = dict(stored["preprocessing"])
     older = {"format": first_format, "size_groups": preprocessing["clean"]["units"]}
     preprocessing["clean"] = preprocessing["clean"] | {"units": []}
     preprocessing["exclude"] = {"trials": {}, "observers": {}}
-    return {**stored, "format": FORMAT, "preprocessing": preprocessing, "facts": {}, "older": older}
+    return from_format_3({**stored, "preprocessing": preprocessing, "facts": {}, "older": older})
 
 
 def from_format_1(stored: Mapping[str, Any], weights: Weights) -> dict[str, Any]:

@@ -110,7 +110,7 @@ def _on_speed(cleaned: Study, params: CleanParams) -> Iterator[str]:
         yield _on_fast_samples(cleaned, params, outlying)
     else:
         yield f"Samples whose dilation speed was {outlying} were removed."
-    if further := list(_further_removals(params, outlying)):
+    if further := list(_further_removals(cleaned, params, outlying)):
         yield f"We also removed {_joined(further, '; ')}."
     filtered = ""
     if params.low_pass_hz < cleaned.rate / 2:
@@ -143,9 +143,14 @@ def _on_fast_samples(cleaned: Study, params: CleanParams, outlying: str) -> str:
     )
 
 
-def _further_removals(params: CleanParams, outlying: str) -> Iterator[str]:
+def _further_removals(cleaned: Study, params: CleanParams, outlying: str) -> Iterator[str]:
     if params.island_ms:
         yield f"clusters shorter than {params.island_ms:g} ms that lay over {ISLANDS_APART_MS} ms from other samples"
+    if params.lids and params.max_speed and not cleaned.signed:
+        yield (
+            f"falls into a gap longer than {params.min_gap_ms:g} ms, and rises out of one, of over "
+            f"{params.fastest(cleaned.fact(MEASURE)):g} times the size a second"
+        )
     if params.padding_ms:
         yield f"{params.padding_ms:g} ms on both sides of each gap longer than {params.min_gap_ms:g} ms"
     if params.trend_passes:

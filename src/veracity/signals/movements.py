@@ -42,6 +42,25 @@ def constricting(
     return found & outliers
 
 
+def under_a_lid(traces: np.ndarray, bad: np.ndarray, min_gap: float, pace: float) -> np.ndarray:
+    """`bad`, with the slopes down into each gap of over `min_gap` and up out of it that no pupil could keep pace with.
+
+    On a noisy tracker they are no outliers in speed.
+    """
+    width = bad.shape[1]
+    gaps = Runs.of(bad)
+    blinks = gaps.where(gaps.lengths + 1 > min_gap).added_to(np.zeros_like(bad))
+    seen = np.where(bad, np.nan, traces)
+    earlier, later = seen[:, :-1], seen[:, 1:]
+    # Each run of steps is moved to the samples at their lower ends.
+    falls = Runs.of(later < earlier * (1 - pace))
+    closing = Runs(falls.rows, falls.starts + 1, falls.stops + 1)
+    opening = Runs.of(earlier < later * (1 - pace))
+    for slopes in (closing, opening):
+        bad = slopes.where(slopes.widened(1, width).touch(blinks)).added_to(bad)
+    return bad
+
+
 def at_pace(traces: np.ndarray, which: np.ndarray, pace: float) -> np.ndarray:
     """Of the samples in `which`, those that differ from both of their neighbours by no more than a pupil can."""
     rows, columns = np.nonzero(which)

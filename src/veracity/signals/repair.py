@@ -10,7 +10,7 @@ from veracity.params import Protocol, Section
 from veracity.signals import artefacts
 from veracity.signals.auto import auto_or
 from veracity.signals.blocks import Runs, medians, quantiles
-from veracity.signals.movements import unreachable
+from veracity.signals.movements import under_a_lid, unreachable
 from veracity.signals.smooth import bridge, low_pass
 from veracity.signals.units import Units
 
@@ -34,6 +34,7 @@ class CleanParams(Section):
     max_speed: float = Field(ge=0)
     island_ms: float = Field(ge=0)
     min_gap_ms: float = Field(ge=0)
+    lids: bool
     padding_ms: float = Field(ge=0, le=10_000)
     trend_passes: int = Field(ge=0, le=20)
     max_gap_ms: Annotated[Literal["auto"] | PositiveFloat | None, auto_or("a positive number, or null")]
@@ -98,6 +99,8 @@ def reject(
     pace = None if signed else params.pace(measure, rate)
     bad = _with_islands(missing, rate, params)
     bad = artefacts.too_fast(traces, bad, sizes, params.mads, params.max_speed / rate, pace)
+    if pace and params.lids:
+        bad = under_a_lid(traces, bad, _frames(params.min_gap_ms, rate), pace)
     if params.max_ratio and not signed:
         bad = _with_far_stretches(traces, bad, sizes, rate, params, pace)
     return _with_trend_outliers(traces, _padded(bad, rate, params), sizes, rate, params)
