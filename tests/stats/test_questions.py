@@ -140,6 +140,18 @@ def test_a_period_may_reach_past_the_cut_with_the_trials_that_last():
         ask(vr.clean(study), period_ms=[1000, 2000])
 
 
+@pytest.mark.parametrize("span", ["period_ms", "window_ms"])
+def test_a_question_that_ends_before_the_cut_keeps_every_trial_that_lasts_until_then(span):
+    lengths = np.full(len(TRIALS), len(TIME))
+    lengths[:5] = BEFORE + RATE * np.array([0.5, 0.9, 1, 1.2, 1.5])
+    study = study_with(0.2 * HIGH * lasting(), lengths=lengths)
+    assert ask(study).left_out == {"too short": 5}
+    early = ask(study, **{span: [400, 900]})
+    assert (early.verdict, early.analysed_ms, early.left_out) == ("effect", (400, 900), {"too short": 1})
+    stated = {"effect.formula": "load", f"effect.{span}": [400, 900], "strict.frames": int(1.1 * RATE)}
+    assert vr.find_effect(study, stated).left_out == {"too short": 3}
+
+
 def test_where_asks_of_some_trials_as_if_there_were_no_others():
     study = study_with(0.1 * HIGH * PATIENT * lasting())
     ours = ask(study, where={"group": "PATIENT", "rt": ">500"})

@@ -74,7 +74,8 @@ def _covering(spans: Iterable[tuple[float, float] | None], rate: float) -> range
 
 
 def _from_onset(study: Study, settings: EffectParams, preprocessing: Preprocessing) -> Selection:
-    """The strict cut, or a longer one if the question needs it and some trials last that long."""
+    """The strict cut, made longer if the question needs that, or shorter to keep trials that last until it ends."""
+    asked = _covering([settings.period_ms, settings.window_ms], study.rate)
     needed = _covering([settings.period_ms, settings.window_ms, settings.baseline_window_ms], study.rate)
     onsets = study.trials["onset"].to_numpy()
     lengths = study.trials[LENGTH].to_numpy()
@@ -86,9 +87,11 @@ def _from_onset(study: Study, settings: EffectParams, preprocessing: Preprocessi
     else:
         is_wanted = reasons_by_variables(study, preprocessing.exclude) == ""
         fixed = preprocessing.strict.fixed_for(replace(study, channels={})[is_wanted])
-        before = int(fixed.before)
+        before = max(int(fixed.before), min(-needed.start, int(np.median(onsets))))
         frames = int(fixed.frames)
-        before = max(before, min(-needed.start, int(np.median(onsets))))
+        if asked and preprocessing.strict.frames == "auto":
+            enough = max(needed.stop, _covering([(0, LATENCY_MS)], study.rate).stop)
+            frames = int(lengths.min(where=is_wanted & (lengths >= enough), initial=frames))
     long_enough = lengths[lengths >= needed.stop - SLACK]
     if frames < needed.stop - SLACK and len(long_enough):
         _refuse_if_cut(study)
