@@ -155,6 +155,12 @@ def test_the_sidecar_states_the_measure_the_unit_and_the_tracker(write, read):
     assert read().facts == {"pupil.measure": "area", "pupil.unit": "arbitrary", "tracker": "EyeLink 1000 Plus"}
 
 
+def test_the_sentence_that_converters_always_write_states_no_measure(write, read):
+    stock = "Pupil area of the recorded eye as calculated by the eye-tracker in arbitrary units"
+    write(f"{EYE1}.json", {"pupil_size": {"Description": stock, "Units": "a.u."}})
+    assert read().facts == {"pupil.unit": "arbitrary"}
+
+
 def test_what_eye2bids_writes_for_two_edf_files_in_one_folder(folder):
     about = {"Columns": ["timestamp", "pupil_size"], "SamplingFrequency": 100, "StartTime": 7000, "RecordedEye": "Left"}
     events = {"Columns": ["onset", "message"], "ForeignIndexColumn": "timestamp"}

@@ -209,12 +209,14 @@ def test_a_number_before_a_message_may_be_a_code():
 
 
 @pytest.mark.parametrize("onset", ["{stimulus} target", ["101 target", "102 target"], "*target"], ids=str)
-def test_a_number_that_the_pattern_spells_out_is_a_code_and_one_in_doubt_is_noted(onset):
+def test_a_number_that_the_pattern_spells_out_is_a_code_and_one_in_doubt_is_asked_about(onset):
     settings = {"layout": "eyelink", "files": "*.asc", "epochs": {"onset": onset, "window_ms": [-200, 600]}}
+    if onset == "*target":
+        with pytest.raises(VeracityError, match="fits '102 target' with its number and without"):
+            read_study(CASES / "eyelink-code-before-word", 500, settings=settings)
+        settings["message_offsets"] = False
     study = read_study(CASES / "eyelink-code-before-word", 500, settings=settings)
-    is_on_time = np.array_equal(study.channels["left"], read("eyelink-code-before-word", 500).channels["left"])
-    is_noted = any("message_offsets: false" in note for note in study.notes)
-    assert (is_on_time, is_noted) == (onset != "*target", onset == "*target")
+    assert np.array_equal(study.channels["left"], read("eyelink-code-before-word", 500).channels["left"])
 
 
 def test_gazepoints_zero_is_no_message():

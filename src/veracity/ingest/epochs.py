@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from veracity.describe.clocks import starts_again
+from veracity.errors import VeracityError
 from veracity.ingest.found import Found, TrialRows
 from veracity.ingest.messages import Marks, captures, logged_values, mark_trials, on_both_sides
 from veracity.ingest.rows import RUN, Runs
@@ -16,6 +17,7 @@ from veracity.io.settings import Epochs, Recordings
 from veracity.sequences import ranges
 from veracity.text import listed
 
+_REFRESH_MS = 17  # of a screen at 60 Hz
 _SETTLED = 0.05  # seconds after an onset, when a table's columns have caught up with it
 
 
@@ -149,16 +151,24 @@ def _notes(recording: Recording, fits: dict[str, Fits], marks: Marks) -> list[st
 
 
 def _of_offsets(recording: Recording, layout: Recordings) -> list[str]:
-    """A pattern such as `*target` fits `101 target` whether 101 is an offset or a code, so say how it is read."""
+    """By EyeLink's rule, `101 target` was sent 101 ms late. Refuse a pattern that reads 101 as a code just as well."""
     if "message_offsets" in layout.model_fields_set or not layout.epochs.onset:
         return []
-    unsigned = [f"{min(numbers)} {text}" for text, numbers in recording.offsets.items() if min(numbers) > 0]
-    in_doubt = find(pd.Series(unsigned, dtype=str), layout.epochs.onset)[0]
-    if not len(in_doubt):
+    texts = pd.Series(list(recording.offsets), dtype=str)
+    onsets = texts[find(texts, layout.epochs.onset)[0]]
+    numbered = [(number, text) for text in onsets for number in recording.offsets[text]]
+    # Codes are positive, and within one refresh of a screen the two readings give the same frame.
+    if not numbered or min(numbered)[0] <= 0 or max(numbered)[0] <= _REFRESH_MS:
         return []
+    message = "{} {}".format(*max(numbered))
+    if len(find(pd.Series([message]), layout.epochs.onset)[0]):
+        raise VeracityError(
+            f"{recording.path}: epochs.onset fits {message!r} with its number and without. In study.yaml, state "
+            "`message_offsets: false` if the number is a code, or `true` if it says how many ms late the message was"
+        )
     return [
         f"{recording.path.name}: the number before an onset's text is read as its offset in ms, as in "
-        f"{unsigned[in_doubt[0]]!r}. If it is a code, state `message_offsets: false`"
+        f"{message!r}. If it is a code, state `message_offsets: false`"
     ]
 
 

@@ -19,6 +19,8 @@ from veracity.io.units import agreed, pupil_facts, pupil_facts_in
 from veracity.text import listed
 
 _BOUNDS = {"START": BEGIN, "END": END}  # as eye2bids writes EyeLink's
+# The specification's example, which eye2bids and MNE-BIDS write whatever the tracker measured.
+_STOCK_DESCRIPTION = "Pupil area of the recorded eye as calculated by the eye-tracker"
 _SAME_SAMPLE = 0.6  # sampling periods, within which two eyes' rows are one
 
 Sidecars = dict[Path, dict[str, Any]]
@@ -173,7 +175,8 @@ def _own_row(path: Path, suffix: str) -> dict[str, str]:
 
 
 def _pupil_facts(sidecar: dict[str, Any], column: str) -> dict[str, str]:
-    words = f"{described(sidecar, column, 'LongName')} {described(sidecar, column, 'Description')}"
+    description = described(sidecar, column, "Description").removeprefix(_STOCK_DESCRIPTION)
+    words = f"{described(sidecar, column, 'LongName')} {description}"
     return pupil_facts_in(column) | pupil_facts(words, described(sidecar, column, "Units"))
 
 
