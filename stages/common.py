@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from stages.paths import PARAMS, PLAN, read_json, write_json
 from veracity.errors import plain_errors
 from veracity.provenance import WHERE_TO_RUN
+from veracity.text import seven_digits
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -40,9 +41,8 @@ def write_result(path: Path, result: "BaseModel") -> None:
 
 
 def _rounded(value: Any) -> Any:
-    """Processors may differ in a number's last digits, and the file's hash is in dvc.lock."""
     if isinstance(value, dict):
         return {key: _rounded(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_rounded(each) for each in value]
-    return float(f"{value:.7g}") + 0.0 if isinstance(value, float) else value
+    return seven_digits(value) if isinstance(value, float) else value

@@ -1,4 +1,4 @@
-"""Write users' names into messages, pages and spreadsheets so that they stay text."""
+"""Write names and numbers into messages, pages and spreadsheets. Users' names stay text."""
 
 import codecs
 import re
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_IRREGULAR_PLURALS = {"stimulus": "stimuli", "pass": "passes"}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
@@ -18,6 +19,24 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(str(name) for name in names[:most]) + more
+
+
+def joined(parts: Sequence[str], separator: str = ", ") -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [separator.join(parts[:-1]), *parts[-1:]]))
+
+
+def plural(noun: str) -> str:
+    return _IRREGULAR_PLURALS.get(noun, f"{noun}s")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def seven_digits(value: float) -> float:
+    """As results are stored: processors may differ in a number's last digits, and the files' hashes are in git."""
+    return float(f"{value:.7g}") + 0.0
 
 
 def printable(text: str) -> str:

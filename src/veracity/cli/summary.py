@@ -12,9 +12,8 @@ from veracity.describe.variables import describe_variables
 from veracity.describe.yaml_text import as_value, how_known
 from veracity.io.names import natural
 from veracity.signals.cut import as_recorded
-from veracity.study.design import PLURALS
 from veracity.study.study import EYES, Study
-from veracity.text import listed
+from veracity.text import listed, plural
 
 _MOST_CLASSES = 12
 _MOST_VARIABLES = 40
@@ -106,7 +105,7 @@ def _strict(kept: Study, compared: Study | None) -> dict[str, str]:
     text = f"keeps {len(kept):,} trials, {frames:,} frames ({frames / kept.rate:.2f} s) from the onset"
     if compared is not None:
         level = compared.design.held_out
-        text += f", and holds out whole {PLURALS[level]} ({compared.design.groups(level).max() + 1:,})"
+        text += f", and holds out whole {plural(level)} ({compared.design.groups(level).max() + 1:,})"
     return {"strict": text}
 
 

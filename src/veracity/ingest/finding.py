@@ -16,8 +16,9 @@ from veracity.io.names import matches
 from veracity.io.recording import Recording
 from veracity.io.settings import Recordings
 from veracity.io.table import without_blanks
+from veracity.text import plural
 
-_PLURALS = {"stimulus": "stimuli", "label": "labels", "block": "blocks", "source": "sources"}
+_ROLES = ("stimulus", "label", "block", "source")
 
 
 def find_trials(recording: Recording, layout: Recordings, in_path: dict[str, str]) -> tuple[Found, TrialRows]:
@@ -55,7 +56,7 @@ def uses_of_rows(found: Found, layout: Recordings) -> dict[str, Any]:
     for section, name, patterns in rules_of(layout):
         if name in found.of_rows:
             uses[f"{section}.{name}"] = patterns
-    for role in _PLURALS:
+    for role in _ROLES:
         names = getattr(layout.columns, role) or []
         if set(names) & set(found.changing):
             uses[role] = [names, layout.labels] if role == "label" else names
@@ -127,7 +128,7 @@ def _read_columns(
     recording: Recording, layout: Recordings, found: Found, own: TrialRows, whole: dict[str, Runs], *, is_filtered: bool
 ) -> None:
     """From the rows that are read; for a trial to which those give no value, from any of its rows, even an `NA`."""
-    roles = {name: role for role in _PLURALS for name in getattr(layout.columns, role) or ()}
+    roles = {name: role for role in _ROLES for name in getattr(layout.columns, role) or ()}
     names = {*roles, *(layout.columns.observer or ()), *(layout.columns.trial or ())}
     changing = {}
     for name, of_all_rows in whole.items():
@@ -167,7 +168,7 @@ def _note_two_names(
     for trial, at in zip(trials.tolist(), changes[firsts], strict=True):
         first, second = runs.names[at - 1 : at + 1].texts()
         problem = (
-            f"has two {_PLURALS[role]}, {first!r} and {second!r}. "
+            f"has two {plural(role)}, {first!r} and {second!r}. "
             "If these are two trials, list the columns that tell them apart in `columns.trial`"
         )
         found.faults.setdefault(trial, (recording.cell(own.rows[runs.first[at]], column), problem))

@@ -15,8 +15,7 @@ from veracity.signals.prepare import Preprocessing
 from veracity.signals.quality import FEWEST_OBSERVERS
 from veracity.stats.level import DIFFERS, SIGNIFICANCE
 from veracity.stats.words import PROPORTION, named, rounded
-from veracity.study.design import PLURALS
-from veracity.text import markdown
+from veracity.text import counted, markdown, plural
 
 _WRAPPED_LINE = re.compile(r"(?<=\S) *\n(?![|-] ) *(?=\S)")  # one that starts no row of a table and no item of a list
 
@@ -32,7 +31,8 @@ def page(results: Results) -> str:
         "p": words.p_value,
         "quoted": lambda name: f"“{name}”",
         "in_unit": lambda unit: f"as a proportion {unit}" if unit == PROPORTION else f"in {unit}",
-        "counted": words.counted,
+        "plural": plural,
+        "counted": counted,
         "named": named,
         "setting": words.setting,
         "flat": flatten_params,
@@ -54,7 +54,6 @@ def page(results: Results) -> str:
         version=__version__,
         DIFFERS=DIFFERS,
         FEWEST_OBSERVERS=FEWEST_OBSERVERS,
-        PLURALS=PLURALS,
         SIGNIFICANCE=SIGNIFICANCE,
     )
     lines = [" ".join(line.split()) for line in _WRAPPED_LINE.sub(" ", text).split("\n")]

@@ -16,6 +16,7 @@ from veracity.stats.selection import is_left_out
 from veracity.stats.settings import MAIN, questions_of
 from veracity.stats.variables import is_known
 from veracity.study.study import Study
+from veracity.text import seven_digits
 
 _ROLES = ("stimulus", "label", "source", "block", "order")
 _OF_THE_TRIAL = ("kept", "reason", "baseline")
@@ -102,7 +103,7 @@ def means_table(trials: pd.DataFrame, factors: Mapping[str, Sequence[str]]) -> p
         means = used.groupby(["observer", within.classify(used)])[f"mean_{question}"].mean().unstack()
         for condition in within.names:
             title = condition if within.factors else "mean"
-            columns[title if question == MAIN else f"{question}: {title}"] = means[condition].map(_steady)
+            columns[title if question == MAIN else f"{question}: {title}"] = means[condition].map(seven_digits)
     return pd.DataFrame(columns).rename_axis("observer").reset_index()
 
 
@@ -144,7 +145,7 @@ def _outcomes(responses: Responses) -> pd.DataFrame:
     """A row for each trial that a question would have used, with the `reason` if it does not."""
     dropped = responses.study.dropped["reason"]
     outcomes = _stacked(_summaries(responses).assign(reason=""), dropped[is_left_out(dropped)].to_frame())
-    quality = trial_quality(responses.study)[["baseline", *_QUALITY]].map(_steady)
+    quality = trial_quality(responses.study)[["baseline", *_QUALITY]].map(seven_digits)
     outcomes["baseline"] = outcomes["baseline"].fillna(quality["baseline"])
     return outcomes.join(quality[list(_QUALITY)])
 
@@ -159,17 +160,12 @@ def _summaries(responses: Responses) -> pd.DataFrame:
         columns["latency_ms"] = times_ms[traces.argmax(axis=1)]
         columns["trough"] = traces.min(axis=1)
         columns["trough_ms"] = times_ms[traces.argmin(axis=1)]
-    return pd.DataFrame(columns, responses.trials.index).map(_steady)
+    return pd.DataFrame(columns, responses.trials.index).map(seven_digits)
 
 
 def _stacked(table: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
     """An empty table would change the columns' types."""
     return pd.concat([table, more]) if len(more) else table
-
-
-def _steady(value: float) -> float:
-    """Seven digits, whatever the unit: in the last ones, processors may differ."""
-    return float(f"{value:.7g}")
 
 
 def _describing(study: Study) -> list[str]:

@@ -4,7 +4,6 @@ from math import floor, log10
 from typing import Any
 
 from veracity.io.names import tidy
-from veracity.study.design import PLURALS
 
 
 def number(value: float) -> str:
@@ -30,11 +29,6 @@ def p_value(value: float | None) -> str:
     if value is None:
         return ""
     return f"{value:.2g}" if value >= 1e-4 else "< 0.0001"
-
-
-def counted(count: int, noun: str) -> str:
-    plural = PLURALS.get(noun, f"{noun}s")  # type: ignore[call-overload]
-    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def setting(value: Any) -> str:

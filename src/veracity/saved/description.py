@@ -13,12 +13,12 @@ from veracity.params import Section, defaults, parse
 from veracity.saved.matched_filter import RETIRED, MatchedFilter, MatchedFilterParams
 from veracity.saved.older_units import SizeGroup
 from veracity.signals.prepare import Preprocessing
+from veracity.text import seven_digits
 
 # Any change to what a stored description or its weights mean needs a new number, and a tested migration.
 FORMAT = 4
 
-# Processors may differ in a number's last digits, and the file's hash is in dvc.lock.
-Rounded = Annotated[float, AfterValidator(lambda value: float(f"{value:.7g}"))]
+Rounded = Annotated[float, AfterValidator(seven_digits)]
 
 
 class HeldOut(Section):

@@ -1,6 +1,6 @@
 """The sentences of a methods section on how a study was cut, cleaned and excluded: each step taken, and no other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,6 +16,7 @@ from veracity.signals.repair import GAP_SECONDS, GAP_SHARE, ISLANDS_APART_MS, SI
 from veracity.signals.settings import Record
 from veracity.signals.units import MEASURE, UNIT
 from veracity.study.study import EYES, Study
+from veracity.text import counted, joined
 
 _REFERENCES = {
     "tukey": "Tukey, J. W. (1977). Exploratory data analysis. Addison-Wesley.",
@@ -84,7 +85,7 @@ def _on_units(cleaned: Study, trials: pd.DataFrame) -> Iterator[str]:
     for factor, observers in trials.groupby("unit_factor")["observer"].nunique().items():
         if factor != 1:
             yield (
-                f"The pupil sizes of {_counted(observers, 'observer')} were in another unit, and were multiplied by "
+                f"The pupil sizes of {counted(observers, 'observer')} were in another unit, and were multiplied by "
                 f"{factor:g} to give {cleaned.fact(UNIT)}."
             )
 
@@ -111,7 +112,7 @@ def _on_speed(cleaned: Study, params: CleanParams) -> Iterator[str]:
     else:
         yield f"Samples whose dilation speed was {outlying} were removed."
     if further := list(_further_removals(cleaned, params, outlying)):
-        yield f"We also removed {_joined(further, '; ')}."
+        yield f"We also removed {joined(further, '; ')}."
     filtered = ""
     if params.low_pass_hz < cleaned.rate / 2:
         filtered = (
@@ -156,7 +157,7 @@ def _further_removals(cleaned: Study, params: CleanParams, outlying: str) -> Ite
     if params.trend_passes:
         yield (
             f"samples whose distance from a smooth trend line was {outlying} and over {artefacts.ON_TREND:.0%} of the "
-            f"pupil's size, in up to {_counted(params.trend_passes, 'pass', 'passes')}"
+            f"pupil's size, in up to {counted(params.trend_passes, 'pass')}"
         )
 
 
@@ -182,7 +183,7 @@ def _on_usable_eyes(cleaned: Study, done: Record, binocular: bool) -> str:
 def _on_losses(trials: pd.DataFrame, lost: pd.DataFrame) -> str:
     counts = lost["reason"].value_counts()
     parts = [f"{counts[reason]:,} {words}" for reason, words in _LOSSES.items() if counts.get(reason)]
-    return f"Of {_sample(trials)}, cleaning left out {_joined(parts, ', ') if parts else 'none'}."
+    return f"Of {_sample(trials)}, cleaning left out {joined(parts) if parts else 'none'}."
 
 
 def _on_a_rule(rule: Rule, lost: pd.DataFrame) -> str:
@@ -215,16 +216,7 @@ def _in_words(pattern: str) -> str:
 
 
 def _sample(trials: pd.DataFrame) -> str:
-    return f"{_counted(len(trials), 'trial')} from {_counted(trials['observer'].nunique(), 'observer')}"
-
-
-def _counted(count: int, one: str, several: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
-
-
-def _joined(parts: Sequence[str], separator: str) -> str:
-    *others, last = parts
-    return f"{separator.join(others)}{separator if len(others) > 1 else ' '}and {last}" if others else last
+    return f"{counted(len(trials), 'trial')} from {counted(trials['observer'].nunique(), 'observer')}"
 
 
 def _ms(frames: float, study: Study) -> str:

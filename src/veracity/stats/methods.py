@@ -9,7 +9,8 @@ from veracity.stats.level import DIFFERS, SIGNIFICANCE
 from veracity.stats.question import Question
 from veracity.stats.result import Term
 from veracity.stats.selection import LATENCY_MS, NO_VALUE
-from veracity.stats.words import joined, named
+from veracity.stats.words import named
+from veracity.text import joined
 
 REFERENCES = {
     "Alday, 2019": "Alday, P. M. (2019). How much baseline correction do we need in ERP research? Extended GLM model "

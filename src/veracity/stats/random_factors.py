@@ -10,9 +10,9 @@ from scipy.sparse import csc_array
 from veracity.errors import VeracityError
 from veracity.stats.design_matrix import Predictor
 from veracity.stats.variables import as_text, is_known
+from veracity.text import plural
 
 FEWEST_GROUPS = 3
-_PLURALS = {"stimulus": "stimuli"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Grouping:
 
     @property
     def plural(self) -> str:
-        return _PLURALS.get(self.name, f"{self.name}s")
+        return plural(self.name)
 
     def sums(self, weights: np.ndarray) -> csc_array:
         """(groups, trials): the matrix that adds up each group's weighted trials."""

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from veracity.text import seven_digits
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-# Seven digits hide the last ones, in which processors may differ.
-Number = Annotated[float, AfterValidator(lambda value: float(f"{value:.7g}") + 0.0)]
+Number = Annotated[float, AfterValidator(seven_digits)]
 Rough = Annotated[float, AfterValidator(lambda value: float(f"{value:.4g}") + 0.0)]
 Ms = Annotated[float, AfterValidator(lambda value: float(round(value)))]
 Interval = tuple[Number, Number]

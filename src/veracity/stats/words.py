@@ -5,12 +5,14 @@ from math import floor, log10
 from typing import TYPE_CHECKING, Any
 
 from veracity.stats.result import Control, Effect, Term
+from veracity.text import joined
 
 if TYPE_CHECKING:
     from veracity.stats.responses import Responses
 
 PROPORTION = "of the baseline"  # the unit where the baseline divides
 _MANY_LOST = 0.1  # of the trials
+_NEARLY_WHOLE = 0.9  # of the median trial
 _UNITS = {"length": "ms", "missing": "of a trial", "dropped": "of the trials"}
 _MEANINGS = {
     "length": "trial length",
@@ -84,7 +86,7 @@ def headline(effect: Effect) -> str:
     for name, term in effect.terms.items():
         sentences.append(term.headline if len(effect.terms) == 1 else f"[{name}] {term.headline}")
     start, end = effect.analysed_ms
-    ends_early = effect.share_used is not None and effect.share_used < 1 - _MANY_LOST
+    ends_early = effect.share_used is not None and effect.share_used < _NEARLY_WHOLE
     share = f", which ends at {effect.share_used:.0%} of the median trial" if ends_early else ""
     sentences.append(f"The measure is {effect.measured}, tested {_span((start, end))} after {effect.zero}{share}.")
     left_out = sum(effect.left_out.values())
@@ -193,7 +195,3 @@ def _capital(text: str | None) -> str:
 def named(controls: Sequence[str]) -> str:
     """Some controls' names, as words in a sentence."""
     return joined([_MEANINGS.get(name, name) for name in controls])
-
-
-def joined(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -9,18 +9,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from veracity.errors import VeracityError
+from veracity.text import plural
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Level = Literal["source", "stimulus", "observer", "block", "trial"]
-PLURALS: dict[Level, str] = {
-    "source": "sources",
-    "stimulus": "stimuli",
-    "observer": "observers",
-    "block": "blocks",
-    "trial": "trials",
-}
 
 _FEWEST_SOURCES = 3  # that each give several classes, for them to be a sample of sources
 _AGREEMENT = 0.25  # kappa within stimuli, above which knowing the stimulus is a real help
@@ -149,7 +143,7 @@ class Design:
         """Why holding out whole groups still leaves another way to the label, if it does."""
         if self.held_out != "observer" and "observer" in self.owners:
             return (
-                f"each observer saw one class only, so a model can score on held-out {PLURALS[self.held_out]} "
+                f"each observer saw one class only, so a model can score on held-out {plural(self.held_out)} "
                 "by recognising the observer"
             )
         if self._labels_partly_follow_stimuli and "observer" not in self.owners:
@@ -162,11 +156,11 @@ class Design:
     def describe(self) -> list[str]:
         """What the classifiers' folds and permutations take the design to be, in sentences."""
         level = self.label_level
-        over = " and over ".join(f"new {PLURALS[population]}" for population in self.populations)
+        over = " and over ".join(f"new {plural(population)}" for population in self.populations)
         lines = [
             "Labels vary within observers." if level == "trial" else f"Each {level} has one label.",
             f"A classifier's score must hold over {over}.",
-            f"The strict folds hold out whole {PLURALS[self.held_out]}.",
+            f"The strict folds hold out whole {plural(self.held_out)}.",
         ]
         if strays := int(self.strays.sum()):
             lines.append(f"Trials whose label differs from the rest of their group: {strays:,}. Check them.")

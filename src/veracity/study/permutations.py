@@ -7,7 +7,8 @@ from math import factorial, prod
 
 import numpy as np
 
-from veracity.study.design import PLURALS, Design, Level
+from veracity.study.design import Design, Level
+from veracity.text import plural
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class PermutationScheme:
     @property
     def description(self) -> str:
         """Ends the sentence "The labels were permuted ..."."""
-        groups = PLURALS[self.level]
+        groups = plural(self.level)
         return f"across {groups}" if self.across else f"between the classes of whole {groups}"
 
     def permute(self, rng: np.random.Generator) -> Design:
