@@ -140,9 +140,11 @@ def test_a_design_with_another_way_to_the_label_gets_no_p_value():
 
 
 def test_studies_with_no_effect_are_seldom_significant():
-    tests = [audited(simulated(seed=seed, effect=0, observers=8)).permutation for seed in range(40)]
-    assert sum(test.p_value < 0.05 for test in tests) <= 4
-    assert sum(test.real.interval[0] <= 0.5 <= test.real.interval[1] for test in tests) >= 35
+    """A true 5% exceeds 14 of 150 once in a hundred runs, and a true 15% stays within it three times in a hundred."""
+    studies = (simulated(seed=seed, effect=0, observers=6, frames=60) for seed in range(150))
+    tests = [audited(study).permutation for study in studies]
+    assert 1 <= sum(test.p_value <= 0.05 for test in tests) <= 14
+    assert sum(test.real.interval[0] <= 0.5 <= test.real.interval[1] for test in tests) >= 130
 
 
 def test_permutations_that_train_in_one_stack_score_as_they_do_alone():
