@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from veracity.errors import VeracityError
+
 PARAMS = Path("params.yaml")
 PIPELINE_FILE = Path("dvc.yaml")
 DATA = Path("data")
@@ -30,11 +32,22 @@ def output_folder(folder: Path) -> Iterator[Path]:
     draft.mkdir(parents=True)
     try:
         yield draft
-        shutil.rmtree(folder, ignore_errors=True)
+        _remove(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(draft, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _remove(folder: Path) -> None:
+    """Wholly or with an error: a draft that is moved onto what is left would land inside it, beside stale files."""
+    try:
+        if folder.exists():
+            shutil.rmtree(folder)
+    except PermissionError as error:
+        raise VeracityError(
+            f"{error.filename} cannot be replaced. If a program such as Excel has it open, close it and run this again"
+        ) from None
 
 
 def write_json(path: Path, value: object) -> None:
