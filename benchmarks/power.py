@@ -11,13 +11,14 @@ import veracity as vr
 from benchmarks.common import PARAMS, print_table, simulated
 from veracity.parallel import RunParams, run_all
 from veracity.simulation.kinds import Kind
-from veracity.simulation.simulate import DILATION_RISE, rise
+from veracity.simulation.simulate import DILATION_RISE, RATE, rise
 from veracity.stats.power import RANGE, Forecast, Plan
 from veracity.study.study import EYES, Study
 
 SIZES = (16, 16)  # observers; and stimuli, or trials each
 SMALL_PILOT, LARGE_PILOT = (6, 12), (100, 80)
 _NO_STIMULI = Kind("trial", stimuli_named=False, video_effect=0)
+_CLEAREST_MS = (750, 1000)  # the trial's last quarter
 _OWN_EFFECT = 0.04  # the deviation of each observer's, in mm
 
 
@@ -53,11 +54,19 @@ class Design:
         term = vr.find_effect(self.study(SIZES, self.effect, seed), self.params).terms[self.term]
         return any(window.sign > 0 for window in term.windows)
 
-    def forecast(self, pilot_sizes: tuple[int, int], studies: int, seed: int) -> Forecast | None:
+    def size_when_cleaned(self) -> float:
+        """Lines over blinks and the baseline take some of what is planted, and `--effect` is a size as reported."""
+        params = self.params | {"effect.window_ms": _CLEAREST_MS}
+        studies = (self.study(LARGE_PILOT, effect, seed=0) for effect in (self.effect, 0))
+        with_it, without = (vr.find_effect(study, params).terms[self.term].size for study in studies)
+        times = np.arange(*_CLEAREST_MS, 1000 / RATE) / 1000
+        return (with_it - without) / rise(times, DILATION_RISE).mean()
+
+    def forecast(self, size: float, pilot_sizes: tuple[int, int], studies: int, seed: int) -> Forecast | None:
         """The pilot has another effect, which should not matter."""
         pilot = self.study(pilot_sizes, -2 * self.effect, seed)
         params = self.params | {"seed": seed}
-        return Plan.of(pilot, params, effect=self.effect, term=self.term, studies=studies).forecast(SIZES)
+        return Plan.of(pilot, params, effect=size, term=self.term, studies=studies).forecast(SIZES)
 
 
 DESIGNS = {
@@ -73,10 +82,11 @@ def measure(name: str, studies: int, pilots: int) -> list[str]:
     design = DESIGNS[name]
     spread = partial(run_all, run=PARAMS.typed("run", RunParams), label="")
     truth = np.mean(spread(design.is_found, range(studies)))
-    large = design.forecast(LARGE_PILOT, 400, studies)
+    size = design.size_when_cleaned()
+    large = design.forecast(size, LARGE_PILOT, 400, studies)
     assert large
     seeds = range(studies + 1, studies + 1 + pilots)
-    small = [each for each in spread(partial(design.forecast, SMALL_PILOT, 60), seeds) if each]
+    small = [each for each in spread(partial(design.forecast, size, SMALL_PILOT, 60), seeds) if each]
     return [
         name,
         f"{truth:.0%}",
