@@ -46,6 +46,16 @@ def test_saved_predictions_give_the_same_scores(tmp_path):
     assert after.predictions().equals(before.predictions())
 
 
+def test_saved_predictions_have_the_same_bytes_on_windows(tmp_path, monkeypatch):
+    design = crossed(4, 6, lambda observer, stimulus: stimulus % 2)
+    scored = result(design, np.full((len(design), 2), 0.5))
+    for platform in ("linux", "win32"):
+        with monkeypatch.context() as patch:
+            patch.setattr("sys.platform", platform)
+            scored.save(tmp_path / platform)
+    assert (tmp_path / "linux").read_bytes() == (tmp_path / "win32").read_bytes()
+
+
 def test_the_panel_pools_probabilities_and_not_votes():
     design = crossed(3, 4, lambda observer, stimulus: stimulus % 2)
     right = np.where(design.codes["observer"] == 0, 0.9, 0.45)

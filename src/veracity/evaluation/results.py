@@ -1,5 +1,6 @@
 """What a cross-validation leaves: every held-out prediction, and the scores that follow from them."""
 
+import zipfile
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -181,7 +182,7 @@ class CrossValidation:
         }
         by_row = {"trial": self.trials, "name": self.stimuli, "label": self.design.labels}
         arrays |= {"row": self.rows, "held_out": np.array(self.held_out)} | {f"rows.{k}": v for k, v in by_row.items()}
-        np.savez(path, allow_pickle=False, **arrays, **{f"codes.{k}": v for k, v in self.design.codes.items()})
+        _save_arrays(path, arrays | {f"codes.{k}": v for k, v in self.design.codes.items()})
 
     @classmethod
     def load(cls, path: Path) -> "CrossValidation":
@@ -216,3 +217,13 @@ class CrossValidation:
 
     def _for_each_prediction(self, values: list[int]) -> np.ndarray:
         return np.repeat(values, [len(fold.split.test) for fold in self.folds])
+
+
+def _save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    """As `np.savez` does, but that notes the operating system, and the file's hash is in dvc.lock."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in arrays.items():
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            entry.create_system = 3  # Unix
+            with archive.open(entry, "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
