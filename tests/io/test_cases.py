@@ -244,6 +244,21 @@ def test_varjos_status_is_heeded_unasked(rewritten):
     assert missing(study) == pytest.approx(0.1)
 
 
+def test_gazepoints_flags_are_heeded_unasked(rewritten):
+    study = rewritten("gazepoint-held-values", {"left_valid": None, "right_valid": None})
+    assert missing(study) == missing(read("gazepoint-held-values")) > 0
+
+
+@pytest.mark.parametrize("category", ["Category Left", "Category Binocular"])
+def test_begazes_blinks_are_heeded_unasked(folder, category):
+    kinds = ["Fixation"] * 5 + ["Blink"] * 3 + ["Saccade", "-"]
+    rows = "".join(f"{20 * row},1,{kind},3.{row}\n" for row, kind in enumerate(kinds))
+    folder.text("ann.csv", f"RecordingTime [ms],Trial,{category},Pupil Diameter Left [mm]\n{rows}")
+    columns = {"trial": "Trial", "time": "RecordingTime", "left": "Pupil Diameter Left"}
+    study = read_study(folder.path, None, settings={"layout": "table", "files": "{observer}.csv", "columns": columns})
+    assert np.flatnonzero(np.isnan(study.channels["left"])).tolist() == [5, 6, 7]
+
+
 def test_a_missing_header_is_called_that(rewritten):
     with pytest.raises(VeracityError, match=r"line 1: .*The header seems to be missing.*`header: \["):
         rewritten("no-header", header=None)

@@ -11,8 +11,11 @@ from veracity.io.names import key
 _VARJO = {"raw_timestamp", "left_status", "right_status"}
 # Varjo's header file: 0 is not tracked, 1 visible but not reliably tracked, 2 tracked though compromised, 3 tracked.
 _VARJO_TRACKED = [">=2"]
+_BEGAZE_NO_BLINK = ["[!B]*"]  # any category but Blink
 _EYETRIBE = {"timestamp", "time", "fix", "state", "psize"}
-_GAZEPOINT_PUPILS = {"lpmm", "rpmm", "lpd", "rpd", "lpupild", "rpupild"}
+# By the column of each pupil.
+_GAZEPOINT_FLAGS = {"lpmm": "lpmmv", "lpd": "lpv", "lpupild": "lpupilv"}
+_GAZEPOINT_FLAGS |= {"rpmm": "rpmmv", "rpd": "rpv", "rpupild": "rpupilv"}
 WEARER = "wearer_name"  # Neon's
 _NEON_SAMPLES = "3d_eye_states.csv"
 
@@ -24,9 +27,9 @@ def completed(layout: Tables, header: Iterable[object]) -> Tables:
     pupils = {key(name) for name in layout.pupils.values()}
     more_columns: dict[str, str] = {}
     more: dict[str, object] = {}
-    if cells >= _VARJO and not layout.flags and not columns.eye:
-        more_columns |= {f"{eye}_valid": f"{eye}_status" for eye in layout.pupils}
-        more["valid"] = _VARJO_TRACKED
+    if not layout.flags and not columns.eye:
+        flags, more["valid"] = _flags(layout.pupils, cells)
+        more_columns |= {f"{eye}_valid": flag for eye, flag in flags.items()}
     if pupils == {"diameter_3d"} and "model_id" in cells and not columns.model:  # Pupil Core
         more_columns["model"] = "model_id"
     if pupils <= {"left_pupil_size", "right_pupil_size"} and "eye_tracked" in cells and not columns.tracked:
@@ -38,10 +41,21 @@ def completed(layout: Tables, header: Iterable[object]) -> Tables:
     return layout.model_copy(update=more | {"columns": columns.model_copy(update=more_columns)})
 
 
+def _flags(pupils: dict[str, str], cells: set[str]) -> tuple[dict[str, str], list[str] | None]:
+    """Each eye's flag and its good values, for the trackers that go on giving a size while an eye is lost."""
+    if cells >= _VARJO:
+        return {eye: f"{eye}_status" for eye in pupils}, _VARJO_TRACKED
+    if "recordingtime[ms]" in cells:  # SMI's BeGaze
+        categories = {eye: f"category{eye}" if f"category{eye}" in cells else "categorybinocular" for eye in pupils}
+        return {eye: flag for eye, flag in categories.items() if flag in cells}, _BEGAZE_NO_BLINK
+    gazepoints = {eye: _GAZEPOINT_FLAGS.get(key(name), "") for eye, name in pupils.items()}
+    return {eye: flag for eye, flag in gazepoints.items() if flag and flag in cells}, None
+
+
 def no_message(header: Iterable[object]) -> str:
     """What a file with this header writes for a sample with no message. Gazepoint's USER is 0 until it is set."""
     cells = {key(cell) for cell in header}
-    return "0" if "user" in cells and cells & _GAZEPOINT_PUPILS else ""
+    return "0" if "user" in cells and cells & _GAZEPOINT_FLAGS.keys() else ""
 
 
 def variables_beside(path: Path) -> dict[str, str]:
