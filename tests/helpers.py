@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from numpy._core._multiarray_umath import __cpu_dispatch__, __cpu_features__
 
 import veracity as vr
 from veracity.study.design import Design
 
+needs_links = pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
 ROOT = Path(__file__).resolve().parent.parent
 
 

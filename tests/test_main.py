@@ -1,7 +1,6 @@
 """What the `veracity` command says of itself, and how it ends when it is cut short."""
 
 import os
-import signal
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ COMMAND = "from veracity.cli import main, power; power.run = lambda options: {};
 
 
 def run(body, **streams):
-    script = "import os; " + COMMAND.format(body)
+    script = "import signal; " + COMMAND.format(body)
     return subprocess.run([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, check=False, **streams)
 
 
@@ -33,7 +32,7 @@ def test_a_reader_that_has_left_is_no_error():
     assert (result.returncode, result.stderr) == (141, "")
 
 
-@pytest.mark.parametrize("ending", ["exec('raise KeyboardInterrupt')", f"os.kill(os.getpid(), {signal.SIGTERM:d})"])
+@pytest.mark.parametrize("ending", ["exec('raise KeyboardInterrupt')", "signal.raise_signal(signal.SIGTERM)"])
 def test_an_interruption_leaves_no_traceback(ending):
     result = run(ending)
     assert (result.returncode, result.stderr) == (130, "Interrupted.\n")

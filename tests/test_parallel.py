@@ -115,6 +115,7 @@ from veracity.parallel import RunParams, run_all
 def work(job):
     print(os.getpid(), flush=True)
     time.sleep(600)
+print(os.getpid(), flush=True)
 run_all(work, range(9), RunParams(device="cpu", workers=2, scheduler=None), "")
 """
 
@@ -135,12 +136,13 @@ def is_gone(child):
         return True
 
 
-@pytest.mark.parametrize("ending", [KILL, signal.SIGINT])
+@pytest.mark.parametrize("ending", [KILL] if os.name == "nt" else [KILL, signal.SIGINT])
 def test_workers_do_not_outlive_a_stage(ending):
-    with process("-c", STAGE, stdout=subprocess.PIPE) as stage:
-        (worker,) = {int(stage.stdout.readline()) for _ in range(2)} - {stage.pid}
-        children = psutil.Process(stage.pid).children(recursive=True)
-        assert worker in [child.pid for child in children]
+    with process("-c", STAGE, stdout=subprocess.PIPE) as started:
+        # On Windows, a virtual environment's Python is a child of the process that was started.
+        stage, *workers = (psutil.Process(int(started.stdout.readline())) for _ in range(3))
+        children = stage.children(recursive=True)
+        assert set(workers) & set(children)
         stage.send_signal(ending)
         wait_until(lambda: all(map(is_gone, children)))
 

@@ -88,8 +88,9 @@ def test_a_changed_file_rate_or_code_is_never_served_stale(folder, samples, pars
     parses()
     before = path.stat()
     path.write_text(path.read_text().replace(",3.", ",4."))
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert parses() or os.name == "nt"  # which keeps no time of change but the one that was put back
+    if os.name != "nt":  # where Python gives no time of change but this one
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert parses()
     assert parses(30)
     monkeypatch.setattr(cache, "source_fingerprint", lambda: "other")
     assert parses(30)

@@ -4,7 +4,9 @@ import os
 
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+from tests.helpers import needs_links
+
+pytestmark = needs_links
 
 
 @pytest.fixture

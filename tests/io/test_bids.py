@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tests.helpers import needs_links
 from veracity.errors import VeracityError
 from veracity.io.bids import read_bids
 from veracity.io.bids_files import first_eyes
@@ -180,6 +181,7 @@ def test_a_start_time_that_is_the_first_timestamp_is_not_seconds(write, read):
     assert read().time[0] == 0
 
 
+@needs_links
 def test_a_link_to_content_that_was_not_fetched_is_called_that(tmp_path, read):
     (tmp_path / f"{EYE1}.tsv.gz").unlink()
     (tmp_path / f"{EYE1}.tsv.gz").symlink_to(tmp_path / ".git/annex/objects/absent")

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from stages import ingest
+from tests.helpers import needs_links
 from veracity import VeracityError
 from veracity.params import Params
 from veracity.recordings import Listing
@@ -52,6 +53,7 @@ def test_recordings_within_the_project_stay_out_of_git(project_at, study, tmp_pa
     project.plan()
 
 
+@needs_links
 @pytest.mark.parametrize(("given", "data_dir"), [("raw", "../raw"), ("{}/analysis/raw", "raw")])
 def test_a_project_and_a_link_to_its_recordings_can_move_together(project_at, study, copy, tmp_path, given, data_dir):
     author = project_at(tmp_path / "author")
@@ -114,6 +116,7 @@ def test_a_study_yaml_in_the_project_that_is_not_read_is_named(analysis):
     assert "To read it, set data.study: study.yaml" in analysis.plan().stderr
 
 
+@needs_links
 def test_the_plan_sees_a_file_behind_a_link_and_names_a_dangling_one(analysis, copy, tmp_path):
     def planned():
         warnings = analysis.plan().stderr

@@ -191,7 +191,9 @@ def test_a_folder_without_a_model_says_why(tmp_path):
 
 def test_a_model_that_the_lock_does_not_name_is_refused(tmp_path):
     def run(model):
-        (tmp_path / "dvc.yaml").write_text(f"stages: {{save: {{cmd: 'cp -r {model} model', outs: [model]}}}}")
+        (tmp_path / f"{model}.py").write_text(f"import shutil; shutil.copytree('{model}', 'model')")
+        stage = {"cmd": f'"{sys.executable}" {model}.py', "outs": ["model"]}
+        (tmp_path / "dvc.yaml").write_text(json.dumps({"stages": {"save": stage}}))
         subprocess.run([sys.executable, "-m", "dvc", "repro"], cwd=tmp_path, check=True, capture_output=True)
 
     for name in ("linear", "lstm"):

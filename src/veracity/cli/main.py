@@ -1,6 +1,7 @@
 """Parse the command line and hand over to a command, which imports only what it uses."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -9,6 +10,7 @@ from veracity import __version__
 from veracity.cli import compare, init, inspect, locate, power, predict, upgrade
 from veracity.errors import plain_errors
 
+_CLOSED_PIPE = errno.EINVAL if os.name == "nt" else errno.EPIPE
 COMMANDS = {
     "init": init,
     "inspect": inspect,
@@ -33,6 +35,9 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             COMMANDS[options.command].run(options)
             sys.stdout.flush()
-        except BrokenPipeError:  # as into `head`, which has read all that it wants
+        except OSError as error:
+            if error.errno != _CLOSED_PIPE or error.filename:
+                raise
+            # As into `head`, which has read all that it wants.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)
