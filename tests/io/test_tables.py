@@ -177,6 +177,14 @@ def test_a_trial_that_resumes_after_another_is_refused(folder, samples):
     assert "trial '2' of observer '007' jumps by 0.5167 s" in folder.table(samples).refusal()
 
 
+@pytest.mark.parametrize(("file", "place"), [("a.csv", "line 62, column 'Trial'"), ("a.xlsx", "cell B62")])
+def test_a_trial_that_resumes_with_no_clock_is_refused_at_its_name(folder, samples, file, place):
+    samples = samples[:90].assign(ID="007")
+    folder.text("a.csv", csv(samples)).workbook("a.xlsx", {"a": [list(samples), *samples.to_numpy().tolist()]})
+    refusal = folder.table(columns={"time": None}, files=file, time_unit=None, rate=60).refusal()
+    assert f"{place}: trial '2' of observer '007' comes back after other rows" in refusal
+
+
 def test_a_quote_left_open_is_noticed(folder, samples):
     samples["Note"] = np.where(samples.index == 100, "QUOTE", "")
     folder.table().text("samples.csv", csv(samples).replace("QUOTE", '"look'))

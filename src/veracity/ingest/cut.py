@@ -92,6 +92,12 @@ class _Timer:
 
     def fault(self, row: int, trial: int, problem: str) -> VeracityError:
         whose = title(self.found, self.layout, self.trials[trial])
+        if isinstance(self.layout, Tables) and not self.column and self.layout.columns.trial:
+            place = self.recording.cell(row, self.layout.columns.trial[0])
+            return VeracityError(
+                f"{place}: {whose} comes back after other rows, and no column of times says where they belong. "
+                f"{timing.REUSED}"
+            )
         return VeracityError(f"{self.recording.cell(row, self.column)}: the clock of {whose} {problem}")
 
     def with_times(self, every: timing.Stream, seen: np.ndarray) -> timing.Stream:
