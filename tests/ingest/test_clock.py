@@ -95,6 +95,16 @@ def test_trials_do_not_affect_each_other(kinds):
         assert_allclose(frames, resample([trace], [rate])[0])
 
 
+def test_a_stall_that_stamps_many_rows_alike_is_a_gap(through_a_table):
+    milliseconds = np.arange(3000) * 1000 / 60
+    milliseconds[100:108] = milliseconds[108]
+    pupil = np.linspace(3, 4, 3000)
+    expected = pupil.copy()
+    expected[108] = pupil[104]
+    expected[100:108] = np.nan
+    assert_allclose(through_a_table(milliseconds, pupil), expected)
+
+
 def test_batches_change_nothing(monkeypatch):
     traces = list(np.random.default_rng(0).uniform(2, 8, (9, 100)))
     whole = resample(traces, [250] * 9)

@@ -168,9 +168,12 @@ def _merge_repeats(stream: Stream, repeated: np.ndarray, per_second: float, faul
     clash = np.logical_or.reduce([lows[eye] < highs[eye] for eye in EYES if eye in lows])
     steps = np.diff(merged.time)[merged.within]
     is_coarse = len(steps) > 0 and np.median(steps) <= 1.001e-3
-    if is_coarse or clash.mean() < _NOW_AND_THEN:
+    if is_coarse:
         rows_apart = np.maximum.reduceat(stream.row, firsts) - np.minimum.reduceat(stream.row, firsts)
         clash &= rows_apart > _NEIGHBOURS
+    elif clash.mean() < _NOW_AND_THEN:  # a computer that stalls stamps all the rows that waited alike
+        rows_to_next = np.append(np.abs(np.diff(stream.row)) * repeated, 0)
+        clash &= np.maximum.reduceat(rows_to_next, firsts) > _NEIGHBOURS
     if clash.any():
         at = firsts[clash.argmax()] + 1
         problem = f"gives {stream.time[at] * per_second:.15g} for two samples"
