@@ -219,6 +219,15 @@ def test_a_number_that_the_pattern_spells_out_is_a_code_and_one_in_doubt_is_aske
     assert np.array_equal(study.channels["left"], read("eyelink-code-before-word", 500).channels["left"])
 
 
+def test_files_whose_offsets_differ_get_the_same_note(folder):
+    text = (CASES / "eyelink-code-before-word/s1.asc").read_text()
+    folder.text("a.asc", text).text("b.asc", text.replace("102 target", "103 target"))
+    study = folder.settings(layout="eyelink", files="{observer}.asc", epochs={"onset": "target"}).read()
+    notes = [note.partition(": ")[2] for note in study.notes if "offset" in note]
+    assert len(set(notes)) == 1
+    assert "the number before the onset 'target'" in notes[0]
+
+
 def test_gazepoints_zero_is_no_message():
     columns = {"time": "TIME", "left": "LPMM", "message": "USER"}
     settings = {"layout": "table", "files": "{observer}.tsv", "time_unit": "s", "columns": columns}

@@ -166,9 +166,9 @@ def _of_offsets(recording: Recording, layout: Recordings) -> list[str]:
             f"{recording.path}: epochs.onset fits {message!r} with its number and without. In study.yaml, state "
             "`message_offsets: false` if the number is a code, or `true` if it says how many ms late the message was"
         )
-    return [
-        f"{recording.path.name}: the number before an onset's text is read as its offset in ms, as in "
-        f"{message!r}. If it is a code, state `message_offsets: false`"
+    return [  # without the number, so that all the files share one note
+        f"{recording.path.name}: the number before the onset {min(onsets)!r} is read as its offset in ms. "
+        "If it is a code, state `message_offsets: false`"
     ]
 
 
