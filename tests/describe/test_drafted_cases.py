@@ -164,3 +164,9 @@ def test_the_draft_names_no_observer_and_holds_no_value_of_one_trial(folder, sam
     assert "number: 4 values" in text
     assert not any(private in text for private in ("annika", "bartek", "4171", "5293"))
     assert "annika" in capsys.readouterr().err
+
+
+def test_a_table_with_messages_is_asked_for_a_window_that_keeps_the_baseline(folder, drafted):
+    text = drafted(CASES / "eyelink-onset-message")
+    text = re.sub(r"# window_ms:.*", "window_ms: [-100, 200]", text)
+    assert set(folder.text("study.yaml", text).read(100).trials["onset"]) == {10}

@@ -73,6 +73,8 @@ def mark_by_messages(draft: Draft, marks: Marks, trials: pd.Series | None) -> bo
             draft.remove("columns.label")
     elif sent and trials is not None:
         onsets.choose_onset(draft, sent, starts)
+    if sent:
+        draft.ask("epochs.window_ms")
     onsets.offer_events(draft, sent, starts)
     draft.comments.append(list_messages(sent, starts, marks.place))
     return by_messages
