@@ -192,3 +192,13 @@ def test_an_offset_is_in_the_unit_of_the_events_header(folder):
     columns = {"observer": "ID", "time": "Time", "left": "L"}
     folder.settings(layout="table", files="samples.csv", columns=columns, events=events, epochs={"onset": "go"})
     assert folder.read(50).channels["left"][0] == pytest.approx(3.4)
+
+
+def test_lost_rows_that_are_stated_to_be_late_are_noted(folder):
+    def is_noted(table):
+        return any("its delays add up" in note for note in folder.table(table, timestamps="arrival").read().notes)
+
+    even = trials_of(SIZES, np.arange(300) * 10.0)
+    assert is_noted(even[np.random.default_rng(0).random(len(even)) < 0.6])
+    assert not is_noted(even)
+    assert not is_noted(trials_of(SIZES, ARRIVALS["delays"]))

@@ -48,8 +48,16 @@ def are_arrivals(recording: Recording, eye: str, rows: np.ndarray, *, row_an_eye
     is_coarse = long <= 1.001e-3 or period * limits.FASTEST_HZ <= 0.99
     if is_coarse or not is_bunched or _are_readings_of_one_sample(recording, rows, row_an_eye):
         return False
-    without_gaps = np.where(unbroken(steps), steps, period)
-    return _catches_up(without_gaps) and not _is_two_series(steps, recording.channels[eye][rows], period)
+    return catches_up(steps) and not _is_two_series(steps, recording.channels[eye][rows], period)
+
+
+def catches_up(steps: np.ndarray) -> bool:
+    """A late sample is followed by early ones, so that the errors do not add up. Those of lost rows do."""
+    without_gaps = np.where(unbroken(steps), steps, usual_steps(steps)[0])
+    clock = np.cumsum(without_gaps)
+    variance = np.var(clock[CATCH_UP:] - clock[:-CATCH_UP])
+    if_independent = CATCH_UP * np.var(without_gaps)
+    return bool(variance < 0.4 * if_independent)
 
 
 def slow_steps(steps: np.ndarray, is_long: np.ndarray) -> np.ndarray:
@@ -71,14 +79,6 @@ def _are_readings_of_one_sample(recording: Recording, rows: np.ndarray, row_an_e
         return False
     names_differ = (np.diff(column.codes[some])[twins].all() for column in recording.columns.values())
     return row_an_eye or any(names_differ)
-
-
-def _catches_up(steps: np.ndarray) -> bool:
-    """A late sample is followed by early ones, so that the errors do not add up. Those of lost rows do."""
-    clock = np.cumsum(steps)
-    variance = np.var(clock[CATCH_UP:] - clock[:-CATCH_UP])
-    if_independent = CATCH_UP * np.var(steps)
-    return bool(variance < 0.4 * if_independent)
 
 
 def _is_two_series(steps: np.ndarray, pupil: np.ndarray, period: float) -> bool:

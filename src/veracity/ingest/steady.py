@@ -10,6 +10,10 @@ from veracity.io.recording import EYES, Recording
 from veracity.io.settings import Recordings
 
 SMOOTHING = 120  # samples over which delays are averaged
+_ADDS_UP = (
+    "its delays add up, as where rows are lost or the rate varies, so `timestamps: arrival` moves samples far from "
+    "their times. Name the tracker's own clock, or state `timestamps: exact`"
+)
 
 
 def with_steady_clock(recording: Recording, layout: Recordings, timestamps: str | None) -> tuple[Recording, str | None]:
@@ -29,13 +33,17 @@ def with_steady_clock(recording: Recording, layout: Recordings, timestamps: str 
     found = timestamps
     for eye, mask in masks.values():
         rows = np.flatnonzero(mask & ~np.isnan(time))
-        if not jitter.can_tell(np.diff(time[rows])):
+        steps = np.diff(time[rows])
+        if not jitter.can_tell(steps):
             continue
         if not (timestamps or jitter.are_arrivals(recording, eye, rows, row_an_eye=row_an_eye)):
             found = found or "exact"
             continue
         found = "arrival"
         moved = _steadied(time, rows)
+        is_moved = np.abs(moved - time)[rows].max() > jitter.usual_steps(steps)[0]
+        if is_moved and not jitter.catches_up(steps):
+            recording.notes.append(f"{recording.path.name}: {_ADDS_UP}")
         time = moved if len(masks) == 1 else np.where(mask, moved, time)
     if time is recording.time:
         return recording, found
