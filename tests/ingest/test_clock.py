@@ -105,6 +105,13 @@ def test_a_stall_that_stamps_many_rows_alike_is_a_gap(through_a_table):
     assert_allclose(through_a_table(milliseconds, pupil), expected)
 
 
+def test_a_trial_that_lost_most_of_its_rows_is_mostly_missing(folder):
+    frame = np.arange(900)
+    samples = pd.DataFrame({"ID": "a", "Trial": frame // 300, "Type": "x", "Time": frame * 1000 / 60, "L": 3.5, "R": 0})
+    trials = folder.table(samples[(frame < 600) | (frame % 20 == 0)]).trials(labelled=False)
+    assert [np.isfinite(trace).sum() for trace in trials["left"]] == [300, 300, 15]
+
+
 def test_batches_change_nothing(monkeypatch):
     traces = list(np.random.default_rng(0).uniform(2, 8, (9, 100)))
     whole = resample(traces, [250] * 9)

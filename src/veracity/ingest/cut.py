@@ -12,6 +12,7 @@ from veracity.ingest.found import Columns, Found, TrialRows
 from veracity.ingest.naming import title
 from veracity.ingest.part import Part, pupil_values
 from veracity.ingest.resample import Samples
+from veracity.io import limits
 from veracity.io.layouts import Tables
 from veracity.io.recording import EYES, Recording
 from veracity.io.settings import Recordings
@@ -157,11 +158,12 @@ class _Timer:
         return {"start": start, "stop": stop, "period": period}
 
     def _checked(self, period: np.ndarray, samples: np.ndarray) -> np.ndarray:
-        """A trial with too few `samples` to tell has the others' period."""
+        """A trial has the others' period if it has too few `samples` to tell, or is slower than any tracker."""
         is_telling = (samples >= min(TELLING, samples.max(initial=0))) & ~np.isnan(period)
         if not is_telling.any():
             return period
         place = f"{self.recording.path}, column {self.column!r}" if self.column else str(self.recording.path)
-        for extreme in (period[is_telling].min(), period[is_telling].max()):
-            timing.require_plausible(float(extreme), self.layout.time_unit, place)
+        for checked in (period[is_telling].min(), np.median(period[is_telling])):
+            timing.require_plausible(float(checked), self.layout.time_unit, place)
+        is_telling &= period <= 1.01 / limits.SLOWEST_HZ  # the others lost most of their rows
         return np.where(is_telling, period, np.median(period[is_telling]))
