@@ -120,6 +120,19 @@ def test_a_stretch_that_was_logged_more_slowly_is_no_gap_but_a_gap_beside_it_is(
     assert_allclose(seen["left"], 3 + seen["time_ms"] / 1000, atol=0.02)
 
 
+def test_a_webcams_uneven_rate_loses_nothing_once_it_is_stated_but_a_long_gap_does(folder):
+    steps = np.random.default_rng(0).choice([0.02, 0.033, 0.033, 0.045, 0.07, 0.1], 200)
+    steps[100] = 0.5
+    seconds = steps.cumsum() - steps[0]
+    table = pd.DataFrame({"ID": "a", "Trial": 1, "Type": "x", "Time": seconds * 1000, "L": 3 + seconds, "R": np.nan})
+    assert folder.table(table).read().samples()["left"].isna().sum() > 100
+    samples = folder.table(table, timestamps="uneven").read().samples()
+    lost = samples["time_ms"][samples["left"].isna()] / 1000
+    assert (lost.min(), lost.max()) == pytest.approx(seconds[99:101], abs=0.03)
+    seen = samples.dropna(subset="left")
+    assert_allclose(seen["left"], 3 + seen["time_ms"] / 1000, atol=0.02)
+
+
 @pytest.mark.parametrize("stimuli", [["2", "10"], ["pear", "fig"]])
 def test_item_numbers_are_not_taken_for_the_order(folder, samples, stimuli):
     study = folder.table(samples.assign(Item=np.tile(np.repeat(stimuli, 30), 2)), {"stimulus": "Item"}).read()

@@ -62,7 +62,7 @@ def catches_up(steps: np.ndarray) -> bool:
 
 def slow_steps(steps: np.ndarray, is_long: np.ndarray) -> np.ndarray:
     """The positions of the long steps that skip no sample: they come many in a row, and are alike."""
-    long = np.flatnonzero(is_long & (steps <= 1.01 / limits.SLOWEST_HZ))
+    long = np.flatnonzero(is_long)
     if len(long) < _SLOW_RUN:
         return long[:0]
     runs = sliding_window_view(long, _SLOW_RUN)

@@ -55,8 +55,10 @@ def cut(
     clock["first"] = np.nan_to_num(np.append(every.channels[next(iter(pupils))], 0)[first_rows])
 
     samples: dict[str, Samples] = {}
+    timestamps = given.known("timestamps", [recording.facts])
+    is_uneven = timestamps is not None and timestamps.value == "uneven"
     for stream in streams:
-        stream = timing.with_slow_stretches_filled(stream, clock["period"])
+        stream = timing.with_slow_stretches_filled(stream, clock["period"], is_uneven)
         samples |= {name: Samples(stream.trial, stream.time, values) for name, values in stream.channels.items()}
     for eye in EYES:
         clock[f"saw_{eye}"] = samples[eye].any_valid(count) if eye in pupils else np.zeros(count, bool)

@@ -12,7 +12,7 @@ from veracity.io.settings import Recordings
 SMOOTHING = 120  # samples over which delays are averaged
 _ADDS_UP = (
     "its delays add up, as where rows are lost or the rate varies, so `timestamps: arrival` moves samples far from "
-    "their times. Name the tracker's own clock, or state `timestamps: exact`"
+    "their times. Name the tracker's own clock, or state `timestamps: exact` for lost rows, `uneven` for a varying rate"
 )
 
 
@@ -22,7 +22,7 @@ def with_steady_clock(recording: Recording, layout: Recordings, timestamps: str 
     row_an_eye = isinstance(layout, Tables) and bool(layout.columns.eye)
     if timestamps is None and not is_table:  # a tracker's own files have its own clock
         timestamps = "exact"
-    if timestamps == "exact":
+    if timestamps in ("exact", "uneven"):
         return recording, timestamps
     masks: dict[int, tuple[str, np.ndarray]] = {}
     for eye in filter(recording.channels.__contains__, EYES):

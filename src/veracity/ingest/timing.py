@@ -85,15 +85,19 @@ def sampling_periods(stream: Stream, trials: int) -> np.ndarray:
         return np.bincount(trial, steps * single, trials) / np.bincount(trial, single, trials)
 
 
-def with_slow_stretches_filled(stream: Stream, period: np.ndarray) -> Stream:
-    """Where samples were logged more slowly than at their trial's `period`, with more on the lines between them."""
+def with_slow_stretches_filled(stream: Stream, period: np.ndarray, is_uneven: bool) -> Stream:
+    """Where samples were logged more slowly than at their trial's `period`, with more on the lines between them.
+
+    If the user states that the rate `is_uneven`, that is every long step within the slowest rate.
+    """
     steps = np.diff(stream.time)
     is_long = steps >= GAP * np.fmin.reduce(period, initial=np.inf)
     is_long &= stream.within
     if not is_long.any():
         return stream
     is_long[is_long] = steps[is_long] >= GAP * period[stream.trial[1:][is_long]]
-    slow = slow_steps(steps, is_long)
+    is_long &= steps <= 1.01 / limits.SLOWEST_HZ
+    slow = np.flatnonzero(is_long) if is_uneven else slow_steps(steps, is_long)
     if not len(slow):
         return stream
     pieces = np.round(steps[slow] / period[stream.trial[slow]]).astype(np.int64)

@@ -114,7 +114,7 @@ class Layout(Section):
     pupil: Pupil = Pupil()
     missing: Annotated[list[float], _ONE_OR_MORE] | None = None
     clock: Literal["session", "trial"] | None = None
-    timestamps: Literal["exact", "arrival"] | None = None
+    timestamps: Literal["exact", "arrival", "uneven"] | None = None
     tracker: Text | None = None
 
     @field_validator("exclude", mode="before")
