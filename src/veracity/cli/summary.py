@@ -13,7 +13,7 @@ from veracity.describe.yaml_text import as_value, how_known
 from veracity.io.names import natural
 from veracity.signals.cut import as_recorded
 from veracity.study.study import EYES, Study
-from veracity.text import listed, plural
+from veracity.text import counted, listed, plural
 
 _MOST_CLASSES = 12
 _MOST_VARIABLES = 40
@@ -102,7 +102,7 @@ def _strict(kept: Study, compared: Study | None) -> dict[str, str]:
     if not len(kept):
         return {}
     frames = int(kept.lengths[0] - kept.trials["onset"].iloc[0])
-    text = f"keeps {len(kept):,} trials, {frames:,} frames ({frames / kept.rate:.2f} s) from the onset"
+    text = f"keeps {counted(len(kept), 'trial')}, {frames:,} frames ({frames / kept.rate:.2f} s) from the onset"
     if compared is not None:
         level = compared.design.held_out
         text += f", and holds out whole {plural(level)} ({compared.design.groups(level).max() + 1:,})"
@@ -132,7 +132,7 @@ def _span(values: np.ndarray) -> str:
 def _classes(study: Study) -> list[str]:
     lines = []
     for label, frames in study.trials["frames"].groupby(study.trials["label"]):
-        line = f"{label or '(no label)':<11} {len(frames):,} trials of {_span(frames.to_numpy())} frames"
+        line = f"{label or '(no label)':<11} {counted(len(frames), 'trial')} of {_span(frames.to_numpy())} frames"
         if frames.nunique() > 1:
             line += f", median {frames.median():,.0f}"
         lines.append(line)

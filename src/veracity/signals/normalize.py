@@ -63,7 +63,7 @@ def baselines(study: Study, values: np.ndarray, ms: float) -> np.ndarray:
     """Each trial's median over the last `ms` before its onset, or over its first `ms` if it starts at the onset."""
     columns = baseline_columns(study.trials["onset"].to_numpy(), study.lengths, baseline_frames(study, ms))
     taken = values.take(study.offsets[:-1, None] + columns, mode="clip")
-    return medians(taken, columns < 0)[:, 0]
+    return medians(taken, (columns < 0) | np.isnan(taken))[:, 0]
 
 
 def usual_change(study: Study) -> float:

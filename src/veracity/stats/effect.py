@@ -133,7 +133,7 @@ def _suggestions(question: Question) -> list[str]:
     for predictor in question.model.matrix.predictors:
         name = predictor.column
         if len(predictor.levels) > 2 and are_numbers(predictor.levels):
-            how = "list its column in `columns.variables` and name that in" if name == "label" else "drop the C() from"
+            how = "name the variable that gives them in" if name == "label" else "drop the C() from"
             sentences.append(f"The levels of {name} are ordered numbers. To test their slope, {how} effect.formula.")
         if predictor.levels and name in lost:
             gone = sorted(set(as_text(lost[name])) - {"", *predictor.levels})

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from veracity.errors import VeracityError
 from veracity.params import Params, Section, parse
+from veracity.signals.auto import auto_or
 from veracity.signals.patterns import Patterns
 
 MOST_VARIANTS = 2000
@@ -31,7 +32,11 @@ QuestionName = Annotated[str, StringConstraints(pattern=r"^\w[\w-]{0,63}$")]  # 
 class EffectParams(Section):
     formula: str = Field(min_length=1, max_length=1000)
     where: dict[str, Patterns]
-    random: Annotated[Literal["auto"] | Annotated[list[str], Field(min_length=1)], BeforeValidator(_auto_or_list)]
+    random: Annotated[
+        Literal["auto"] | Annotated[list[str], Field(min_length=1)],
+        BeforeValidator(_auto_or_list),
+        auto_or("a list of columns, such as [observer]"),
+    ]
     lock: str | None
     baseline: Baseline
     baseline_window_ms: Span | None
