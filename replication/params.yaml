@@ -8,8 +8,5 @@ rong:
 jiang:
   fcnn_folds: 5                       # so that each split is a random 80/20
   deep_splits: 4                      # random 90/10 splits at the full width
-  # Figure 8's networks, or `all`.
-  deep_widths:
-    [64, 62, 60, 58, 56, 54, 52, 50, 49, 48, 46, 44, 42, 41, 40, 38, 36, 34, 33, 32, 30, 28, 26, 25, 24, 22, 20, 18,
-     17, 16, 14, 12, 10, 9, 8, 6, 5, 4, 2, 1]
+  deep_widths: all                    # Figure 8's networks, or a list
   width_splits: 1                     # Figure 8 is the mean of the first so many splits

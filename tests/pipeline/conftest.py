@@ -43,7 +43,8 @@ class Project:
         self.env["PYTHONPATH"] = os.pathsep.join([str(path / "src"), str(ROOT / "src")])
 
     def run(self, *command, fails=False):
-        result = subprocess.run(command, cwd=self.path, env=self.env, capture_output=True, text=True, check=False)
+        text = {"encoding": "utf-8", "errors": "replace"}  # git prints UTF-8, and Python the system's code page
+        result = subprocess.run(command, cwd=self.path, env=self.env, capture_output=True, check=False, **text)
         assert bool(result.returncode) == fails, result.stdout + result.stderr
         assert "Traceback" not in result.stderr, result.stderr
         return result
@@ -54,7 +55,7 @@ class Project:
 
     def veracity(self, *arguments):
         """What the command prints, to either stream. It runs in this process, which is quicker."""
-        printed = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+        printed = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n", write_through=True)
         with (
             contextlib.chdir(self.path),
             contextlib.redirect_stdout(printed),

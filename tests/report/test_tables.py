@@ -115,7 +115,7 @@ def test_the_table_and_the_quality_page_follow_a_question_whose_trials_last_long
     assert old[["kept", "gaze_distance"]].iloc[0].tolist() == [False, 400]
     assert table.kept[table.group == "young"].mean() > 0.9
     np.testing.assert_array_equal(old["mean"], old.mean_effect)
-    page = (report.root / "data/report/quality.html").read_text()
+    page = (report.root / "data/report/quality.html").read_text("utf-8")
     assert f"kept {old.kept.sum()} of {len(old)} trials" in page
     assert f"not shown here: {len(study) - len(old)} trials" in page
     assert "of the baseline" not in page
