@@ -54,8 +54,9 @@ def test_a_study_that_was_cleaned_before_gives_the_same_table(damaged):
 
 
 def test_the_measures_are_those_of_the_cleaned_samples(study):
-    table = trial_table(study, {"effect.period_ms": [300, 800]}).set_index(["observer", "trial"])
-    samples = vr.clean(study).samples()
+    params = {"effect.period_ms": [300, 800], "strict.frames": 55}
+    table = trial_table(study, params).set_index(["observer", "trial"])
+    samples = vr.clean(study, params).samples()
     for name, trial in list(samples.groupby(["observer", "trial"]))[::17]:
         eyes = trial.set_index(trial.time_ms.round(6))[["left", "right"]]
         baseline = eyes.loc[-200:-1].median().mean()
