@@ -18,6 +18,7 @@ Made from the docstrings by `python -m docs.reference`. `help(vr.find_effect)` a
 [From Python](python.md) goes through an analysis. `params` overrides values of [`params.yaml`](../params.yaml).
 [The verdict](effect.md) lists an `Effect`'s attributes."""
 WITH_METHODS = {"vr.Study": vr.Study, "Effect": Effect, "SavedModel": SavedModel}
+FOR_THE_STAGES = ("batches_of_observers", "check_labels", "with_frames")  # a user has no need of these
 HEADING = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
 EXAMPLES = re.compile(r"^(Examples\n-+\n|>>> ).*", re.MULTILINE | re.DOTALL)
 
@@ -37,7 +38,8 @@ def page() -> str:
 def methods(kind: type) -> Iterator[tuple[str, Any]]:
     """The public ones that are ours, and not inherited from another library."""
     for name, method in inspect.getmembers(kind, inspect.isroutine):
-        if not name.startswith("_") and getattr(method, "__module__", "").startswith("veracity"):
+        is_public = not name.startswith("_") and name not in FOR_THE_STAGES
+        if is_public and getattr(method, "__module__", "").startswith("veracity"):
             yield name, method
 
 
