@@ -17,7 +17,8 @@ RUNS = {1: STORED / "run", 2: STORED / "format_2/run", 3: STORED / "format_3/run
 def commit_stored_run(project, folder):
     for old in ("metrics", "plots"):
         shutil.rmtree(project.path / old, ignore_errors=True)
-    shutil.copytree(folder, project.path, dirs_exist_ok=True)
+    # With their old times, git on Windows would miss a change that keeps a file's size.
+    shutil.copytree(folder, project.path, copy_function=shutil.copyfile, dirs_exist_ok=True)
     (project.path / "lock.yaml").replace(project.path / "dvc.lock")  # stored under a name that DVC ignores
     project.run("git", "init", "--quiet")
     project.commit()
