@@ -29,14 +29,14 @@ def source(tmp_path, monkeypatch):
         (repository / "left.xlsx").write_bytes(content)
         git("add", ".")
         git("commit", "-m", "upload")
-    return Source(repository.as_uri(), git("rev-parse", "HEAD~"), hashlib.sha256(PINNED).hexdigest())
+    return Source(repository.as_posix(), git("rev-parse", "HEAD~"), hashlib.sha256(PINNED).hexdigest())
 
 
 def test_the_pinned_version_is_fetched_once_and_again_only_if_damaged(source, tmp_path):
     study = tmp_path / "study"
     fetch("", study, {"left.xlsx": source})
     assert (study / "left.xlsx").read_bytes() == PINNED
-    fetch("", study, {"left.xlsx": source._replace(repository=(tmp_path / "gone").as_uri())})
+    fetch("", study, {"left.xlsx": source._replace(repository=(tmp_path / "gone").as_posix())})
     (study / "left.xlsx").write_bytes(PINNED[:3])
     fetch("", study, {"left.xlsx": source})
     assert (study / "left.xlsx").read_bytes() == PINNED
