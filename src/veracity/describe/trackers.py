@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from veracity.io.vendors import BEGAZE_NO_BLINK, VARJO_TRACKED
+
 
 @dataclass(frozen=True)
 class Tracker:
@@ -174,7 +176,7 @@ TRACKERS = (
         | _eyes("_valid", "category@ categorybinocular")  # a size is given during a blink too
         | _gaze("pointofregard(left|right)@"),
         make="SMI",
-        valid=("[!B]*",),  # any category but Blink
+        valid=(BEGAZE_NO_BLINK,),
     ),
     Tracker(
         "Pupil Core",
@@ -196,7 +198,7 @@ TRACKERS = (
         | _eyes("_valid", "@_status")
         | _gaze("gaze_forward_@"),
         make="Varjo",
-        valid=(">=2",),  # 0 is lost, and 1 is seen but not tracked
+        valid=(VARJO_TRACKED,),
     ),
     Tracker(
         "Varjo's Unity plugin",

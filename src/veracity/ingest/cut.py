@@ -12,7 +12,6 @@ from veracity.ingest.found import Columns, Found, TrialRows
 from veracity.ingest.naming import title
 from veracity.ingest.part import Part, pupil_values
 from veracity.ingest.resample import Samples
-from veracity.io import limits
 from veracity.io.layouts import Tables
 from veracity.io.recording import EYES, Recording
 from veracity.io.settings import Recordings
@@ -167,5 +166,5 @@ class _Timer:
         place = f"{self.recording.path}, column {self.column!r}" if self.column else str(self.recording.path)
         for checked in (period[is_telling].min(), np.median(period[is_telling])):
             timing.require_plausible(float(checked), self.layout.time_unit, place)
-        is_telling &= period <= 1.01 / limits.SLOWEST_HZ  # the others lost most of their rows
+        is_telling &= period <= timing.LONGEST_PERIOD  # the others lost most of their rows
         return np.where(is_telling, period, np.median(period[is_telling]))

@@ -41,8 +41,7 @@ def with_steady_clock(recording: Recording, layout: Recordings, timestamps: str 
             continue
         found = "arrival"
         moved = _steadied(time, rows)
-        is_moved = np.abs(moved - time)[rows].max() > jitter.usual_steps(steps)[0]
-        if is_moved and not jitter.catches_up(steps):
+        if timestamps and _is_misplaced(steps, (moved - time)[rows]):  # inference has checked this already
             recording.notes.append(f"{recording.path.name}: {_ADDS_UP}")
         time = moved if len(masks) == 1 else np.where(mask, moved, time)
     if time is recording.time:
@@ -51,6 +50,11 @@ def with_steady_clock(recording: Recording, layout: Recordings, timestamps: str 
     if is_table:  # whose messages are rows of it
         messages = messages.assign(time=time[messages.index])
     return replace(recording, time=time, messages=messages), found
+
+
+def _is_misplaced(steps: np.ndarray, shifts: np.ndarray) -> bool:
+    """Whether spacing the samples evenly moved one by over a period, for delays that are never caught up with."""
+    return bool(np.abs(shifts).max() > jitter.usual_steps(steps)[0]) and not jitter.catches_up(steps)
 
 
 def _steadied(time: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from veracity.io.units import PER_SECOND
 from veracity.sequences import ranges
 
 REUSED = "If the name is used for two trials, list the columns that tell them apart in `columns.trial`"
+LONGEST_PERIOD = 1.01 / limits.SLOWEST_HZ  # seconds, with room for a clock that is rounded
 _TRACKERS_HZ = np.array([20, 25, 30, 40, 50, 60, 72, 90, 100, 120, 133, 150, 200, 240, 300, 500, 600, 1000, 1200, 2000])
 _LONG_RUN = 20  # rows
 _NOW_AND_THEN = 0.02  # of the timestamps
@@ -96,7 +97,7 @@ def with_slow_stretches_filled(stream: Stream, period: np.ndarray, is_uneven: bo
     if not is_long.any():
         return stream
     is_long[is_long] = steps[is_long] >= GAP * period[stream.trial[1:][is_long]]
-    is_long &= steps <= 1.01 / limits.SLOWEST_HZ
+    is_long &= steps <= LONGEST_PERIOD
     slow = np.flatnonzero(is_long) if is_uneven else slow_steps(steps, is_long)
     if not len(slow):
         return stream

@@ -10,8 +10,8 @@ from veracity.io.names import key
 
 _VARJO = {"raw_timestamp", "left_status", "right_status"}
 # Varjo's header file: 0 is not tracked, 1 visible but not reliably tracked, 2 tracked though compromised, 3 tracked.
-_VARJO_TRACKED = [">=2"]
-_BEGAZE_NO_BLINK = ["[!B]*"]  # any category but Blink
+VARJO_TRACKED = ">=2"
+BEGAZE_NO_BLINK = "[!B]*"  # any category but Blink
 _EYETRIBE = {"timestamp", "time", "fix", "state", "psize"}
 # By the column of each pupil.
 _GAZEPOINT_FLAGS = {"lpmm": "lpmmv", "lpd": "lpv", "lpupild": "lpupilv"}
@@ -44,10 +44,10 @@ def completed(layout: Tables, header: Iterable[object]) -> Tables:
 def _flags(pupils: dict[str, str], cells: set[str]) -> tuple[dict[str, str], list[str] | None]:
     """Each eye's flag and its good values, for the trackers that go on giving a size while an eye is lost."""
     if cells >= _VARJO:
-        return {eye: f"{eye}_status" for eye in pupils}, _VARJO_TRACKED
+        return {eye: f"{eye}_status" for eye in pupils}, [VARJO_TRACKED]
     if "recordingtime[ms]" in cells:  # SMI's BeGaze
         categories = {eye: f"category{eye}" if f"category{eye}" in cells else "categorybinocular" for eye in pupils}
-        return {eye: flag for eye, flag in categories.items() if flag in cells}, _BEGAZE_NO_BLINK
+        return {eye: flag for eye, flag in categories.items() if flag in cells}, [BEGAZE_NO_BLINK]
     gazepoints = {eye: _GAZEPOINT_FLAGS.get(key(name), "") for eye, name in pupils.items()}
     return {eye: flag for eye, flag in gazepoints.items() if flag and flag in cells}, None
 
